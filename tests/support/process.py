@@ -1,0 +1,82 @@
+"""Running programs, and waiting for what they do."""
+
+import random
+import socket
+import subprocess
+import time
+from pathlib import Path
+
+
+def run(*command, input=None, check=True, timeout=300, **options):
+    """Runs a command to its end. With `check`, a failure shows all that it printed."""
+    command = [str(word) for word in command]
+    done = subprocess.run(command, input=input or "", capture_output=True, text=True,
+                          timeout=timeout, **options)
+    if check and done.returncode != 0:
+        raise AssertionError(
+            f"status {done.returncode} from: {' '.join(command)}\n{done.stdout}{done.stderr}")
+    return done
+
+
+def wait_for(condition, what, timeout=120, interval=0.1):
+    """Calls `condition` until it gives something true, and returns that."""
+    deadline = time.monotonic() + timeout
+    while not (result := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"waited {timeout} s for {what}")
+        time.sleep(interval)
+    return result
+
+
+_ports_given = set()
+
+
+def free_port():
+    """An unused loopback port, below those that the kernel gives to outgoing connections."""
+    while True:
+        port = random.SystemRandom().randrange(12000, 32000)
+        with socket.socket() as probe:
+            try:
+                probe.bind(("127.0.0.1", port))
+            except OSError:
+                continue
+        if port not in _ports_given:
+            _ports_given.add(port)
+            return port
+
+
+class Daemon:
+    """A background program that writes to `log` and dies with the thread that started it."""
+
+    def __init__(self, command, log, **options):
+        self.log = Path(log)
+        with open(self.log, "ab") as output:
+            self.process = subprocess.Popen(
+                ["setpriv", "--pdeathsig", "KILL", *map(str, command)],
+                stdin=subprocess.DEVNULL, stdout=output, stderr=output, **options)
+
+    def tail(self, lines=15):
+        return "\n".join(self.log.read_text(errors="replace").splitlines()[-lines:])
+
+    def wait_for(self, condition, what, timeout=120):
+        """As wait_for(), but gives up at once if the program exits, and shows its log."""
+        def checked():
+            if self.process.poll() is not None:
+                raise RuntimeError(f"exit status {self.process.returncode} while waiting for "
+                                   f"{what}; {self.log} ends:\n{self.tail()}")
+            return condition()
+
+        try:
+            return wait_for(checked, what, timeout)
+        except TimeoutError as error:
+            raise TimeoutError(f"{error}; {self.log} ends:\n{self.tail()}") from None
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.stop()
