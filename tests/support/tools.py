@@ -34,9 +34,6 @@ TOOLS = {
     "helm": Tool("helm", "kubernetes-helm=4", version="v4."),
     "helm3": Tool("helm", "kubernetes-helm=3", CACHE / "helm3", version="v3."),
     "opa": Tool("opa", "opa=1.17", CACHE / "opa"),
-    # Debian's package would start a service on the developer's machine.
-    "prometheus": Tool("prometheus", "prometheus", CACHE / "prometheus"),
-    "promtool": Tool("promtool", "prometheus", CACHE / "prometheus"),
 }
 
 
