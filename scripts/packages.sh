@@ -1,0 +1,24 @@
+# shellcheck shell=bash disable=SC2034
+# The Debian and Ubuntu packages that each job needs. Kubernetes, Helm and OPA come from
+# conda-forge instead: see tests/support/tools.py.
+
+# The Dockerfile names the same libraries.
+build_packages=(
+  build-essential cmake pkg-config
+  libmicrohttpd-dev libgnutls28-dev libssl-dev libjansson-dev libyaml-dev
+)
+
+run_packages=(curl jq)
+
+test_packages=(
+  check curl jq openssl prometheus
+  python3-pytest python3-jsonpatch python3-jsonschema python3-yaml python3-cryptography
+)
+
+# For scripts/test --all: building the image, and a node to run it on.
+node_packages=(
+  buildah mmdebstrap debian-archive-keyring qemu-user
+  containerd runc containernetworking-plugins busybox-static iproute2
+)
+
+lint_packages=(check clang-format clang-tidy shellcheck python3-flake8 python3-pytest)
