@@ -48,9 +48,7 @@ class Cluster:
             self.ca_file = self.directory / "certs" / "apiserver.crt"
             self.port = free_port()
             self._tokens = {user: secrets.token_hex(16) for user in _GROUPS}
-            self._write_credentials()
-            self._start_apiserver(self._start_etcd())
-            self._start_controllers()
+            self._start()
         except BaseException:
             self._cleanup.close()
             raise
@@ -64,6 +62,11 @@ class Cluster:
         return self._cleanup.enter_context(Daemon(
             [tools.require(program), *arguments], self.directory / f"{program}.log",
             cwd=self.directory))
+
+    def _start(self):
+        self._write_credentials()
+        self._start_apiserver(self._start_etcd())
+        self._start_controllers()
 
     def _write_credentials(self):
         run("openssl", "genrsa", "-out", self.directory / "accounts.key", "2048")
@@ -106,6 +109,8 @@ class Cluster:
             "--service-account-key-file=accounts.key",
             "--service-account-signing-key-file=accounts.key",
             "--service-account-issuer=https://kubernetes.default.svc",
+            # Dials a Service's pods itself: there is no kube-proxy, and nothing leaves the machine.
+            "--enable-aggregator-routing",
             *self._audit_flags(), *self._apiserver_flags)
 
         def ready():

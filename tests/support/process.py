@@ -28,6 +28,14 @@ def wait_for(condition, what, timeout=120, interval=0.1):
     return result
 
 
+def eventually(observe, expected, timeout=60):
+    """Asserts that `observe()` comes to equal `expected`."""
+    deadline = time.monotonic() + timeout
+    while (seen := observe()) != expected:
+        assert time.monotonic() < deadline, f"expected {expected!r}\n but saw {seen!r}"
+        time.sleep(0.2)
+
+
 _ports_given = set()
 
 

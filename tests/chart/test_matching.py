@@ -1,0 +1,130 @@
+"""Which pods an outage refuses. With no node, every replica is always down."""
+
+import pytest
+
+from support.api import STRATEGIC_PATCH
+from support.chart_pods import (GPU, HOST_PATH, PRIVILEGED, attempt, container, deployment,
+                                limited, outcome, path_of, pod)
+from support.helm import Release
+from support.process import eventually
+
+OWN_LABELS = {"labels": {"app.kubernetes.io/name": "gpugate"}}
+PODS = {
+    "plain": pod(),
+    "cpu": pod(container(resources={"requests": {"cpu": "1"}})),
+    "unprivileged": pod(container(securityContext={"privileged": False})),
+    "host-path": pod(volumes=HOST_PATH),
+    "own-labels": pod(metadata=OWN_LABELS),
+    "zero-gpus": pod(limited("nvidia.com/gpu", "0")),
+    "gpu-memory": pod(limited("nvidia.com/gpumem")),
+    "gpu": pod(container("first"), container(**GPU)),
+    "gpu-init": pod(initContainers=[container("init", **GPU)]),
+    "gpu-forged": pod(container(**GPU), metadata={
+        **OWN_LABELS, "annotations": {"gpugate.io/profiles": "gpu"}}),
+    "mig": pod(limited("nvidia.com/mig-1g.5gb")),
+    "shared": pod(limited("nvidia.com/gpu.shared")),
+    "tpu": pod(limited("cloud-tpus.google.com/v2", "8")),
+    "amd": pod(limited("amd.com/gpu")),
+    "old-name": pod(container(resources={"requests": {"alpha.kubernetes.io/nvidia-gpu": "1"}})),
+    "privileged": pod(container(**PRIVILEGED), metadata=OWN_LABELS),
+    "privileged-init": pod(initContainers=[container("init", **PRIVILEGED)]),
+}
+ALL = set(PODS)
+NONE = set()
+USUAL = {"gpu", "gpu-init", "gpu-forged", "mig", "shared", "privileged", "privileged-init"}
+PILOT = {"namespaceSelector": {"matchLabels": {"pilot": "yes"}}}
+
+
+def presets(*names, **values):
+    return {"policy": {"presets": list(names)}, **values}
+
+
+# Values, and the pods that an outage must refuse in each namespace.
+CASES = {
+    "default": ({}, {"team": USUAL, "nvidia": USUAL, "openshift-dns": USUAL, "default": USUAL,
+                     "kube-system": NONE, "gpu-operator": NONE, "gpugate": NONE}),
+    "openshift": (presets("openshift"), {
+        "team": USUAL, "openshift": NONE, "openshift-dns": NONE, "not-openshift-dns": USUAL}),
+    "gke": (presets("gke"), {
+        "team": USUAL | {"tpu"}, "training": ALL, "gke-managed-cim": NONE, "gmp-system": NONE}),
+    "kops": (presets("kops"), {"team": USUAL | {"old-name"}}),
+    "jetson": (presets("jetson"), {"team": USUAL, "nvidia": ALL}),
+    "multi-tenant": (presets("gke", "multi-tenant"), {
+        "team": ALL, "kube-system": NONE, "gke-managed-cim": NONE, "gpugate": NONE}),
+    "custom": (
+        {"policy": {"custom": {"namespaceSets": {"system": ["kube-system", "calico-*"]},
+                               "exempt": {"namespaces": ["storage"]}}}},
+        {"team": ALL, "gpu-operator": ALL, "calico-system": NONE, "storage": NONE}),
+    "custom-narrowed": (
+        {"policy": {"custom": {"gpuResources": ["amd.com/gpu"]}},
+         "webhook": {"failClosedFor": "gpu-and-privileged"}}, {"team": USUAL | {"amd"}}),
+    "widened": ({"webhook": {"failClosedFor": "all"}}, {"team": ALL, "kube-system": NONE}),
+    "pilot": ({"webhook": PILOT}, {"pilot": USUAL, "team": NONE}),
+}
+
+
+def unreachable(cluster, namespace):
+    outcomes = {name: attempt(cluster, manifest, namespace) for name, manifest in PODS.items()}
+    assert set(outcomes.values()) <= {"admitted", "unreachable"}, outcomes
+    return {name for name, seen in outcomes.items() if seen == "unreachable"}
+
+
+def expect(cluster, refused):
+    for namespace in refused:
+        cluster.namespace(namespace, {"pilot": "yes"} if namespace == "pilot" else None)
+    eventually(lambda: {name: unreachable(cluster, name) for name in refused}, refused)
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_an_outage_refuses_only(cluster, case):
+    values, refused = CASES[case]
+    with Release(cluster) as release:
+        release.apply(values)
+        expect(cluster, refused)
+
+
+def test_ignore_fails_open_for_every_pod(cluster):
+    with Release(cluster) as release:
+        release.apply(presets("default", "multi-tenant"))
+        expect(cluster, {"team": ALL})
+        release.apply(presets("default", "multi-tenant", webhook={"failurePolicy": "Ignore"}))
+        expect(cluster, {"team": NONE})
+
+
+def test_an_install_in_default_lets_through_only_pods_like_its_own(cluster):
+    with Release(cluster, namespace="default") as release:
+        release.apply(presets("default", "multi-tenant"))
+        expect(cluster, {"default": ALL - {"own-labels"}, "team": ALL})
+
+
+@pytest.mark.parametrize("values, ordinary", [
+    ({}, "admitted"), (presets("default", "multi-tenant"), "unreachable")])
+def test_what_may_change_in_an_outage(cluster, values, ordinary):
+    cluster.namespace("team")
+    held = {"finalizers": ["example.com/hold"], "annotations": {"a": "1"}}
+    eventually(lambda: attempt(cluster, PODS["privileged"], "team"), "admitted")
+    plain, root = (
+        path_of(cluster.tenant.create(pod(container(**fields), metadata=held), "team").require())
+        for fields in ({}, PRIVILEGED))
+    new_image = {"spec": {"containers": [{"name": "main", "image": "other"}]}}
+
+    def change(path, patch):
+        return outcome(cluster.tenant.patch(path, patch, STRATEGIC_PATCH, dryRun="All"))
+
+    def debug(**fields):
+        return change(f"{plain}/ephemeralcontainers",
+                      {"spec": {"ephemeralContainers": [container("debug", **fields)]}})
+
+    with Release(cluster) as release:
+        release.apply(values)
+        eventually(lambda: change(root, new_image), "unreachable")
+        assert change(root, {"metadata": {"annotations": {"a": "2"}}}) == "unreachable"
+        assert change(root, {"metadata": {"labels": {"a": "2"}}}) == "admitted"
+        assert change(plain, new_image) == ordinary
+        assert debug() == ordinary
+        assert debug(**PRIVILEGED) == "unreachable"
+        assert attempt(cluster, deployment(container(**GPU, **PRIVILEGED)), "team") == "admitted"
+
+        cluster.tenant.delete(root).require()
+        cluster.tenant.patch(root, {"metadata": {"finalizers": None}}).require()
+        assert cluster.tenant.get(root).status == 404

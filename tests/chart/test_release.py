@@ -1,0 +1,128 @@
+"""The chart's objects and Helm's handling of them, on a real API server with no node."""
+
+import base64
+
+import pytest
+import yaml
+
+from support import helm
+from support.api import STRATEGIC_PATCH, collection
+from support.helm import Release
+
+PEM = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n"
+REGISTRATION = "/apis/admissionregistration.k8s.io/v1"
+VALIDATORS = f"{REGISTRATION}/validatingwebhookconfigurations/gpugate"
+SECRET = "/api/v1/namespaces/gpugate/secrets/gpugate-tls-helm"
+# Their definitions come with cert-manager and the Prometheus operator, which are not at hand.
+CUSTOM_KINDS = {"Issuer", "Certificate", "ServiceMonitor", "PrometheusRule"}
+
+
+def bundle(cluster):
+    webhook = cluster.admin.get(VALIDATORS).require()["webhooks"][0]
+    return base64.b64decode(webhook["clientConfig"].get("caBundle", "")).decode()
+
+
+@pytest.mark.parametrize("mode, presets", [
+    ("helm", ["default"]), ("cert-manager", ["gke", "multi-tenant"]),
+    ("openshift", ["openshift"]), ("existing", ["kops", "jetson"])])
+def test_the_api_server_accepts_every_object_at_the_restricted_level(
+        cluster, version, mode, presets):
+    cluster.namespace("strict", {"pod-security.kubernetes.io/warn": "restricted"})
+    cluster.namespace("team")
+    on = {"enabled": True}
+    objects = helm.render(
+        {"tls": {"mode": mode, "existing": {"secretName": "a", "caBundle": PEM}, "clientCA": PEM},
+         "policy": {"presets": presets}, "accounts": [{"namespace": "team", "name": "gpu"}],
+         "mutatingAdmissionPolicy": on, "server": {"threads": 2},
+         "networkPolicy": {**on, "metricsFrom": [{"namespaceSelector": {}}]},
+         "metrics": {"serviceMonitor": on, "prometheusRule": on, "dashboard": on}},
+        "--api-versions=admissionregistration.k8s.io/v1beta1/MutatingAdmissionPolicy",
+        name=53 * "n", namespace="strict", version=version)
+    assert {"MutatingAdmissionPolicy", "NetworkPolicy", "Job"} <= {o["kind"] for o in objects}
+    for found in objects:
+        if found["kind"] in CUSTOM_KINDS:
+            continue
+        answer = cluster.admin.post(
+            collection(found["apiVersion"], found["kind"], found["metadata"].get("namespace")),
+            found, dryRun="All", fieldValidation="Strict")
+        assert answer.ok or (found["kind"], answer.status) == ("Namespace", 409), answer.message
+        assert answer.warnings == []
+
+
+def test_the_certificate_is_kept_until_its_generation_is_raised(cluster, version):
+    def secret():
+        return {name: base64.b64decode(data).decode()
+                for name, data in cluster.admin.get(SECRET).require()["data"].items()}
+
+    with Release(cluster, version=version) as release:
+        release.apply()
+        first = secret()
+        release.apply({"replicaCount": 3})
+        assert (secret(), bundle(cluster)) == (first, first["ca.crt"])
+
+        release.apply({"tls": {"helm": {"generation": 2}}})
+        second = secret()
+        assert second["tls.key"] != first["tls.key"]
+        assert bundle(cluster) == second["ca.crt"] + first["ca.crt"]
+
+        release.apply({"tls": {"helm": {"generation": 3}}})
+        assert bundle(cluster) == secret()["ca.crt"] + second["ca.crt"]
+
+
+def test_an_upgrade_keeps_an_injected_bundle(cluster, version):
+    with Release(cluster, version=version) as release:
+        release.apply({"tls": {"mode": "openshift"}})
+        cluster.admin.patch(VALIDATORS, {"webhooks": [{
+            "name": "pods.validate.gpugate.io",
+            "clientConfig": {"caBundle": base64.b64encode(PEM.encode()).decode()}}]},
+            STRATEGIC_PATCH, fieldManager="injector").require()
+        release.apply({"tls": {"mode": "openshift"}, "webhook": {"timeoutSeconds": 7}})
+        assert bundle(cluster) == PEM
+
+
+def test_what_exists_is_left_alone_and_what_is_made_is_kept(cluster, version):
+    old, new = f"old-{version}", f"new-{version}"
+    cluster.namespace(old, {"owner": "team"}, accounts=["gpu"])
+    paths = {name: [f"/api/v1/namespaces/{name}", f"/api/v1/namespaces/{name}/serviceaccounts/gpu"]
+             for name in (old, new)}
+
+    def read(name):
+        return [cluster.admin.get(path).require() for path in paths[name]]
+
+    def bindings():
+        return cluster.kubectl("get", "rolebindings", "--all-namespaces", "--output=name",
+                               "--selector=app.kubernetes.io/name=gpugate").stdout.split()
+
+    before = read(old)
+    values = {"accounts": [{"namespace": name, "name": "gpu"} for name in paths],
+              "openshift": {"enabled": True}}
+    with Release(cluster, version=version) as release:
+        release.apply(values)
+        made = [found["metadata"]["uid"] for found in read(new)]
+        release.apply(values)
+        release.helm("rollback", "gpugate", "1", "--no-hooks")
+        assert len(bindings()) == 2
+        release.apply({"accounts": []})
+        assert bindings() == []
+        release.apply(values)
+        release.uninstall()
+        assert bindings() == []
+        release.apply(values)
+    assert read(old) == before
+    assert [found["metadata"]["uid"] for found in read(new)] == made
+    assert read(new)[0]["status"]["phase"] == "Active"
+
+
+def test_the_policy_api_is_detected(cluster, version):
+    with Release(cluster, version=version) as release:
+        release.apply({"policy": {"presets": ["openshift"]}})
+        stored = yaml.safe_load_all(release.helm("get", "manifest", "gpugate").stdout)
+        assert helm.one(filter(None, stored), "MutatingAdmissionPolicy")["apiVersion"].endswith(
+            "/v1beta1")
+
+
+def test_the_notes_warn_of_an_account_that_may_be_missing(cluster):
+    with Release(cluster) as release:
+        assert "WARNING" not in release.apply().stdout
+        notes = release.apply({"policy": {"custom": {"namespaceSets": {"trusted": ["ml-*"]}}}})
+        assert "assigns the account nvidia-deviceplugin in ml-*" in notes.stdout

@@ -1,0 +1,275 @@
+"""What the chart renders from its values, with no cluster."""
+
+import base64
+import json
+import re
+
+import pytest
+import yaml
+
+from support import ROOT, helm
+from support.helm import of_kind, one, render
+from support.process import run
+
+PRESETS = sorted(path.stem for path in (ROOT / "policies").glob("*.yaml"))
+CONFIGURATIONS = ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
+PEM = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n"
+POLICY_API = "admissionregistration.k8s.io/{}/MutatingAdmissionPolicy"
+
+
+def pod_spec(objects, kind="Deployment"):
+    return one(objects, kind)["spec"]["template"]["spec"]
+
+
+def bundles(objects):
+    return {hook["clientConfig"].get("caBundle")
+            for kind in CONFIGURATIONS for hook in one(objects, kind)["webhooks"]}
+
+
+def secret_mounted(objects):
+    [name] = [volume["secret"]["secretName"] for volume in pod_spec(objects)["volumes"]
+              if "secret" in volume]
+    return name
+
+
+def accounts(objects):
+    return {(found["metadata"]["namespace"], found["metadata"]["name"])
+            for found in of_kind(objects, "ServiceAccount")} - {("gpugate", "gpugate")}
+
+
+def test_the_defaults_are_small_and_hold_no_rights(version):
+    objects = render(version=version)
+    assert not [found for found in objects if "Role" in found["kind"]]
+    assert one(objects, "Deployment")["spec"]["replicas"] == 2
+    assert one(objects, "PodDisruptionBudget")["spec"]["maxUnavailable"] == 1
+    spec = pod_spec(objects)
+    [server] = spec["containers"]
+    assert spec["automountServiceAccountToken"] is False
+    assert spec["topologySpreadConstraints"][0]["topologyKey"] == "kubernetes.io/hostname"
+    assert server["image"] == "registry.example/gpugate:0.1.0"
+    assert server["ports"][0] == {"name": "https", "containerPort": 10250}
+    assert server["resources"]["requests"]["memory"] == "16Mi"
+    assert server["resources"]["limits"] == {"memory": "256Mi"}
+    assert not re.search("runAsUser|runAsGroup|fsGroup", json.dumps(spec))
+
+
+def test_the_chart_has_the_version_of_the_binary(gpugate):
+    chart = yaml.safe_load((helm.CHART / "Chart.yaml").read_text())
+    assert chart["appVersion"] in run(gpugate, "--version").stdout.split()
+
+
+def test_the_packaged_chart_carries_the_presets(version, tmp_path):
+    helm.helm("package", helm.CHART, "--destination", tmp_path, version=version)
+    [archive] = tmp_path.iterdir()
+    files = one(render(chart=archive, version=version), "ConfigMap", "gpugate-policy")["data"]
+    assert files == {"custom.yaml": "{}", **{
+        f"{name}.yaml": (ROOT / "policies" / f"{name}.yaml").read_text() for name in PRESETS}}
+
+
+@pytest.mark.parametrize("name", sorted(set(PRESETS) - {"multi-tenant"}))
+def test_a_preset_that_fails_open_for_ordinary_pods_enforces_only_privileged(name):
+    """webhook.failClosedFor=auto rests on this."""
+    preset = yaml.safe_load((ROOT / "policies" / f"{name}.yaml").read_text())
+    assert [rule for rule, mode in preset["rules"].items() if mode == "enforce"] == ["privileged"]
+    assert not {"tenants", "maxGPUsPerPod", "hideUnrequestedGPUs"} & set(preset)
+
+
+def test_a_custom_policy_may_be_a_map_or_a_file(version, tmp_path):
+    text = "# Ours.\nnamespaceSets:\n  trusted: [robots]\nmaxGPUsPerPod: 8\n"
+    (tmp_path / "site.yaml").write_text(text)
+    from_map = render({"policy": {"custom": yaml.safe_load(text)}}, version=version)
+    from_file = render({}, "--set-file", f"policy.custom={tmp_path}/site.yaml", version=version)
+    for objects in from_map, from_file:
+        for name in "gpugate-policy", "gpugate-lint":
+            stored = one(objects, "ConfigMap", name)["data"]["custom.yaml"]
+            assert yaml.safe_load(stored) == yaml.safe_load(text)
+        assert accounts(objects) == {("robots", "nvidia-deviceplugin")}
+    assert one(from_file, "ConfigMap", "gpugate-policy")["data"]["custom.yaml"] == text
+
+
+def test_the_hook_lints_what_the_server_loads_in_order():
+    objects = render({"policy": {"presets": ["gke", "multi-tenant"]}})
+    files = [f"/etc/gpugate/policy/{name}.yaml" for name in ("gke", "multi-tenant", "custom")]
+    for kind in "Deployment", "Job":
+        arguments = pod_spec(objects, kind)["containers"][0]["args"]
+        assert [arguments[at + 1] for at, word in enumerate(arguments)
+                if word == "--policy"] == files
+    selector = one(objects, "Service")["spec"]["selector"]
+    hook_labels = one(objects, "Job")["spec"]["template"]["metadata"]["labels"]
+    assert not selector.items() <= hook_labels.items()
+
+
+@pytest.mark.parametrize("values, expected", [
+    ({}, {("nvidia", "nvidia-deviceplugin")}),
+    ({"policy": {"presets": ["gke", "multi-tenant"]}}, {("training", "trainer")}),
+    ({"policy": {"presets": ["kops"]}}, set()),
+    ({"policy": {"presets": ["default", "jetson"]}}, {("nvidia", "nvidia-deviceplugin")}),
+    ({"policy": {"custom": {"namespaceSets": {"trusted": ["a", "b-*", "@more"], "more": ["c"]}}}},
+     {("a", "nvidia-deviceplugin"), ("c", "nvidia-deviceplugin")}),
+    ({"policy": {"custom": {"namespaceSets": {"trusted": []}}}}, set()),
+    ({"policy": {"custom": {"profiles": [{"name": "gpu-account", "disabled": True}]}}}, set()),
+    ({"accounts": []}, set()),
+    ({"accounts": [{"namespace": "a", "name": "x"}, {"namespace": "a", "name": "y"}]},
+     {("a", "x"), ("a", "y")}),
+])
+def test_accounts_and_their_namespaces_are_made_and_never_deleted(values, expected):
+    objects = render(values)
+    assert accounts(objects) == expected
+    namespaces = of_kind(objects, "Namespace")
+    assert sorted(found["metadata"]["name"] for found in namespaces) == sorted(dict(expected))
+    for found in namespaces:
+        assert found["metadata"]["annotations"] == {
+            "helm.sh/resource-policy": "keep",
+            "argocd.argoproj.io/sync-options": "Prune=false,Delete=false"}
+
+
+@pytest.mark.parametrize("values, arguments, bound", [
+    ({}, [], False),
+    ({}, ["--api-versions=security.openshift.io/v1"], True),
+    ({"policy": {"presets": ["openshift"]}}, [], True),
+    ({"policy": {"presets": ["openshift"]}, "openshift": {"enabled": False}}, [], False),
+])
+def test_accounts_get_the_privileged_scc_on_openshift(values, arguments, bound):
+    objects = render(values, *arguments)
+    assert [(found["metadata"]["namespace"], found["roleRef"]["name"], found["subjects"])
+            for found in of_kind(objects, "RoleBinding")] == bound * [
+        ("nvidia", "system:openshift:scc:privileged",
+         [{"kind": "ServiceAccount", "namespace": "nvidia", "name": "nvidia-deviceplugin"}])]
+    annotations = one(objects, "Deployment")["spec"]["template"]["metadata"]["annotations"]
+    assert annotations == ({"openshift.io/required-scc": "restricted-v2"} if bound else {})
+
+
+@pytest.mark.parametrize("preset, enabled, served, rendered", [
+    ("openshift", "auto", [], None),
+    ("openshift", "auto", ["v1beta1"], "v1beta1"),
+    ("openshift", "auto", ["v1beta1", "v1"], "v1"),
+    ("openshift", False, ["v1"], None),
+    ("default", "auto", ["v1"], None),
+    ("default", True, [], "v1"),
+    ("kops", True, ["v1"], None),
+])
+def test_when_the_mutating_admission_policy_is_rendered(preset, enabled, served, rendered):
+    objects = render(
+        {"policy": {"presets": [preset]}, "mutatingAdmissionPolicy": {"enabled": enabled}},
+        *(f"--api-versions={POLICY_API.format(each)}" for each in served))
+    assert [found["apiVersion"] for found in objects
+            if found["kind"].startswith("MutatingAdmissionPolicy")] == (
+        2 * [f"admissionregistration.k8s.io/{rendered}"] if rendered else [])
+
+
+def test_tls_from_helm_is_one_authority_for_the_service(version, tmp_path):
+    objects = render(version=version)
+    secret = one(objects, "Secret", secret_mounted(objects))["data"]
+    assert bundles(objects) == {secret["ca.crt"]}
+    for name, data in secret.items():
+        (tmp_path / name).write_bytes(base64.b64decode(data))
+    run("openssl", "verify", "-CAfile", "ca.crt", "-purpose", "sslserver",
+        "-verify_hostname", "gpugate.gpugate.svc", "tls.crt", cwd=tmp_path)
+
+
+@pytest.mark.parametrize("issuer", [None, {"kind": "ClusterIssuer", "name": "site"}])
+def test_tls_from_cert_manager(issuer):
+    objects = render({"tls": {"mode": "cert-manager", "certManager": {"issuerRef": issuer or {}}}})
+    certificate = one(objects, "Certificate", "gpugate")["spec"]
+    assert certificate["secretName"] == secret_mounted(objects)
+    assert certificate["dnsNames"] == ["gpugate.gpugate.svc"]
+    assert bundles(objects) == {None}
+    for kind in CONFIGURATIONS:
+        assert one(objects, kind)["metadata"]["annotations"] == {
+            "cert-manager.io/inject-ca-from": "gpugate/gpugate"}
+    if issuer:
+        assert certificate["issuerRef"] == issuer
+        assert not of_kind(objects, "Issuer")
+    else:
+        authority = one(objects, "Certificate", "gpugate-ca")["spec"]
+        assert one(objects, "Issuer", certificate["issuerRef"]["name"])["spec"] == {
+            "ca": {"secretName": authority["secretName"]}}
+        assert one(objects, "Issuer", authority["issuerRef"]["name"])["spec"] == {"selfSigned": {}}
+
+
+def test_tls_from_openshift():
+    objects = render({"tls": {"mode": "openshift"}})
+    assert one(objects, "Service")["metadata"]["annotations"] == {
+        "service.beta.openshift.io/serving-cert-secret-name": secret_mounted(objects)}
+    assert bundles(objects) == {None}
+    for kind in CONFIGURATIONS:
+        assert one(objects, kind)["metadata"]["annotations"] == {
+            "service.beta.openshift.io/inject-cabundle": "true"}
+
+
+def test_tls_from_an_existing_secret():
+    objects = render({"tls": {"mode": "existing",
+                              "existing": {"secretName": "ours", "caBundle": PEM}}})
+    assert secret_mounted(objects) == "ours"
+    assert bundles(objects) == {base64.b64encode(PEM.encode()).decode()}
+    injected = render({"tls": {"mode": "existing", "existing": {"secretName": "ours"}},
+                       "webhook": {"annotations": {"cert-manager.io/inject-ca-from": "a/b"}}})
+    assert bundles(injected) == {None}
+
+
+@pytest.mark.parametrize("mode", ["cert-manager", "openshift", "existing"])
+def test_the_modes_for_argo_cd_render_the_same_every_time(mode):
+    values = {"tls": {"mode": mode, "existing": {"secretName": "ours", "caBundle": PEM}},
+              "policy": {"presets": ["openshift"]}, "mutatingAdmissionPolicy": {"enabled": True}}
+    assert helm.template(values).stdout == helm.template(values).stdout
+
+
+def test_scheduling_labels_and_pull_secrets_reach_the_server_and_the_hook():
+    passed = {"imagePullSecrets": [{"name": "registry"}], "priorityClassName": "high",
+              "tolerations": [{"operator": "Exists"}], "affinity": {"nodeAffinity": {}}}
+    objects = render({**passed, "nodeSelector": {"pool": "infra"}, "commonLabels": {"team": "ml"},
+                      "podLabels": {"tier": "1", "app.kubernetes.io/name": "not-gpugate"}})
+    assert {found["metadata"]["labels"]["team"] for found in objects} == {"ml"}
+    for kind in "Deployment", "Job":
+        template = one(objects, kind)["spec"]["template"]
+        assert {key: template["spec"][key] for key in passed} == passed
+        assert template["spec"]["nodeSelector"] == {"pool": "infra", "kubernetes.io/os": "linux"}
+        assert template["metadata"]["labels"]["tier"] == "1"
+        assert template["metadata"]["labels"]["app.kubernetes.io/name"] == "gpugate"
+
+
+@pytest.mark.parametrize("image, expected", [
+    ({"tag": "v2"}, "r:v2"),
+    ({"tag": 20260101}, "r:20260101"),
+    ({"tag": "v2", "digest": "sha256:" + 64 * "a"}, "r@sha256:" + 64 * "a"),
+])
+def test_the_image_reference(image, expected):
+    objects = render({"image": {"repository": "r", **image}})
+    assert pod_spec(objects)["containers"][0]["image"] == expected
+
+
+@pytest.mark.parametrize("values, message", [
+    ({"image": {}}, "set image.repository"),
+    ({"replicas": 3}, "replicas"),
+    ({"tls": {"mode": "acme"}}, "cert-manager"),
+    ({"tls": {"mode": "existing"}}, "needs tls.existing.secretName"),
+    ({"tls": {"mode": "existing", "existing": {"secretName": "a"}}}, "needs tls.existing.caBundle"),
+    ({"accounts": [{"namespace": "team-*", "name": "a"}]}, "namespace"),
+    ({"accounts": [{"namespace": "gpugate", "name": "a"}]}, "install it in another"),
+    ({"policy": {"presets": ["gek"]}}, f'no preset "gek"; choose from: {", ".join(PRESETS)}'),
+    ({"policy": {"presets": []}}, "there is no policy"),
+    ({"policy": {"custom": "site.yaml"}}, "use --set-file"),
+    ({"policy": {"custom": "profiles: gpu"}}, "profiles must be a list"),
+    ({"policy": {"custom": "exempt: {namespaces: a}"}}, "exempt.namespaces must be a list"),
+    ({"policy": {"custom": "namespaceSets: {trusted: a}"}}, "expected a list of namespaces"),
+    ({"policy": {"custom": "exempt: {namespaces: ['@sytem']}"}}, 'no namespace set "sytem"'),
+    ({"policy": {"custom": "namespaceSets: {system: ['@system']}"}}, "contains itself"),
+    ({"policy": {"custom": "exempt: {namespaces: [on]}"}}, "put its name in quotes"),
+])
+def test_a_bad_value_is_named(version, values, message):
+    done = helm.template(values, version=version, check=False)
+    assert done.returncode != 0
+    assert message in done.stderr
+
+
+def test_every_value_is_in_the_manual():
+    def names(schema, prefix):
+        for key, child in schema["properties"].items():
+            if child.get("properties") and key not in ("namespaceSelector", "issuerRef"):
+                yield from names(child, f"{prefix}{key}.")
+            else:
+                yield prefix + key
+
+    schema = json.loads((helm.CHART / "values.schema.json").read_text())
+    manual = (ROOT / "docs" / "chart.md").read_text()
+    assert [name for name in names(schema, "") if f"`{name}`" not in manual] == ["global"]

@@ -1,0 +1,80 @@
+"""Builds the Dockerfile with buildah, needing neither a daemon nor a registry. Needs root."""
+
+import contextlib
+import functools
+import os
+import platform
+import tempfile
+from pathlib import Path
+
+from support import ROOT, tools
+from support.process import run
+
+STORE = tools.CACHE.parent / "gpugate-images"
+BASE = "docker.io/library/debian:bookworm-slim"
+REPOSITORY = "localhost/gpugate"
+BUSYBOX = "localhost/busybox:1"
+NATIVE = "arm64" if platform.machine() == "aarch64" else "amd64"
+
+
+def buildah(*arguments, check=True):
+    if os.geteuid() != 0:
+        tools.unavailable("building images needs root")
+    return run(tools.require("buildah"), "--root", STORE / "images", "--runroot", STORE / "run",
+               *arguments, check=check, timeout=1500,
+               env={**os.environ, "BUILDAH_ISOLATION": "chroot"})
+
+
+@contextlib.contextmanager
+def container(name):
+    """A working container made from an image, for `buildah run` or `buildah mount`."""
+    found = name if name == "scratch" else buildah("images", "--quiet", name).stdout.strip()
+    box = buildah("from", "--pull-never", found).stdout.strip()
+    try:
+        yield box
+    finally:
+        buildah("rm", box)
+
+
+def _from_scratch(name, source, destination, *configuration):
+    with container("scratch") as box:
+        buildah("add", box, source, destination)
+        buildah("config", *configuration, box)
+        buildah("commit", box, name)
+
+
+def _ensure_base():
+    """Makes a stand-in for the Dockerfile's base image from the same Debian packages."""
+    if buildah("inspect", "--type", "image", BASE, check=False).returncode == 0:
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        archive = Path(folder) / "base.tar"
+        run(tools.require("mmdebstrap"), "--variant=minbase", "bookworm", archive, timeout=900)
+        _from_scratch(BASE, archive, "/", "--env", "PATH=/usr/sbin:/usr/bin:/sbin:/bin")
+
+
+@functools.cache
+def build(architecture=NATIVE, stage=None):
+    """The name of an image built from the checkout, by default for this machine."""
+    _ensure_base()
+    name = f"{REPOSITORY}:{stage or 'test'}-{architecture}"
+    # Debian 12's buildah does not set BUILDPLATFORM itself.
+    buildah("build", "--layers", "--pull-never", "--tag", name,
+            "--platform", f"linux/{architecture}", "--build-arg", f"BUILDPLATFORM=linux/{NATIVE}",
+            *(["--target", stage] if stage else []), ROOT)
+    return name
+
+
+@functools.cache
+def busybox():
+    """The name of an image that holds /bin/busybox and, left alone, sleeps."""
+    if not Path("/bin/busybox").exists():
+        tools.unavailable("/bin/busybox is missing; scripts/test --all installs it")
+    _from_scratch(BUSYBOX, "/bin/busybox", "/bin/busybox", "--user", "65535",
+                  "--entrypoint", '["/bin/busybox", "sleep", "86400"]')
+    return BUSYBOX
+
+
+def export(name, archive):
+    """Writes an image in the form of `docker save`."""
+    buildah("push", name, f"docker-archive:{archive}:{name}")
