@@ -24,7 +24,7 @@ arguments can still restart during an upgrade.
 {{- end }}
 {{- end }}
 
-{{/* JSON: the presets and policy.custom, parsed, in order. */}}
+{{/* JSON: the presets and each document of policy.custom, parsed, in order. */}}
 {{- define "gpugate.policyLayers" -}}
 {{- $layers := list -}}
 {{- range .Values.policy.presets -}}
@@ -38,7 +38,9 @@ arguments can still restart during an upgrade.
   {{- end -}}
   {{- $layers = append $layers (fromYaml $text) -}}
 {{- end -}}
-{{- with include "gpugate.customPolicy" . -}}
+{{- $text := include "gpugate.customPolicy" . | trimPrefix "\ufeff" -}}
+{{- if contains "\x00" $text }}{{ fail "policy.custom must be UTF-8: Helm cannot pass on UTF-16" }}{{ end -}}
+{{- range regexSplit `(?m)^---(\s|$)` $text -1 | compact -}}
   {{- $custom := fromYaml . -}}
   {{- if hasKey $custom "Error" -}}
     {{- fail (printf "policy.custom is not a YAML map (to give a file, use --set-file): %s" $custom.Error) -}}
@@ -118,7 +120,8 @@ JSON: the layers merged as gpugate merges them, with sets expanded.
   {{- $profile := get $byName $name -}}
   {{- if not $profile.disabled -}}
     {{- $match := default dict $profile.match -}}
-    {{- $_ := set $match "namespaces" (include "gpugate.expandSets" (list (default (list "*") $match.namespaces) $sets list) | fromJsonArray) -}}
+    {{- $namespaces := kindIs "invalid" $match.namespaces | ternary (list "*") $match.namespaces -}}
+    {{- $_ := set $match "namespaces" (include "gpugate.expandSets" (list $namespaces $sets list) | fromJsonArray) -}}
     {{- $account := get (default dict $profile.add) "serviceAccountName" | default "" | toString -}}
     {{- $profiles = append $profiles (dict "name" $name "match" $match "account" $account) -}}
   {{- end -}}

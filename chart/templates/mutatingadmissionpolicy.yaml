@@ -52,9 +52,10 @@ that it gives only by label, node or resource is left to the webhook.
   {{- $_ := set $conditions "not-an-exempt-group" (printf "!has(request.userInfo.groups) || !request.userInfo.groups.exists(g, g.%s)" (include "gpugate.cel.matches" .)) }}
 {{- end }}
 {{- with $profiles }}
+  {{- $declines := `s.trim().matches('^[A-Za-z0-9_.*-]+$') && p.matches('^' + s.trim().replace('.', '[.]').replace('*', '.*') + '$')` }}
   {{- $_ := set $conditions "not-declined" (printf
-      "!%s || !(request.namespace in %s) || %s[request.namespace].exists(p, !object.metadata.annotations['gpugate.io/skip-profiles'].split(',').exists(s, s.trim() in [p, '*']))"
-      (include "gpugate.cel.hasAnnotation" "gpugate.io/skip-profiles") (keys . | sortAlpha | toJson) (toJson .)) }}
+      "!%s || !(request.namespace in %s) || %s[request.namespace].exists(p, !object.metadata.annotations['gpugate.io/skip-profiles'].split(',').exists(s, %s))"
+      (include "gpugate.cel.hasAnnotation" "gpugate.io/skip-profiles") (keys . | sortAlpha | toJson) (toJson .) $declines) }}
 {{- end }}
 apiVersion: {{ $apiVersion }}
 kind: MutatingAdmissionPolicy

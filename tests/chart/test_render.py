@@ -87,6 +87,21 @@ def test_a_custom_policy_may_be_a_map_or_a_file(version, tmp_path):
     assert one(from_file, "ConfigMap", "gpugate-policy")["data"]["custom.yaml"] == text
 
 
+def test_every_document_of_a_file_from_windows_counts(version, tmp_path, gpugate):
+    text = "--- # One.\nnamespaceSets: {trusted: [a]}\n---\nnamespaceSets: {trusted: [b]}\n---\n"
+    site = tmp_path / "site.yaml"
+    site.write_text(text, encoding="utf-8-sig", newline="\r\n")
+    objects = render({}, "--set-file", f"policy.custom={site}", version=version)
+    assert accounts(objects) == {("b", "nvidia-deviceplugin")}
+    site.write_text(one(objects, "ConfigMap", "gpugate-policy")["data"]["custom.yaml"], newline="")
+    merged = yaml.safe_load(run(gpugate, "policy", "--policy", site).stdout)
+    assert merged["namespaceSets"] == {"trusted": ["b"]}
+
+    site.write_text(text, encoding="utf-16")
+    assert "must be UTF-8" in helm.template({}, "--set-file", f"policy.custom={site}",
+                                            version=version, check=False).stderr
+
+
 def test_the_hook_lints_what_the_server_loads_in_order():
     objects = render({"policy": {"presets": ["gke", "multi-tenant"]}})
     files = [f"/etc/gpugate/policy/{name}.yaml" for name in ("gke", "multi-tenant", "custom")]

@@ -1,0 +1,174 @@
+"""The dashboard's and the alerts' queries, run by a real Prometheus that scrapes a real gpugate."""
+
+import copy
+import json
+import re
+import ssl
+import urllib.error
+import urllib.parse
+import urllib.request
+
+import pytest
+import yaml
+
+from support import ROOT, tools
+from support.chart_pods import PRIVILEGED
+from support.helm import one, render
+from support.process import Daemon, eventually, free_port, run
+
+JOB = "site-gpugate"
+# Under this policy a GPU pod has one profile applied and one, which no grant covers, skipped.
+POLICY = {"profiles": [{"name": "ungranted", "match": {"namespaces": ["team"]},
+                        "add": {"privileged": True}}]}
+
+
+@pytest.fixture(scope="module")
+def objects():
+    on = {"enabled": True}
+    return render({"metrics": {"serviceMonitor": on, "prometheusRule": on, "dashboard": on}},
+                  name="site")
+
+
+@pytest.fixture(scope="module")
+def rules(objects):
+    return one(objects, "PrometheusRule")["spec"]
+
+
+def fetch(request, tls=None):
+    """A response's body whatever its status, or nothing if nobody listens."""
+    opener = urllib.request.build_opener(urllib.request.ProxyHandler({}),
+                                         urllib.request.HTTPSHandler(context=tls))
+    try:
+        return opener.open(request, timeout=30).read()
+    except urllib.error.HTTPError as error:
+        return error.read()
+    except urllib.error.URLError:
+        return b""
+
+
+class Monitored:
+    """gpugate, and a Prometheus whose alerts fire without waiting."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.port, self.metrics_port, self.prometheus_port = (free_port() for _ in range(3))
+
+    def serve(self, gpugate):
+        run(gpugate, "certs", "--dns", "localhost", "--out", self.folder)
+        (self.folder / "site.yaml").write_text(json.dumps(POLICY))
+        self.server = Daemon(
+            [gpugate, "serve", "--policy", "default", "--policy", "site.yaml",
+             "--tls-cert", "tls.crt", "--tls-key", "tls.key", "--listen", f"127.0.0.1:{self.port}",
+             "--metrics-listen", f"127.0.0.1:{self.metrics_port}"],
+            self.folder / "gpugate.log", cwd=self.folder)
+        return self.server
+
+    def watch(self, rules):
+        rules = copy.deepcopy(rules)
+        for rule in rules["groups"][0]["rules"]:
+            del rule["for"]
+        (self.folder / "rules.yaml").write_text(json.dumps(rules))
+        (self.folder / "prometheus.yaml").write_text(json.dumps({
+            "global": {"scrape_interval": "500ms", "evaluation_interval": "500ms"},
+            "rule_files": ["rules.yaml"],
+            "scrape_configs": [{"job_name": JOB, "static_configs": [
+                {"targets": [f"127.0.0.1:{self.metrics_port}"]}]}]}))
+        return Daemon([tools.require("prometheus"), "--config.file=prometheus.yaml",
+                       "--storage.tsdb.path=data",
+                       f"--web.listen-address=127.0.0.1:{self.prometheus_port}"],
+                      self.folder / "prometheus.log", cwd=self.folder)
+
+    def query(self, expression):
+        body = fetch(f"http://127.0.0.1:{self.prometheus_port}/api/v1/query?"
+                     + urllib.parse.urlencode({"query": expression}))
+        if not body.startswith(b"{"):
+            return []  # still starting
+        answer = json.loads(body)
+        assert answer["status"] == "success", (expression, answer)
+        return [series for series in answer["data"]["result"] if series["value"][1] != "NaN"]
+
+    def firing(self):
+        # A sanitized binary on a busy machine may or may not be slow.
+        return {series["metric"]["alertname"] for series in self.query("ALERTS")} - {"GpugateSlow"}
+
+    def post(self, route, body):
+        fetch(urllib.request.Request(f"https://localhost:{self.port}/{route}", body.encode(),
+                                     {"Content-Type": "application/json"}),
+              ssl.create_default_context(cafile=self.folder / "ca.crt"))
+
+    def review_pods(self):
+        review = json.loads((ROOT / "scripts" / "example-review.json").read_text())
+        review["request"]["namespace"] = "team"
+        self.post("mutate", json.dumps(review))
+        review["request"]["object"]["spec"]["containers"][0].update(PRIVILEGED)
+        self.post("validate", json.dumps(review))
+
+
+@pytest.fixture
+def monitored(gpugate, rules, tmp_path):
+    both = Monitored(tmp_path)
+    with both.serve(gpugate), both.watch(rules) as prometheus:
+        prometheus.wait_for(lambda: both.query("up == 1"), "the first scrape")
+        yield both
+
+
+def test_the_service_monitor_finds_the_metrics_port_under_the_alerts_job(objects):
+    service = one(objects, "Service")
+    monitor = one(objects, "ServiceMonitor")["spec"]
+    assert service["metadata"]["name"] == JOB
+    assert monitor["selector"]["matchLabels"].items() <= service["metadata"]["labels"].items()
+    assert monitor["endpoints"][0]["port"] in {port["name"] for port in service["spec"]["ports"]}
+
+
+def test_every_panel_and_every_alert_finds_its_series(monitored, objects, rules):
+    dashboard = json.loads(one(objects, "ConfigMap", f"{JOB}-dashboard")["data"]["gpugate.json"])
+    queries = [target["expr"].replace("$job", JOB).replace("$__rate_interval", "1m")
+               for panel in dashboard["panels"] for target in panel["targets"]]
+    for rule in rules["groups"][0]["rules"]:
+        [selector] = re.findall(r"\w+\{.*?\}", rule["expr"])
+        queries.append(selector)
+
+    def empty():
+        monitored.review_pods()
+        return [query for query in queries if not monitored.query(query)]
+
+    eventually(empty, [])
+
+
+def test_alerts_fire_as_things_go_wrong(monitored):
+    eventually(monitored.firing, set())
+    (monitored.folder / "site.yaml").write_text("rulez: {}\n")
+    expected = {"GpugateReloadFailing"}
+    eventually(monitored.firing, expected)
+
+    monitored.post("validate", "not a review")
+    expected.add("GpugateInvalidReviews")
+    eventually(monitored.firing, expected)
+
+    run("openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-days", "13",
+        "-subj", "/CN=localhost", "-keyout", "tls.key", "-out", "tls.crt", cwd=monitored.folder)
+    expected.add("GpugateCertificateExpiring")
+    eventually(monitored.firing, expected)
+
+    monitored.server.stop()
+    eventually(lambda: "GpugateDown" in monitored.firing(), True)
+
+
+@pytest.mark.parametrize("alert, series", [
+    ("GpugateOverloaded", ['gpugate_reviews_total{decision="overloaded",']),
+    ("GpugateLogLinesDropped", ["gpugate_log_lines_dropped_total{"]),
+    ("GpugatePolicyDiffers", [f'gpugate_policy_info{{digest="{each}",' for each in "ab"]),
+    ("GpugateSlow", [f'gpugate_review_duration_seconds_bucket{{le="{each}",'
+                     for each in ("1", "+Inf")]),
+])
+def test_the_other_alerts_fire_on_made_up_series(rules, tmp_path, alert, series):
+    (tmp_path / "rules.yaml").write_text(yaml.safe_dump(rules))
+    (tmp_path / "test.yaml").write_text(yaml.safe_dump({"rule_files": ["rules.yaml"], "tests": [{
+        "interval": "1m",
+        "input_series": [{"series": f'{start}job="{JOB}"}}', "values": "1+60x30"}
+                         for start in series],
+        "promql_expr_test": [{
+            "expr": f'count(ALERTS{{alertname="{alert}", alertstate="firing"}})',
+            "eval_time": "20m", "exp_samples": [{"labels": "{}", "value": 1}]}]}]}))
+    done = run(tools.require("promtool"), "test", "rules", "test.yaml", cwd=tmp_path)
+    assert "SUCCESS" in done.stdout
