@@ -1,0 +1,32 @@
+/* JSON lines on standard error. Logging never waits: a thread of its own does the writing, and
+ * lines that find its queue full are counted and dropped. */
+#ifndef GPUGATE_BASE_LOG_H
+#define GPUGATE_BASE_LOG_H
+
+#include <jansson.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+enum log_level { LOG_DEBUG, LOG_INFO, LOG_WARN, LOG_ERROR };
+
+/* By level, ending with NULL. */
+extern const char *const log_level_names[];
+
+bool log_start(enum log_level least, struct error *error);
+
+/* Waits a moment for the queue to be written. */
+void log_stop(void);
+
+bool log_wants(enum log_level level);
+
+/* Writes `time`, `level`, `msg` and the members of `fields`. Runs in the caller's arena. */
+void log_fields(enum log_level level, const char *message, json_t *fields);
+
+/* Writes a line that has no other fields. Needs no arena. */
+void log_message(enum log_level level, const char *format, ...) PRINTF_LIKE(2, 3);
+
+uint64_t log_dropped(void);
+
+#endif

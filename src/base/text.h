@@ -1,0 +1,62 @@
+/* Strings, in the running arena. */
+#ifndef GPUGATE_BASE_TEXT_H
+#define GPUGATE_BASE_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "base/list.h"
+
+/* Every reader turns NUL into U+FDD0, which Unicode reserves for such use, and the YAML writer
+ * turns it back. All text is therefore a C string, and "void\0all" never passes for "void". */
+#define TEXT_NUL "\xef\xb7\x90"
+#define TEXT_NUL_ESCAPE "\\uFDD0"
+
+/* How much of a user's value a message shows, in bytes. */
+#define TEXT_SHOWN_MAX 160
+
+/* Text that grows. Zero is empty. */
+struct buffer {
+    char *bytes;
+    size_t length;
+    size_t capacity;
+};
+
+void buffer_append(struct buffer *buffer, const char *bytes, size_t length);
+void buffer_add(struct buffer *buffer, const char *text);
+void buffer_format(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
+const char *buffer_text(const struct buffer *buffer);
+
+char *text_copy(const char *bytes, size_t length);
+const char *text_format(const char *format, ...) PRINTF_LIKE(1, 2);
+const char *text_join(const struct list *texts, const char *separator);
+
+/* The pieces between separators, without the blanks around them. Empty ones are left out. */
+struct list text_split(const char *text, char separator);
+
+bool text_is(const char *text, const char *other);
+bool text_starts(const char *text, const char *prefix);
+
+/* Whether `text` is in a list that ends with NULL. */
+bool text_among(const char *text, const char *const *choices);
+
+/* The length of the UTF-8 character at `bytes`, or 0 if it is malformed. */
+size_t text_decode(const char *bytes, size_t available, uint32_t *point);
+
+/* Copies text so that it is safe on one line of a terminal, log or warning: control characters,
+ * direction overrides and bad UTF-8 become escapes, and what does not fit in `size` (at least 8)
+ * becomes "...". Needs no arena. */
+void text_escape_into(char *out, size_t size, const char *text);
+
+/* The same, in at most `max` bytes. */
+const char *text_escape(const char *text, size_t max);
+
+/* A user's value as a message shows it: escaped, shortened and in double quotes. */
+const char *text_quote(const char *text);
+
+/* `; did you mean "x"?` for the choice that is nearest in spelling, or "" if there are none. */
+const char *text_suggest(const char *text, const struct list *choices);
+
+#endif
