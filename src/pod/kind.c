@@ -1,0 +1,32 @@
+#include "pod/kind.h"
+
+#include <stddef.h>
+
+#include "base/text.h"
+
+#define CONTROLLER(name) "system:serviceaccount:kube-system:" name "-controller"
+
+static const char *const itself[] = {NULL};
+static const char *const template[] = {"spec", "template", NULL};
+static const char *const job_template[] = {"spec", "jobTemplate", "spec", "template", NULL};
+
+static const struct kind kinds[] = {
+    {"", "Pod", itself, NULL, false},
+    {"", "ReplicationController", template, CONTROLLER("replication"), false},
+    {"apps", "Deployment", template, CONTROLLER("replicaset"), false},
+    {"apps", "ReplicaSet", template, CONTROLLER("replicaset"), false},
+    {"apps", "StatefulSet", template, CONTROLLER("statefulset"), false},
+    {"apps", "DaemonSet", template, CONTROLLER("daemon-set"), true},
+    {"batch", "Job", template, CONTROLLER("job"), false},
+    {"batch", "CronJob", job_template, CONTROLLER("job"), false},
+};
+
+const struct kind *const kind_pod = &kinds[0];
+
+const struct kind *kind_find(const char *group, const char *name)
+{
+    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
+        if (text_is(kinds[i].name, name) && (!group || text_is(kinds[i].group, group)))
+            return &kinds[i];
+    return NULL;
+}

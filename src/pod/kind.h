@@ -1,0 +1,20 @@
+/* The kinds of object that gpugate judges: pods, and the workloads that make pods. */
+#ifndef GPUGATE_POD_KIND_H
+#define GPUGATE_POD_KIND_H
+
+#include <stdbool.h>
+
+struct kind {
+    const char *group;
+    const char *name;
+    const char *const *template_keys; /* lead from the object to its pod; end with NULL */
+    const char *controller;           /* the user that creates its pods; NULL for Pod */
+    bool loses_node_affinity;         /* its controller replaces the required node affinity */
+};
+
+extern const struct kind *const kind_pod;
+
+/* NULL for any other kind. A NULL `group` stands for any. */
+const struct kind *kind_find(const char *group, const char *name);
+
+#endif

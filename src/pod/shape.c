@@ -1,0 +1,233 @@
+#include "pod/shape.h"
+
+#include "base/json.h"
+#include "base/text.h"
+#include "pod/quantity.h"
+
+/* clang-format off */
+static const struct shape typed[] = {FIELD("type", TEXT), {0}};
+static const struct shape named[] = {FIELD("name", TEXT), {0}};
+static const struct shape hosted[] = {FIELD("host", TEXT), {0}};
+
+static const struct shape handler[] = {
+    FIELD_OF("httpGet", OBJECT, hosted),
+    FIELD_OF("tcpSocket", OBJECT, hosted),
+    FIELD("exec", UNREAD),
+    {0},
+};
+
+/* The fields of a pod's and of a container's, together. */
+static const struct shape security_context[] = {
+    FIELD("privileged", BOOL),
+    FIELD("allowPrivilegeEscalation", BOOL),
+    FIELD("procMount", TEXT),
+    FIELD_OF("capabilities", OBJECT, FIELDS(FIELD("add", TEXTS), FIELD("drop", UNREAD))),
+    FIELD_OF("appArmorProfile", OBJECT, typed),
+    FIELD_OF("seccompProfile", OBJECT, typed),
+    FIELD_OF("seLinuxOptions", OBJECT,
+             FIELDS(FIELD("type", TEXT), FIELD("user", TEXT), FIELD("role", TEXT))),
+    FIELD_OF("windowsOptions", OBJECT, FIELDS(FIELD("hostProcess", BOOL))),
+    FIELD_OF("sysctls", OBJECTS, named),
+    FIELD("supplementalGroups", UNREAD),
+    {0},
+};
+
+static const struct shape container[] = {
+    FIELD("name", TEXT),
+    FIELD("image", TEXT),
+    FIELD("restartPolicy", TEXT),
+    FIELD_OF("env", OBJECTS, FIELDS(
+        FIELD("name", TEXT),
+        FIELD("value", TEXT),
+        FIELD_OF("valueFrom", OBJECT, FIELDS(
+            FIELD("fieldRef", UNREAD),
+            FIELD("resourceFieldRef", UNREAD),
+            FIELD("configMapKeyRef", UNREAD),
+            FIELD("secretKeyRef", UNREAD))))),
+    FIELD_OF("envFrom", OBJECTS, FIELDS(FIELD("prefix", TEXT))),
+    FIELD_OF("resources", OBJECT,
+             FIELDS(FIELD("limits", QUANTITIES), FIELD("requests", QUANTITIES))),
+    FIELD_OF("ports", OBJECTS, FIELDS(
+        FIELD("hostPort", INTEGER), FIELD("containerPort", INTEGER), FIELD("protocol", UNREAD))),
+    FIELD_OF("volumeMounts", OBJECTS,
+             FIELDS(FIELD("name", TEXT), FIELD("mountPath", TEXT), FIELD("readOnly", BOOL))),
+    FIELD_OF("volumeDevices", OBJECTS, FIELDS(FIELD("name", TEXT), FIELD("devicePath", TEXT))),
+    FIELD_OF("securityContext", OBJECT, security_context),
+    FIELD_OF("livenessProbe", OBJECT, handler),
+    FIELD_OF("readinessProbe", OBJECT, handler),
+    FIELD_OF("startupProbe", OBJECT, handler),
+    FIELD_OF("lifecycle", OBJECT,
+             FIELDS(FIELD_OF("postStart", OBJECT, handler), FIELD_OF("preStop", OBJECT, handler))),
+    FIELD("command", UNREAD),
+    FIELD("args", UNREAD),
+    FIELD("workingDir", UNREAD),
+    FIELD("imagePullPolicy", UNREAD),
+    FIELD("terminationMessagePath", UNREAD),
+    FIELD("terminationMessagePolicy", UNREAD),
+    {0},
+};
+
+static const struct shape volume[] = {
+    FIELD("name", TEXT),
+    FIELD_OF("hostPath", OBJECT, FIELDS(FIELD("path", TEXT), FIELD("type", TEXT))),
+    FIELD_OF("emptyDir", OBJECT, FIELDS(FIELD("medium", TEXT))),
+    FIELD("projected", UNREAD),
+    FIELD("configMap", UNREAD),
+    FIELD("secret", UNREAD),
+    FIELD("downwardAPI", UNREAD),
+    FIELD("persistentVolumeClaim", UNREAD),
+    FIELD("ephemeral", UNREAD),
+    FIELD("csi", UNREAD),
+    FIELD("flexVolume", UNREAD),
+    {0},
+};
+
+static const struct shape node_selector_term[] = {
+    FIELD_OF("matchExpressions", OBJECTS,
+             FIELDS(FIELD("key", TEXT), FIELD("operator", TEXT), FIELD("values", TEXTS))),
+    {0},
+};
+
+static const struct shape affinity[] = {
+    FIELD_OF("nodeAffinity", OBJECT, FIELDS(
+        FIELD_OF("requiredDuringSchedulingIgnoredDuringExecution", OBJECT,
+                 FIELDS(FIELD_OF("nodeSelectorTerms", OBJECTS, node_selector_term))),
+        FIELD("preferredDuringSchedulingIgnoredDuringExecution", UNREAD))),
+    FIELD("podAffinity", UNREAD),
+    FIELD("podAntiAffinity", UNREAD),
+    {0},
+};
+
+static const struct shape spec[] = {
+    FIELD_OF("initContainers", OBJECTS, container),
+    FIELD_OF("containers", OBJECTS, container),
+    FIELD_OF("ephemeralContainers", OBJECTS, container),
+    FIELD_OF("volumes", OBJECTS, volume),
+    FIELD_OF("securityContext", OBJECT, security_context),
+    FIELD_OF("tolerations", OBJECTS, FIELDS(
+        FIELD("key", TEXT),
+        FIELD("operator", TEXT),
+        FIELD("value", TEXT),
+        FIELD("effect", TEXT),
+        FIELD("tolerationSeconds", INTEGER))),
+    FIELD("nodeSelector", TEXT_MAP),
+    FIELD_OF("affinity", OBJECT, affinity),
+    FIELD("serviceAccountName", TEXT),
+    FIELD("serviceAccount", TEXT),
+    FIELD("runtimeClassName", TEXT),
+    FIELD_OF("imagePullSecrets", OBJECTS, named),
+    FIELD("hostNetwork", BOOL),
+    FIELD("hostPID", BOOL),
+    FIELD("hostIPC", BOOL),
+    FIELD_OF("os", OBJECT, named),
+    FIELD("restartPolicy", UNREAD),
+    FIELD("terminationGracePeriodSeconds", UNREAD),
+    FIELD("dnsPolicy", UNREAD),
+    FIELD("schedulerName", UNREAD),
+    FIELD("priority", UNREAD),
+    FIELD("preemptionPolicy", UNREAD),
+    FIELD("enableServiceLinks", UNREAD),
+    FIELD("hostAliases", UNREAD),
+    FIELD("topologySpreadConstraints", UNREAD),
+    {0},
+};
+
+const struct shape pod_shape[] = {
+    FIELD_OF("metadata", OBJECT, FIELDS(
+        FIELD("name", TEXT),
+        FIELD("generateName", TEXT),
+        FIELD("labels", TEXT_MAP),
+        FIELD("annotations", TEXT_MAP),
+        FIELD("managedFields", UNREAD),
+        FIELD("ownerReferences", UNREAD),
+        FIELD("finalizers", UNREAD))),
+    FIELD_OF("spec", OBJECT, spec),
+    FIELD("status", UNREAD),
+    {0},
+};
+/* clang-format on */
+
+/* Says what kind of value was found and never the value, which may be a variable's. */
+static bool expect(bool holds, const json_t *value, const char *wanted, struct error *error)
+{
+    static const char *const found[] = {
+        [JSON_OBJECT] = "a map",     [JSON_ARRAY] = "a list",    [JSON_STRING] = "text",
+        [JSON_INTEGER] = "a number", [JSON_REAL] = "a fraction", [JSON_TRUE] = "true",
+        [JSON_FALSE] = "false",      [JSON_NULL] = "null",
+    };
+    return holds || error_set(error, " must be %s, not %s", wanted, found[json_typeof(value)]);
+}
+
+static bool check_object(const struct shape *fields, const json_t *value, struct error *error)
+{
+    return expect(json_is_object(value), value, "a map", error) &&
+           (shape_check(fields, value, error) || error_prefix(error, "."));
+}
+
+static bool check_list(const struct shape *field, const json_t *value, struct error *error)
+{
+    if (!expect(json_is_array(value), value, "a list", error))
+        return false;
+    JSON_EACH (item, value) {
+        bool fits = field->type == SHAPE_TEXTS ? expect(json_is_string(item), item, "text", error)
+                                               : check_object(field->fields, item, error);
+        if (!fits)
+            return error_prefix(error, "[%zu]", item_at);
+    }
+    return true;
+}
+
+static bool check_entry(const struct shape *field, const json_t *entry, struct error *error)
+{
+    int64_t unused = 0;
+    if (field->type == SHAPE_TEXT_MAP)
+        return expect(json_is_string(entry) || json_is_null(entry), entry, "text", error);
+    return quantity_parse(entry, &unused) ||
+           error_set(error, " must be a quantity, such as 1 or 2Gi, not %s",
+                     text_escape(json_to_line(entry), TEXT_SHOWN_MAX));
+}
+
+static bool check_map(const struct shape *field, json_t *value, struct error *error)
+{
+    if (!expect(json_is_object(value), value, "a map", error))
+        return false;
+    const char *key;
+    json_t *entry;
+    json_object_foreach (value, key, entry)
+        if (!check_entry(field, entry, error))
+            return error_prefix(error, "[%s]", text_quote(key));
+    return true;
+}
+
+static bool check_field(const struct shape *field, json_t *value, struct error *error)
+{
+    switch (field->type) {
+    case SHAPE_TEXT:
+        return expect(json_is_string(value), value, "text", error);
+    case SHAPE_BOOL:
+        return expect(json_is_boolean(value), value, "true or false", error);
+    case SHAPE_INTEGER:
+        return expect(json_is_integer(value), value, "a whole number", error);
+    case SHAPE_TEXTS:
+    case SHAPE_OBJECTS:
+        return check_list(field, value, error);
+    case SHAPE_TEXT_MAP:
+    case SHAPE_QUANTITIES:
+        return check_map(field, value, error);
+    case SHAPE_OBJECT:
+        return check_object(field->fields, value, error);
+    case SHAPE_UNREAD:
+        break;
+    }
+    return true;
+}
+
+bool shape_check(const struct shape *fields, const json_t *object, struct error *error)
+{
+    for (const struct shape *field = fields; field->name; field++) {
+        json_t *value = field->type == SHAPE_UNREAD ? NULL : member(object, field->name);
+        if (value && !check_field(field, value, error))
+            return error_prefix(error, "%s", field->name);
+    }
+    return true;
+}
