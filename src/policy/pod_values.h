@@ -1,0 +1,19 @@
+/* Schemas for what a profile puts into a pod. They accept only what the API server accepts, since
+ * a bad value would get every matching pod rejected. */
+#ifndef GPUGATE_POLICY_POD_VALUES_H
+#define GPUGATE_POLICY_POD_VALUES_H
+
+#include "base/schema.h"
+
+extern const struct schema schema_object_name;
+extern const struct schema schema_qualified_name;
+extern const struct schema schema_extended_resource;
+extern const struct schema schema_label_value;
+extern const struct schema schema_absolute_path;
+extern const struct schema schema_size;
+extern const struct schema schema_variable;
+extern const struct schema schema_toleration;
+extern const struct schema schema_pull_secret;
+extern const struct schema schema_host_mount;
+
+#endif

@@ -1,0 +1,13 @@
+/* The files of policies/, which the build embeds. */
+#ifndef GPUGATE_POLICY_PRESETS_H
+#define GPUGATE_POLICY_PRESETS_H
+
+struct preset {
+    const char *name;
+    const char *text;
+};
+
+/* Ends with one that has no name. */
+extern const struct preset presets[];
+
+#endif

@@ -1,0 +1,26 @@
+#include "policy/rule_table.h"
+
+#include "base/text.h"
+
+#define DEFAULT_MODE(id, file, name, mode, baseline) MODE_##mode,
+#define IN_BASELINE(id, file, name, mode, baseline) baseline,
+
+const char *const mode_names[] = {"ignore", "audit", "warn", "enforce", NULL};
+const char *const rule_names[] = {RULE_TABLE(RULE_NAME) "baseline", NULL};
+
+enum mode rule_default_mode(enum rule_id rule)
+{
+    static const enum mode modes[] = {RULE_TABLE(DEFAULT_MODE)};
+    return modes[rule];
+}
+
+rule_set rule_set_named(const char *name)
+{
+    static const bool in_baseline[] = {RULE_TABLE(IN_BASELINE)};
+    rule_set rules = 0;
+    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++)
+        if (text_is(name, rule_names[rule]) || text_is(name, "*") ||
+            (in_baseline[rule] && text_is(name, "baseline")))
+            rules |= RULE_BIT(rule);
+    return rules;
+}
