@@ -1,0 +1,94 @@
+#include "admission/request.h"
+
+#include <string.h>
+
+#include "base/json.h"
+#include "base/text.h"
+
+/* clang-format off */
+#define REQUEST_FIELDS \
+    FIELD("uid", TEXT), \
+    FIELD_OF("kind", OBJECT, FIELDS(FIELD("group", TEXT), FIELD("kind", TEXT))), \
+    FIELD("operation", TEXT), \
+    FIELD("subResource", TEXT), \
+    FIELD("namespace", TEXT), \
+    FIELD("name", TEXT), \
+    FIELD("dryRun", BOOL), \
+    FIELD_OF("userInfo", OBJECT, FIELDS( \
+        FIELD("username", TEXT), FIELD("groups", TEXTS), \
+        FIELD("uid", UNREAD), FIELD("extra", UNREAD))), \
+    FIELD("resource", UNREAD), \
+    FIELD("requestKind", UNREAD), \
+    FIELD("requestResource", UNREAD), \
+    FIELD("options", UNREAD)
+
+const struct shape review_shape[] = {
+    FIELD_OF("request", OBJECT, FIELDS(
+        REQUEST_FIELDS,
+        FIELD_OF("object", OBJECT, pod_shape),
+        FIELD_OF("oldObject", OBJECT, pod_shape))),
+    {0},
+};
+
+const struct shape envelope_shape[] = {
+    FIELD_OF("request", OBJECT,
+             FIELDS(REQUEST_FIELDS, FIELD("object", UNREAD), FIELD("oldObject", UNREAD))),
+    {0},
+};
+/* clang-format on */
+
+bool request_read(const json_t *review, struct request *request, struct error *error)
+{
+    const char *api_version = member_text(review, "apiVersion");
+    const json_t *json = member(review, "request");
+    if (!text_is(member_text(review, "kind"), "AdmissionReview"))
+        return error_set(error, "the body is not an object of kind AdmissionReview");
+    if (!text_is(api_version, "admission.k8s.io/v1") &&
+        !text_is(api_version, "admission.k8s.io/v1beta1"))
+        return error_set(error, "apiVersion must be admission.k8s.io/v1 or v1beta1, not %s",
+                         text_quote(api_version));
+    if (!json_is_object(json))
+        return error_set(error, "the review has no request");
+    if (!*member_text(json, "uid"))
+        return error_set(error, "the review's request has no uid");
+
+    const json_t *user = member(json, "userInfo");
+    *request = (struct request){
+        .api_version = api_version,
+        .uid = member_text(json, "uid"),
+        .operation = member_text(json, "operation"),
+        .subresource = member_text(json, "subResource"),
+        .namespace = member_text(json, "namespace"),
+        .name = member_text(json, "name"),
+        .group = member_text(member(json, "kind"), "group"),
+        .kind_name = member_text(member(json, "kind"), "kind"),
+        .user = member_text(user, "username"),
+        .dry_run = member_true(json, "dryRun"),
+        .object = member(json, "object"),
+        .old_object = member(json, "oldObject"),
+    };
+    request->kind = kind_find(request->group, request->kind_name);
+    if (!shape_check(envelope_shape, review, error)) {
+        request->fault = text_format("%s", error->text);
+        return true;
+    }
+    JSON_EACH (group, member(user, "groups"))
+        list_add(&request->groups, json_string_value(group));
+    return true;
+}
+
+void request_set_user(struct request *request, const char *user)
+{
+    static const char account_prefix[] = "system:serviceaccount:";
+    request->user = user;
+    request->groups = (struct list){0};
+    list_add(&request->groups, "system:authenticated");
+    if (text_starts(user, "system:node:"))
+        list_add(&request->groups, "system:nodes");
+    if (text_starts(user, account_prefix)) {
+        const char *namespace = user + strlen(account_prefix);
+        list_add(&request->groups, "system:serviceaccounts");
+        list_add(&request->groups, text_format("system:serviceaccounts:%s",
+                                               text_copy(namespace, strcspn(namespace, ":"))));
+    }
+}

@@ -1,0 +1,38 @@
+/* The request in an AdmissionReview. */
+#ifndef GPUGATE_ADMISSION_REQUEST_H
+#define GPUGATE_ADMISSION_REQUEST_H
+
+#include "base/list.h"
+#include "pod/kind.h"
+#include "pod/shape.h"
+
+/* Text that the review lacks is "". */
+struct request {
+    const char *api_version;
+    const char *uid;
+    const char *operation;
+    const char *subresource;
+    const char *namespace;
+    const char *name;
+    const char *group;
+    const char *kind_name;
+    const struct kind *kind; /* NULL if gpugate does not know it */
+    const char *user;
+    struct list groups;
+    bool dry_run;
+    json_t *object;
+    json_t *old_object;
+    const char *fault; /* a field of the request that has the wrong type, or NULL */
+};
+
+/* A review with its objects read as pods, and one with its objects unread. */
+extern const struct shape review_shape[];
+extern const struct shape envelope_shape[];
+
+/* Fails if `review` is no AdmissionReview with a request that can be answered. */
+bool request_read(const json_t *review, struct request *request, struct error *error);
+
+/* Makes `user` the requester, in the groups that Kubernetes gives a user of that name. */
+void request_set_user(struct request *request, const char *user);
+
+#endif

@@ -1,0 +1,9 @@
+#ifndef GPUGATE_ADMISSION_RESPONSE_H
+#define GPUGATE_ADMISSION_RESPONSE_H
+
+#include "admission/decide.h"
+
+/* The AdmissionReview that answers `request`, in the same version. */
+const char *response_write(const struct request *request, const struct decision *decision);
+
+#endif

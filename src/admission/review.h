@@ -1,0 +1,38 @@
+/* Review bytes in, response bytes out. No socket, file or clock. */
+#ifndef GPUGATE_ADMISSION_REVIEW_H
+#define GPUGATE_ADMISSION_REVIEW_H
+
+#include "admission/decide.h"
+#include "base/arena.h"
+
+/* Go writes `<` as six bytes, so a pod of 3 MB, the most that the API server takes, can be 18. */
+#define REVIEW_SIZE_MAX (32 * MIB)
+
+/* The limit for a review's arena. jansson needs twice a string's length to read it. */
+#define REVIEW_MEMORY_MAX (72 * MIB)
+
+struct review {
+    const struct policy *policy;
+    enum webhook webhook;
+    char *body; /* is overwritten */
+    size_t length;
+    time_t now;
+    bool parse_all; /* drop nothing before parsing: the fuzzer's point of comparison */
+};
+
+struct answer {
+    unsigned status; /* of HTTP: 200, 400, 413, or 503 to be tried again */
+
+    /* With 200. They live in the arena. */
+    const char *response;
+    struct request request;
+    struct decision decision;
+
+    struct error problem; /* with any other status */
+};
+
+/* Always gives an answer, whatever the body and however little memory there is. `arena` must be
+ * empty, and the caller releases it when done with the answer. */
+void review_answer(struct arena *arena, const struct review *review, struct answer *answer);
+
+#endif
