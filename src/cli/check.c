@@ -1,0 +1,93 @@
+#include "cli/report/report.h"
+
+static const struct format *const formats[] = {&format_text, &format_json, &format_yaml,
+                                               &format_junit};
+
+struct check {
+    struct submission submission;
+    const struct format *format;
+    struct report report;
+};
+
+static void fail(void *context, const struct error *error)
+{
+    struct check *check = context;
+    check->report.errors++;
+    progress_clear(&check->report.progress);
+    command_fail(error);
+    if (check->format->add_error)
+        check->format->add_error(&check->report, error);
+}
+
+static void count(struct report *report, const struct decision *decision)
+{
+    report->judged++;
+    report->refused += !decision->allowed;
+    report->warned += decision->warnings.count > 0;
+    report->changed += decision->mutation.patch.operations != NULL;
+    report->exempt += decision->exempt != NULL;
+}
+
+static void take(void *context, const struct manifest *manifest)
+{
+    struct check *check = context;
+    struct result result = result_of(&check->submission, manifest);
+    struct error error;
+    if (result_is_unreadable(&result, &error))
+        fail(check, &error);
+    else if (result.judged)
+        count(&check->report, &result.decision);
+    else
+        check->report.passed_through++;
+    check->format->add_result(&check->report, &result);
+    progress_count(&check->report.progress);
+}
+
+static enum status run(const struct arguments *arguments)
+{
+    struct error error;
+    const struct policy *policy = command_load_policy(arguments, &error);
+    if (!policy)
+        return command_fail(&error);
+    struct check check = {
+        .submission = submission_from_flags(arguments, policy),
+        .format = &format_text,
+        .report = {flag_given(arguments, "quiet"), terminal_has_colour(), progress_start(),
+                   arena_running()},
+    };
+    check.submission.explain = flag_given(arguments, "explain");
+    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++)
+        if (text_is(formats[i]->name, flag_text(arguments, "output", "")))
+            check.format = formats[i];
+
+    if (check.format->begin && !check.format->begin(&check.report, &error))
+        return command_fail(&error);
+    manifests_read(&arguments->paths, &(struct manifest_visitor){&check, take, fail});
+    progress_clear(&check.report.progress);
+    if (check.format->end && !check.format->end(&check.report, &error))
+        return command_fail(&error);
+    return check.report.errors ? STATUS_BAD : check.report.refused ? STATUS_REFUSED : STATUS_FINE;
+}
+
+const struct command command_check = {
+    .name = "check",
+    .usage = "[--policy P]... [-n NAMESPACE] [--as USER] [-o FORMAT] PATH...",
+    .summary = "Show what would happen to these manifests",
+    .details =
+        "PATH is a file, a folder or - for standard input, in YAML or JSON: pods, workloads,\n"
+        "Lists and recorded AdmissionReviews. Other kinds pass through. Exits with 1 if a pod\n"
+        "would be refused, and with 2 if some input could not be read.\n\n"
+        "  kubectl get pods -A -o yaml | gpugate check --quiet --policy gke -\n",
+    .flags =
+        (const struct flag[]){
+            FLAG_POLICY,
+            FLAGS_SUBMITTER,
+            {"output", 'o', "FORMAT", "The format (default: text)",
+             CHOICES("text", "json", "yaml", "junit")},
+            {"explain", 0, NULL, "Say why each profile and grant did or did not match"},
+            {"quiet", 'q', NULL, "In text, show only refusals, warnings and the summary"},
+            {0},
+        },
+    .takes_paths = true,
+    .run = run,
+};

@@ -1,0 +1,152 @@
+#include "cli/input/manifests.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/glob.h"
+#include "base/json.h"
+#include "cli/input/documents.h"
+#include "cli/input/paths.h"
+
+struct reading {
+    const struct manifest_visitor *visitor;
+    struct source source;
+    bool found;
+    bool took_items; /* from the document that is being read */
+};
+
+static void reject(const struct manifest *manifest, const struct manifest_visitor *visitor,
+                   const char *why)
+{
+    struct error error;
+    error_set(&error, "%s:%zu: %s", manifest->file, manifest->line, why);
+    visitor->fail(visitor->context, &error);
+}
+
+/* As the API server sends a PodList, its items have no kind or version of their own. */
+static void visit_items(const struct manifest *list, const struct manifest_visitor *visitor)
+{
+    const char *kind = member_text(list->object, "kind");
+    const json_t *items = member(list->object, "items");
+    if (items && !json_is_array(items))
+        reject(list, visitor, "items must be a list");
+    JSON_EACH (item, items) {
+        if (json_is_object(item) && !member(item, "kind") && glob_match("*List", kind)) {
+            member_set_text(item, "apiVersion", member_text(list->object, "apiVersion"));
+            member_set_text(item, "kind", text_copy(kind, strlen(kind) - strlen("List")));
+        }
+        manifests_visit(&(struct manifest){list->file, list->line, item}, visitor);
+    }
+}
+
+static void visit(const struct manifest *manifest, const struct manifest_visitor *visitor,
+                  bool is_list)
+{
+    const char *kind = member_text(manifest->object, "kind");
+    if (!json_is_object(manifest->object))
+        reject(manifest, visitor, "not a Kubernetes object: expected a map with a kind");
+    else if (!*kind)
+        reject(manifest, visitor, "the object has no kind");
+    else if (is_list || (glob_match("*List", kind) && json_object_get(manifest->object, "items")))
+        visit_items(manifest, visitor);
+    else if (!*member_text(manifest->object, "apiVersion"))
+        reject(manifest, visitor, text_format("the %s has no apiVersion", text_escape(kind, 100)));
+    else
+        visitor->take(visitor->context, manifest);
+}
+
+void manifests_visit(const struct manifest *manifest, const struct manifest_visitor *visitor)
+{
+    visit(manifest, visitor, false);
+}
+
+static void take_item(void *context, json_t *item, size_t line)
+{
+    struct reading *reading = context;
+    reading->took_items = true;
+    manifests_visit(&(struct manifest){reading->source.name, line, item}, reading->visitor);
+}
+
+/* kubectl writes a List's kind after its items, and takes any object that has items for a list. */
+static void take_document(void *context, json_t *document, size_t line)
+{
+    struct reading *reading = context;
+    visit(&(struct manifest){reading->source.name, line, document}, reading->visitor,
+          reading->took_items);
+    reading->took_items = false;
+    reading->found = true;
+}
+
+static void take_error(void *context, const struct error *error)
+{
+    struct reading *reading = context;
+    reading->found = true;
+    reading->visitor->fail(reading->visitor->context, error);
+}
+
+static void read_source(void *context)
+{
+    struct reading *reading = context;
+    struct source *source = &reading->source;
+    struct document_sink sink = {reading, take_item, take_document, take_error};
+    struct error error;
+    bool whole = documents_read_json(source, &sink, &error);
+    if (source->fault)
+        error_set(&error, "%s:%zu: %s", source->name, source->line, source->fault);
+    if (!whole || source->fault)
+        take_error(reading, &error);
+}
+
+bool manifests_read_file(const char *name, FILE *file, const struct manifest_visitor *visitor)
+{
+    struct reading reading = {visitor};
+    struct arena arena = {.limit = MANIFEST_MEMORY_MAX};
+    source_open(&reading.source, name, file);
+    enum arena_status status = arena_run(&arena, read_source, &reading);
+    arena_release(&arena);
+    source_close(&reading.source);
+    if (status != ARENA_OK) {
+        struct error error;
+        error_set(&error, "%s:%zu: out of memory; one object may take %zu MiB", name,
+                  reading.source.line, MANIFEST_MEMORY_MAX / MIB);
+        take_error(&reading, &error);
+    }
+    return reading.found;
+}
+
+static bool read_path(const char *path, const struct manifest_visitor *visitor)
+{
+    if (text_is(path, "-"))
+        return manifests_read_file("<stdin>", stdin, visitor);
+    FILE *file = fopen(path, "rbe");
+    if (!file) {
+        struct error error;
+        error_set(&error, "%s: %s", path, strerror(errno));
+        visitor->fail(visitor->context, &error);
+        return true;
+    }
+    bool found = manifests_read_file(path, file, visitor);
+    fclose(file);
+    return found;
+}
+
+void manifests_read(const struct list *paths, const struct manifest_visitor *visitor)
+{
+    static const char *const endings[] = {".yaml", ".yml", ".json", NULL};
+    struct error error;
+    bool found = false;
+    LIST_EACH (const char, path, paths) {
+        struct list files = {0};
+        if (!paths_expand(path, endings, &files, &error)) {
+            visitor->fail(visitor->context, &error);
+            found = true;
+        }
+        LIST_EACH (const char, file, &files)
+            found |= read_path(file, visitor);
+    }
+    /* Most often the command that feeds the pipe has failed, which must not pass for a success. */
+    if (!found) {
+        error_set(&error, "no objects in %s", text_join(paths, ", "));
+        visitor->fail(visitor->context, &error);
+    }
+}

@@ -1,0 +1,12 @@
+#ifndef GPUGATE_CLI_INPUT_PATHS_H
+#define GPUGATE_CLI_INPUT_PATHS_H
+
+#include "base/text.h"
+
+/* For a folder: the files at any depth below it whose names end with one of `endings`, in order of
+ * name, without hidden ones. It is an error if there are none. Any other path stands for itself.
+ * `files` is filled even when a part could not be listed. */
+bool paths_expand(const char *path, const char *const *endings, struct list *files,
+                  struct error *error);
+
+#endif

@@ -1,0 +1,60 @@
+#include "policy/lint.h"
+
+#include <stdio.h>
+
+#include "cli/command.h"
+#include "mutate/vet.h"
+
+static void print_text(const struct list *routes, const struct list *findings)
+{
+    puts("Who can get privilege:");
+    LIST_EACH (const char, route, routes)
+        printf("  - %s\n", route);
+    puts(routes->count ? "" : "  nobody\n");
+    LIST_EACH (const struct finding, finding, findings)
+        printf("%s%swarning: %s [%s]\n", finding->place, *finding->place ? ": " : "",
+               finding->message, finding->check);
+    printf("The policy loads, with %zu warning%s.\n", findings->count,
+           findings->count == 1 ? "" : "s");
+}
+
+static void print_json(const struct list *routes, const struct list *findings)
+{
+    json_t *warnings = json_array();
+    LIST_EACH (const struct finding, finding, findings)
+        json_array_append_new(warnings, json_pack("{ssssss}", "check", finding->check, "place",
+                                                  finding->place, "message", finding->message));
+    puts(json_to_line(
+        json_pack("{soso}", "privilege", texts_to_json(routes), "warnings", warnings)));
+}
+
+static enum status run(const struct arguments *arguments)
+{
+    struct error error;
+    const struct policy *policy = command_load_policy(arguments, &error);
+    if (!policy)
+        return command_fail(&error);
+    time_t now = time(NULL);
+    struct list routes = policy_privilege_routes(policy, now);
+    struct list findings = policy_lint(policy, now, vet_always_skipped);
+    if (text_is(flag_text(arguments, "output", "text"), "json"))
+        print_json(&routes, &findings);
+    else
+        print_text(&routes, &findings);
+    return findings.count && flag_given(arguments, "strict") ? STATUS_REFUSED : STATUS_FINE;
+}
+
+const struct command command_lint = {
+    .name = "lint",
+    .usage = "[--policy P]... [--strict] [-o FORMAT]",
+    .summary = "Show errors and risks in a policy, and who can get privilege under it",
+    .details = "Exits with 2 if the policy does not load. Warnings alone leave the status 0.\n",
+    .flags =
+        (const struct flag[]){
+            FLAG_POLICY,
+            {"strict", 0, NULL, "Exit with 1 if there is a warning"},
+            {"output", 'o', "FORMAT", "The format (default: text)", CHOICES("text", "json")},
+            {0},
+        },
+    .run = run,
+};

@@ -1,0 +1,62 @@
+#include <string.h>
+
+#include "base/yaml_write.h"
+#include "cli/report/report.h"
+
+static const char *unescape_token(const char *token)
+{
+    struct buffer key = {0};
+    for (; *token; token++) {
+        if (*token == '~')
+            buffer_add(&key, *++token == '1' ? "/" : "~");
+        else
+            buffer_append(&key, token, 1);
+    }
+    return buffer_text(&key);
+}
+
+/* From a JSON Pointer to the path as violations and kubectl spell it. */
+static const char *field_at(const char *pointer)
+{
+    struct buffer field = {0};
+    struct list tokens = text_split(pointer, '/');
+    LIST_EACH (const char, token, &tokens) {
+        if (text_is(token, "-"))
+            buffer_add(&field, "[]");
+        else if (!token[strspn(token, "0123456789")])
+            buffer_format(&field, "[%s]", token);
+        else if (strpbrk(token, "~."))
+            buffer_format(&field, "[%s]", text_quote(unescape_token(token)));
+        else
+            buffer_format(&field, "%s%s", token_at ? "." : "", token);
+    }
+    return buffer_text(&field);
+}
+
+static void print_value(bool has_colour, char sign, const json_t *operation, const json_t *value,
+                        const char *cause)
+{
+    const char *line =
+        text_format("%c %s: %s", sign, field_at(member_text(operation, "path")), yaml_line(value));
+    printf("  %s  %s\n", terminal_paint(has_colour, sign == '+' ? COLOUR_GREEN : COLOUR_RED, line),
+           terminal_paint(has_colour, COLOUR_DIM, text_format("# %s", cause)));
+}
+
+/* An empty list or map only makes room for what the next operation adds. */
+static bool is_scaffolding(const json_t *value)
+{
+    return (json_is_array(value) || json_is_object(value)) &&
+           json_array_size(value) + json_object_size(value) == 0;
+}
+
+void diff_print(const struct patch *patch, bool has_colour)
+{
+    LIST_EACH (const struct change, change, &patch->changes) {
+        const json_t *operation = json_array_get(patch->operations, change_at);
+        const json_t *after = json_object_get(operation, "value");
+        if (change->before)
+            print_value(has_colour, '-', operation, change->before, change->cause);
+        if (after && !is_scaffolding(after))
+            print_value(has_colour, '+', operation, after, change->cause);
+    }
+}

@@ -1,0 +1,48 @@
+/* What would happen to a manifest. `check`, `suggest` and `test` all start from this. */
+#ifndef GPUGATE_CLI_RESULT_H
+#define GPUGATE_CLI_RESULT_H
+
+#include "admission/decide.h"
+#include "cli/command.h"
+#include "cli/input/manifests.h"
+
+#define FLAGS_SUBMITTER                                                               \
+    {"namespace", 'n', "NAMESPACE", "For objects that name none (default: default)"}, \
+        {"as", 0, "USER", "The user who submits them, for exemptions"},               \
+    {                                                                                 \
+        "as-group", 0, "GROUP", "A group of that user; may be repeated"               \
+    }
+
+/* What a review would say, and a manifest does not. A recorded review has its own. */
+struct submission {
+    const struct policy *policy;
+    const char *namespace;
+    const char *user;
+    struct list groups;
+    time_t now;
+    bool explain;
+};
+
+struct submission submission_from_flags(const struct arguments *arguments,
+                                        const struct policy *policy);
+
+struct result {
+    const struct manifest *manifest;
+    json_t *object; /* as mutated; of a review, the object in it */
+    bool judged;    /* false for other kinds, which pass through */
+    const char *kind;
+    const char *namespace;
+    const char *name;
+    struct decision decision;
+    struct list notes; /* with `explain` */
+};
+
+struct result result_of(const struct submission *submission, const struct manifest *manifest);
+
+/* "Pod team-a/web", safe for a terminal. */
+const char *result_title(const struct result *result);
+
+/* If the object could not be read, fills `error` with its place and the cause. */
+bool result_is_unreadable(const struct result *result, struct error *error);
+
+#endif

@@ -1,0 +1,13 @@
+/* The format of a test suite, and the comparison of a result with what a test expects. */
+#ifndef GPUGATE_CLI_SUITE_H
+#define GPUGATE_CLI_SUITE_H
+
+#include "base/schema.h"
+#include "cli/result.h"
+
+extern const struct schema suite_schema;
+
+/* Adds a line to `failures` for each way in which the result differs from `expect`. */
+void suite_compare(const struct node *expect, const struct result *result, struct list *failures);
+
+#endif
