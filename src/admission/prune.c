@@ -69,10 +69,13 @@ static bool scan_escape(struct pass *pass)
     return true;
 }
 
-static bool is_ordinary(unsigned char byte)
-{
-    return byte >= 0x20 && byte < 0x80 && byte != '"' && byte != '\\';
-}
+/* Nearly all of a review is such bytes, and a table is the fastest test for them. */
+#define ORDINARY(byte) ((byte) >= 0x20 && (byte) != '"' && (byte) != '\\')
+#define ORDINARY_4(n) ORDINARY(n), ORDINARY((n) + 1), ORDINARY((n) + 2), ORDINARY((n) + 3)
+#define ORDINARY_16(n) ORDINARY_4(n), ORDINARY_4((n) + 4), ORDINARY_4((n) + 8), ORDINARY_4((n) + 12)
+static const bool ordinary[256] = {ORDINARY_16(0x00), ORDINARY_16(0x10), ORDINARY_16(0x20),
+                                   ORDINARY_16(0x30), ORDINARY_16(0x40), ORDINARY_16(0x50),
+                                   ORDINARY_16(0x60), ORDINARY_16(0x70)};
 
 static bool scan_string(struct pass *pass)
 {
@@ -80,7 +83,7 @@ static bool scan_string(struct pass *pass)
         return false;
     for (;;) {
         char *at = pass->at;
-        while (at < pass->end && is_ordinary((unsigned char)*at))
+        while (at < pass->end && ordinary[(unsigned char)*at])
             at++;
         pass->at = at;
         if (accept(pass, '"'))
@@ -147,14 +150,6 @@ static bool skip_too_deep(struct pass *pass)
 
 static bool scan_value(struct pass *pass, const struct shape *fields);
 
-static const struct shape *find_field(const struct shape *fields, const char *key, size_t length)
-{
-    for (; fields && fields->name; fields++)
-        if (fields->length == length && memcmp(fields->name, key, length) == 0)
-            return fields;
-    return NULL;
-}
-
 static bool scan_members(struct pass *pass, const struct shape *fields)
 {
     if (accept_token(pass, '}'))
@@ -165,7 +160,7 @@ static bool scan_members(struct pass *pass, const struct shape *fields)
         const char *key = pass->at;
         if (!scan_string(pass))
             return false;
-        const struct shape *field = find_field(fields, key + 1, (size_t)(pass->at - key) - 2);
+        const struct shape *field = shape_find(fields, key + 1, (size_t)(pass->at - key) - 2);
         if (!accept_token(pass, ':') || !scan_value(pass, field ? field->fields : NULL))
             return false;
         skip_space(pass);

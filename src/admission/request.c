@@ -8,7 +8,8 @@
 /* clang-format off */
 #define REQUEST_FIELDS \
     FIELD("uid", TEXT), \
-    FIELD_OF("kind", OBJECT, FIELDS(FIELD("group", TEXT), FIELD("kind", TEXT))), \
+    FIELD_OF("kind", OBJECT, FIELDS( \
+        FIELD("group", TEXT), FIELD("kind", TEXT), FIELD("version", UNREAD))), \
     FIELD("operation", TEXT), \
     FIELD("subResource", TEXT), \
     FIELD("namespace", TEXT), \

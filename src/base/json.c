@@ -1,5 +1,8 @@
 #include "base/json.h"
 
+#include <string.h>
+
+#include "base/arena.h"
 #include "base/text.h"
 
 json_t *member(const json_t *object, const char *key)
@@ -40,25 +43,14 @@ json_t *texts_to_json(const struct list *texts)
     return array;
 }
 
-/* DEL is the one control character that jansson leaves raw. */
-static int append_escaping_delete(const char *bytes, size_t length, void *buffer)
-{
-    size_t start = 0;
-    for (size_t i = 0; i < length; i++) {
-        if (bytes[i] == 0x7f) {
-            buffer_append(buffer, bytes + start, i - start);
-            buffer_add(buffer, "\\u007F");
-            start = i + 1;
-        }
-    }
-    buffer_append(buffer, bytes + start, length - start);
-    return 0;
-}
-
 const char *json_to_line(const json_t *json)
 {
-    struct buffer line = {0};
-    json_dump_callback(json, append_escaping_delete, &line,
-                       JSON_COMPACT | JSON_ENSURE_ASCII | JSON_ENCODE_ANY);
-    return buffer_text(&line);
+    size_t flags = JSON_COMPACT | JSON_ENSURE_ASCII | JSON_ENCODE_ANY;
+    char usual[4 * KIB];
+    size_t length = json_dumpb(json, usual, sizeof usual, flags);
+    char *line = length <= sizeof usual ? text_copy(usual, length) : arena_alloc(length + 1);
+    if (length > sizeof usual)
+        json_dumpb(json, line, length, flags);
+    /* DEL is the one control character that jansson leaves raw. */
+    return strchr(line, 0x7f) ? text_escape(line, 6 * length) : line;
 }

@@ -158,6 +158,11 @@ void text_escape_into(char *out, size_t size, const char *text)
     size_t length = 0;
     size_t cut = 0; /* the last whole character after which "..." fits */
     while (*text) {
+        if (*text >= ' ' && *text <= '~' && length + 1 + sizeof "..." <= size) {
+            out[length++] = *text++;
+            cut = length;
+            continue;
+        }
         uint32_t point = 0;
         size_t taken = text_decode(text, SIZE_MAX, &point);
         char escape[12];

@@ -1,5 +1,7 @@
 #include "pod/shape.h"
 
+#include <string.h>
+
 #include "base/json.h"
 #include "base/text.h"
 #include "pod/quantity.h"
@@ -138,6 +140,9 @@ const struct shape pod_shape[] = {
         FIELD("generateName", TEXT),
         FIELD("labels", TEXT_MAP),
         FIELD("annotations", TEXT_MAP),
+        FIELD("namespace", UNREAD), /* the request's counts */
+        FIELD("uid", UNREAD),
+        FIELD("creationTimestamp", UNREAD),
         FIELD("managedFields", UNREAD),
         FIELD("ownerReferences", UNREAD),
         FIELD("finalizers", UNREAD))),
@@ -222,12 +227,22 @@ static bool check_field(const struct shape *field, json_t *value, struct error *
     return true;
 }
 
+const struct shape *shape_find(const struct shape *fields, const char *key, size_t length)
+{
+    for (; fields && fields->name; fields++)
+        if (fields->length == length && memcmp(fields->name, key, length) == 0)
+            return fields;
+    return NULL;
+}
+
 bool shape_check(const struct shape *fields, const json_t *object, struct error *error)
 {
-    for (const struct shape *field = fields; field->name; field++) {
-        json_t *value = field->type == SHAPE_UNREAD ? NULL : member(object, field->name);
-        if (value && !check_field(field, value, error))
-            return error_prefix(error, "%s", field->name);
+    const char *key;
+    json_t *value;
+    json_object_foreach ((json_t *)object, key, value) {
+        const struct shape *field = shape_find(fields, key, strlen(key));
+        if (field && !json_is_null(value) && !check_field(field, value, error))
+            return error_prefix(error, "%s", key);
     }
     return true;
 }

@@ -40,6 +40,9 @@ struct shape {
 /* A pod, or a pod template. */
 extern const struct shape pod_shape[];
 
+/* NULL if `fields`, which may be NULL, does not list the key. */
+const struct shape *shape_find(const struct shape *fields, const char *key, size_t length);
+
 /* Checks the types of an object's fields; null passes for any. The error starts with the path of
  * the field at fault. */
 bool shape_check(const struct shape *fields, const json_t *object, struct error *error);
