@@ -29,6 +29,14 @@ def patched(manifest, response):
                                                       or "[]"))
 
 
+def memory_of(process, key="VmHWM"):
+    """Bytes of peak resident memory, or of another key of /proc/PID/status."""
+    for line in Path(f"/proc/{process.pid}/status").read_text().splitlines():
+        if line.startswith(f"{key}:"):
+            return int(line.split()[1]) * 1024
+    raise KeyError(key)
+
+
 class Server:
     """Use in a `with`. Leaving it fails unless SIGTERM gives status 0, so a crash or a
     sanitizer's report fails the test."""
@@ -104,13 +112,16 @@ class Server:
         return {line.rpartition(" ")[0]: float(line.rpartition(" ")[2])
                 for line in lines if not line.startswith("#")}
 
+    def mean_review_seconds(self):
+        """By the server's own clock: one call of /mutate plus one of /validate."""
+        metrics = self.metrics()
+        return sum(metrics[f'gpugate_review_duration_seconds_sum{{webhook="{name}"}}']
+                   / metrics[f'gpugate_review_duration_seconds_count{{webhook="{name}"}}']
+                   for name in ("mutate", "validate"))
+
     def log(self):
         """The whole lines written so far."""
         return [json.loads(line) for line in self.daemon.log.read_text().split("\n")[:-1]]
 
     def memory(self, key="VmHWM"):
-        """Bytes of peak resident memory, or of another key of /proc/PID/status."""
-        for line in Path(f"/proc/{self.process.pid}/status").read_text().splitlines():
-            if line.startswith(f"{key}:"):
-                return int(line.split()[1]) * 1024
-        raise KeyError(key)
+        return memory_of(self.process, key)

@@ -1,0 +1,35 @@
+"""Runs the benchmarks that are named, or all, and prints Markdown tables."""
+
+import argparse
+import os
+import platform
+import re
+import tempfile
+from pathlib import Path
+
+from bench import admission_latency, check_scaling, review_scaling, throughput
+from support import ROOT
+
+BENCHMARKS = {"throughput": throughput, "latency": admission_latency, "scaling": review_scaling,
+              "check": check_scaling}
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(BENCHMARKS))
+    names = parser.parse_args().names or list(BENCHMARKS)
+    if unknown := set(names) - set(BENCHMARKS):
+        parser.error(f"no benchmark named {', '.join(sorted(unknown))}")
+    binary = Path(os.environ.get("GPUGATE_RELEASE") or ROOT / "build/release/gpugate").resolve()
+
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    print(f"{model[1] if model else platform.machine()}, {len(os.sched_getaffinity(0))} CPUs")
+    for name in names:
+        print(f"\n{BENCHMARKS[name].__doc__}\n", flush=True)
+        with tempfile.TemporaryDirectory(prefix="gpugate-bench-") as folder:
+            heading, *rows = BENCHMARKS[name].measure(binary, Path(folder))
+        for row in (heading, ["---"] * len(heading), *rows):
+            print("|", " | ".join(row), "|", flush=True)
+
+
+main()
