@@ -1,0 +1,91 @@
+"""No pod creation fails while gpugate restarts, or its certificate or policy changes."""
+
+import base64
+import contextlib
+import ssl
+import threading
+
+from support.chart_pods import GPU, container, path_of, pod
+from support.process import eventually, wait_for
+
+CREATORS = 3
+PODS_AFTERWARDS = 30
+
+
+@contextlib.contextmanager
+def pods_being_created(cluster):
+    """Creates GPU pods for as long as the block lasts. Each must be stored, and mutated."""
+    # The gate keeps thousands of pods away from the scheduler and the node.
+    manifest = pod(container(**GPU), schedulingGates=[{"name": "example.com/hold"}])
+    eventually(lambda: cluster.tenant.create(manifest, "team", dry_run=True).message, "")
+    created, failures, stop = [], [], threading.Event()
+
+    def create():
+        while not stop.wait(0.05):
+            try:
+                stored = cluster.tenant.create(manifest, "team").require()
+                assert "gpugate.io/profiles" in stored["metadata"]["annotations"]
+                cluster.tenant.delete(path_of(stored)).require()
+                created.append(stored)
+            except Exception as error:
+                failures.append(repr(error))
+
+    threads = [threading.Thread(target=create) for _ in range(CREATORS)]
+    for thread in threads:
+        thread.start()
+    try:
+        yield created
+        enough = len(created) + PODS_AFTERWARDS
+        wait_for(lambda: failures or len(created) >= enough, "more pods")
+    finally:
+        stop.set()
+        for thread in threads:
+            thread.join()
+    print(f"{len(created)} pods were created, and {len(failures)} failed")
+    assert failures == []
+
+
+def uids(release):
+    return {each["metadata"]["uid"] for each in release.replicas()}
+
+
+def served(release):
+    """The certificates that the replicas present."""
+    return {ssl.get_server_certificate((each["status"]["podIP"], 10250))
+            for each in release.replicas()}
+
+
+def test_a_rolling_restart(cluster, release):
+    release.apply()
+    old = uids(release)
+    with pods_being_created(cluster):
+        cluster.kubectl("-n", "gpugate", "rollout", "restart", "deployment/gpugate")
+        cluster.kubectl("-n", "gpugate", "rollout", "status", "deployment/gpugate")
+        eventually(lambda: uids(release) & old, set())
+    assert len(uids(release)) == 2
+
+
+def test_a_new_certificate_and_authority(cluster, release):
+    release.apply()
+    before, old = uids(release), served(release)
+    with pods_being_created(cluster):
+        release.apply({"tls": {"helm": {"generation": 2}}})
+        secret = cluster.admin.get("/api/v1/namespaces/gpugate/secrets/gpugate-tls-helm").require()
+        new = {base64.b64decode(secret["data"]["tls.crt"]).decode()}
+        assert new != old
+        eventually(lambda: served(release), new)
+        # A changed bundle makes the API server connect anew, and so meet the new certificate.
+        release.apply({"tls": {"helm": {"generation": 3}}})
+        wait_for(lambda: not served(release) & new, "the third certificate")
+    assert uids(release) == before
+
+
+def test_a_policy_change(cluster, release):
+    release.apply()
+    before = uids(release)
+    with pods_being_created(cluster) as created:
+        release.apply({"policy": {"custom": {"profiles": [
+            {"name": "site", "add": {"env": [{"name": "SITE", "value": "west"}]}}]}}})
+        eventually(lambda: {each["metadata"]["annotations"]["gpugate.io/profiles"]
+                            for each in created[-20:]}, {"gpu,site"})
+    assert uids(release) == before
