@@ -1,0 +1,179 @@
+#include "fixtures.h"
+
+#define CONTAINER(fields) "containers: [{name: app, " fields "}]"
+#define CONTEXT(fields) CONTAINER("securityContext: {" fields "}")
+#define POD_CONTEXT(fields) "securityContext: {" fields "}"
+#define VARIABLE(fields) CONTAINER("env: [{" fields "}]")
+#define IN_APP "spec.containers[0]."
+#define IN_CONTEXT IN_APP "securityContext."
+#define GPUS(count) "resources: {limits: {nvidia.com/gpu: " #count "}}"
+#define LIMITS "spec.containers[*].resources.limits"
+
+/* `field` is where the spec breaks the rule, or NULL if it does not. */
+static const struct example {
+    enum rule_id rule;
+    const char *spec;
+    const char *field;
+} examples[] = {
+    /* clang-format off */
+    {RULE_PRIVILEGED, CONTEXT("privileged: true"), IN_CONTEXT "privileged"},
+    {RULE_PRIVILEGED, "initContainers: [{}, {" PRIVILEGED "}]",
+     "spec.initContainers[1].securityContext.privileged"},
+    {RULE_PRIVILEGED, "ephemeralContainers: [{" PRIVILEGED "}]",
+     "spec.ephemeralContainers[0].securityContext.privileged"},
+    {RULE_PRIVILEGED, CONTEXT("privileged: false")},
+    {RULE_HOST_NAMESPACES, "hostNetwork: true", "spec.hostNetwork"},
+    {RULE_HOST_NAMESPACES, "hostPID: true", "spec.hostPID"},
+    {RULE_HOST_NAMESPACES, "hostIPC: true", "spec.hostIPC"},
+    {RULE_HOST_NAMESPACES, "hostPID: false, hostIPC: null"},
+    {RULE_HOST_PATH, "volumes: [{emptyDir: {}}, {hostPath: {}}]", "spec.volumes[1].hostPath"},
+    {RULE_HOST_PATH, "volumes: [{name: a, hostPath: null}]"},
+    {RULE_HOST_PORTS, CONTAINER("ports: [{hostPort: 80}]"), IN_APP "ports[0].hostPort"},
+    {RULE_HOST_PORTS, "hostNetwork: true, " CONTAINER("ports: [{containerPort: 80}]"),
+     IN_APP "ports[0].hostPort"},
+    {RULE_HOST_PORTS, CONTAINER("ports: [{containerPort: 80, hostPort: 0}]")},
+    {RULE_CAPABILITIES, CONTEXT("capabilities: {add: [CHOWN, NET_RAW]}"),
+     IN_CONTEXT "capabilities.add[1]"},
+    {RULE_CAPABILITIES, CONTEXT("capabilities: {add: [chown]}"), IN_CONTEXT "capabilities.add[0]"},
+    {RULE_CAPABILITIES, CONTEXT("capabilities: {add: [KILL], drop: [ALL]}")},
+    {RULE_HOST_PROBES, CONTAINER("startupProbe: {tcpSocket: {host: db}}"),
+     IN_APP "startupProbe.tcpSocket.host"},
+    {RULE_HOST_PROBES, CONTAINER("lifecycle: {preStop: {httpGet: {host: db}}}"),
+     IN_APP "lifecycle.preStop.httpGet.host"},
+    {RULE_HOST_PROBES, CONTAINER("livenessProbe: {httpGet: {host: '', port: 80}}")},
+    {RULE_APP_ARMOR, POD_CONTEXT("appArmorProfile: {type: Unconfined}"),
+     "spec.securityContext.appArmorProfile.type"},
+    {RULE_APP_ARMOR, CONTEXT("appArmorProfile: {type: Localhost}")},
+    {RULE_SE_LINUX, CONTEXT("seLinuxOptions: {type: spc_t}"), IN_CONTEXT "seLinuxOptions.type"},
+    {RULE_SE_LINUX, POD_CONTEXT("seLinuxOptions: {role: container_t}"),
+     "spec.securityContext.seLinuxOptions.role"},
+    {RULE_SE_LINUX, CONTEXT("seLinuxOptions: {type: container_t, level: s0}")},
+    {RULE_PROC_MOUNT, CONTEXT("procMount: Unmasked"), IN_CONTEXT "procMount"},
+    {RULE_PROC_MOUNT, CONTEXT("procMount: Default")},
+    {RULE_SECCOMP, CONTEXT("seccompProfile: {type: Unconfined}"), IN_CONTEXT "seccompProfile.type"},
+    {RULE_SECCOMP, POD_CONTEXT("seccompProfile: {type: RuntimeDefault}")},
+    {RULE_SYSCTLS, POD_CONTEXT("sysctls: [{name: kernel.msgmax}]"),
+     "spec.securityContext.sysctls[0].name"},
+    {RULE_SYSCTLS, POD_CONTEXT("sysctls: [{name: net.ipv4.tcp_syncookies}]")},
+    {RULE_HOST_PROCESS, POD_CONTEXT("windowsOptions: {hostProcess: true}"),
+     "spec.securityContext.windowsOptions.hostProcess"},
+    {RULE_HOST_PROCESS, CONTEXT("windowsOptions: {hostProcess: false}")},
+    {RULE_GPU_BYPASS, VARIABLE("name: " VISIBLE_DEVICES ", value: none"), IN_APP "env[0]"},
+    {RULE_GPU_BYPASS, VARIABLE("name: " VISIBLE_DEVICES ", value: \"void\\0all\""), IN_APP "env[0]"},
+    {RULE_GPU_BYPASS, VARIABLE("name: " VISIBLE_DEVICES ", valueFrom: {}"), IN_APP "env[0]"},
+    {RULE_GPU_BYPASS, VARIABLE("name: DOCKER_RESOURCE_GPU, value: '0'"), IN_APP "env[0]"},
+    {RULE_GPU_BYPASS, VARIABLE("name: NVIDIA_GDS, value: $(X)"), IN_APP "env[0]"},
+    {RULE_GPU_BYPASS,
+     CONTAINER("volumeMounts: [{mountPath: run/x/../nvidia-container-devices/all}]"),
+     IN_APP "volumeMounts[0].mountPath"},
+    {RULE_GPU_BYPASS, "volumes: [{hostPath: {path: //dev/nvidia0}}]", "spec.volumes[0].hostPath"},
+    {RULE_GPU_BYPASS, VARIABLE("name: " VISIBLE_DEVICES ", value: void")},
+    {RULE_GPU_BYPASS, VARIABLE("name: NVIDIA_GDS, value: disabled")},
+    {RULE_GPU_ENV_FROM, CONTAINER(GPUS(1) ", envFrom: [{}]"), IN_APP "envFrom[0]"},
+    {RULE_GPU_ENV_FROM, CONTAINER(GPUS(1) ", envFrom: [{prefix: NVID}]"), IN_APP "envFrom[0]"},
+    {RULE_GPU_ENV_FROM, CONTAINER(GPUS(1) ", envFrom: [{prefix: APP_}]")},
+    {RULE_GPU_ENV_FROM, CONTAINER(GPUS(0) ", envFrom: [{}]")},
+    {RULE_GPU_TOLERATION, "tolerations: [{key: nvidia.com/gpu}]", "spec.tolerations[0]"},
+    {RULE_GPU_TOLERATION, "tolerations: [{operator: Exists}]", "spec.tolerations[0]"},
+    {RULE_GPU_TOLERATION, "tolerations: [{operator: Exists, effect: NoExecute}, {key: spot}]"},
+    {RULE_GPU_TOLERATION, "tolerations: [{operator: Exists}], " CONTAINER(GPUS(1))},
+    {RULE_GPU_LIMIT, "containers: [{" GPUS(2) "}, {" GPUS(1) "}]", LIMITS},
+    {RULE_GPU_LIMIT, "containers: [{" GPUS(8Ei) "}, {" GPUS(8Ei) "}]", LIMITS},
+    {RULE_GPU_LIMIT, CONTAINER("resources: {requests: {nvidia.com/mig-1g.5gb: 3}}"), LIMITS},
+    {RULE_GPU_LIMIT,
+     "initContainers: [{restartPolicy: Always, " GPUS(1) "}, {" GPUS(2) "}]", LIMITS},
+    {RULE_GPU_LIMIT, "initContainers: [{" GPUS(2) "}, {restartPolicy: Always, " GPUS(1) "}]"},
+    {RULE_GPU_LIMIT, "initContainers: [{" GPUS(2) "}], " CONTAINER(GPUS(2))},
+    /* clang-format on */
+};
+
+static struct judgement judge_alone(enum rule_id rule, const char *mode, json_t *pod)
+{
+    const struct policy *policy = policy_of(
+        text_format("{maxGPUsPerPod: 2, rules: {privileged: ignore, gpuLimit: ignore}}\n---\n"
+                    "rules: {%s: %s}",
+                    rule_names[rule], mode));
+    struct scope scope = policy_scope(policy, "team", NOW);
+    return judge_pod(&scope, view_of(pod), NULL, NULL);
+}
+
+TEST(each_example_is_judged_as_listed)
+{
+    EACH_ROW (examples) {
+        struct judgement judgement = judge_alone(row->rule, "enforce", pod_with(row->spec));
+        const char *wanted =
+            row->field ? text_format("%s %s", rule_names[row->rule], row->field) : "";
+        const char *seen = violations_in(&judgement);
+        ck_assert_msg(text_is(seen, wanted), "%s gave: %s", row->spec, seen);
+        ck_assert(judgement.refused == (row->field != NULL));
+    }
+}
+
+TEST(every_rule_has_examples_both_ways)
+{
+    rule_set seen[2] = {0};
+    EACH_ROW (examples)
+        seen[row->field != NULL] |= RULE_BIT(row->rule);
+    ck_assert(seen[0] == rule_set_named("*") && seen[1] == rule_set_named("*"));
+}
+
+TEST(only_enforce_refuses)
+{
+    for (enum mode mode = MODE_IGNORE; mode <= MODE_ENFORCE; mode++) {
+        struct judgement judgement =
+            judge_alone(RULE_HOST_NAMESPACES, mode_names[mode], pod_with("hostPID: true"));
+        ck_assert(judgement.refused == (mode == MODE_ENFORCE));
+        ck_assert_uint_eq(judgement.violations.count, mode != MODE_IGNORE);
+    }
+}
+
+TEST(annotations_break_rules)
+{
+    static const struct {
+        enum rule_id rule;
+        const char *annotation;
+        bool breaks;
+    } rows[] = {
+        {RULE_APP_ARMOR, "container.apparmor.security.beta.kubernetes.io/a: unconfined", true},
+        {RULE_APP_ARMOR, "container.apparmor.security.beta.kubernetes.io/a: localhost/x", false},
+        {RULE_GPU_BYPASS, "cdi.k8s.io/a: nvidia.com/gpu=all", true},
+        {RULE_GPU_BYPASS, "example.com/cdi.k8s.io: x", false},
+    };
+    EACH_ROW (rows) {
+        json_t *pod = pod_with("");
+        json_object_set(pod, "metadata",
+                        value_of(text_format("annotations: {%s}", row->annotation)));
+        ck_assert_msg(judge_alone(row->rule, "enforce", pod).refused == row->breaks, "%s",
+                      row->annotation);
+    }
+}
+
+TEST(an_update_is_judged_whole_only_if_it_runs_new_code)
+{
+#define OLD "containers: [{name: app, image: a, " PRIVILEGED "}]"
+    static const char *const rows[][2] = {
+        {OLD, ""},
+        {OLD ", hostPID: true", "hostNamespaces spec.hostPID"},
+        {"containers: [{name: app, image: b, " PRIVILEGED "}]",
+         "privileged " IN_CONTEXT "privileged"},
+        {OLD ", ephemeralContainers: [{name: debug}]", "privileged " IN_CONTEXT "privileged"},
+    };
+    struct scope scope = policy_scope(policy_of("rules: {baseline: enforce}"), "team", NOW);
+    EACH_ROW (rows) {
+        struct judgement judgement =
+            judge_pod(&scope, view_of(pod_with((*row)[0])), view_of(pod_with(OLD)), NULL);
+        ASSERT_TEXT(violations_in(&judgement), (*row)[1]);
+    }
+}
+
+TEST(with_hiding_a_new_container_must_be_hidden)
+{
+    struct scope scope = policy_scope(
+        policy_of("{hideUnrequestedGPUs: true, rules: {gpuBypass: enforce}}"), "team", NOW);
+    const struct pod *old = view_of(pod_with(""));
+    struct judgement created = judge_pod(&scope, old, NULL, NULL);
+    ASSERT_TEXT(violations_in(&created), "gpuBypass " IN_APP "env");
+    struct judgement debugged =
+        judge_pod(&scope, view_of(pod_with("ephemeralContainers: [{name: debug}]")), old, NULL);
+    ASSERT_TEXT(violations_in(&debugged), "gpuBypass spec.ephemeralContainers[0].env");
+}
