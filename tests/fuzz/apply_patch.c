@@ -1,0 +1,70 @@
+#include "apply_patch.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "target.h"
+
+/* Takes one token from the front of a JSON Pointer. */
+static const char *next_token(const char **pointer)
+{
+    struct buffer token = {0};
+    const char *at = *pointer;
+    REQUIRE(*at == '/', "a pointer does not start with a slash: %s", at);
+    for (at++; *at && *at != '/'; at++) {
+        if (*at == '~')
+            buffer_add(&token, *++at == '0' ? "~" : "/");
+        else
+            buffer_append(&token, at, 1);
+    }
+    *pointer = at;
+    return buffer_text(&token);
+}
+
+static size_t index_of(const json_t *list, const char *token)
+{
+    return text_is(token, "-") ? json_array_size(list) : strtoul(token, NULL, 10);
+}
+
+static bool may_remove(const json_t *map, const char *key, const struct policy *policy)
+{
+    static const char *const stamps[] = {"allowPrivilegeEscalation", "runAsUser", "runAsNonRoot",
+                                         NULL};
+    const char *renamed = map_get(&policy->renames, key);
+    return renamed ? member(map, renamed) != NULL
+                   : text_among(key, stamps) && member_true(map, "privileged");
+}
+
+static bool may_replace(const json_t *map, const char *key)
+{
+    if (text_is(key, "serviceAccountName") || text_is(key, "serviceAccount"))
+        return !*member_text(map, key) || text_is(member_text(map, key), DEFAULT_ACCOUNT) ||
+               (text_is(key, "serviceAccount") && *member_text(map, "serviceAccountName"));
+    return text_is(key, "gpugate.io/profiles") || text_is(key, "gpugate.io/skipped");
+}
+
+static bool apply(json_t *parent, const json_t *operation, const struct policy *policy)
+{
+    const char *pointer = member_text(operation, "path");
+    const char *key = next_token(&pointer);
+    for (; *pointer; key = next_token(&pointer))
+        parent = json_is_array(parent) ? json_array_get(parent, index_of(parent, key))
+                                       : json_object_get(parent, key);
+
+    json_t *value = json_deep_copy(json_object_get(operation, "value"));
+    if (text_is(member_text(operation, "op"), "remove"))
+        return may_remove(parent, key, policy) && json_object_del(parent, key) == 0;
+    if (!text_is(member_text(operation, "op"), "add"))
+        return false;
+    if (json_is_array(parent))
+        return json_array_insert(parent, index_of(parent, key), value) == 0;
+    return (!member(parent, key) || may_replace(parent, key)) &&
+           json_object_set(parent, key, value) == 0;
+}
+
+void apply_patch(json_t *object, const json_t *operations, const struct policy *policy)
+{
+    JSON_EACH (operation, operations)
+        REQUIRE(apply(object, operation, policy), "this does not apply, or does not only add: %s",
+                json_to_line(operation));
+}

@@ -1,0 +1,111 @@
+/* A file of manifests, as `gpugate check` reads it, under the policy that its length selects. */
+#include <string.h>
+
+#include "base/yaml_read.h"
+#include "base/yaml_write.h"
+#include "cli/result.h"
+#include "promises.h"
+#include "scramble.h"
+#include "target.h"
+
+/* YAML writes 1.0 as 1, and Kubernetes takes them for the same. */
+static bool same_value(const json_t *a, const json_t *b)
+{
+    if (json_is_number(a) && json_is_number(b) && json_typeof(a) != json_typeof(b))
+        return json_number_value(a) == json_number_value(b);
+    if (json_is_array(a) && json_is_array(b)) {
+        JSON_EACH (item, a)
+            if (!same_value(item, json_array_get(b, item_at)))
+                return false;
+        return json_array_size(a) == json_array_size(b);
+    }
+    if (!json_is_object(a) || !json_is_object(b))
+        return json_equal(a, b);
+    const char *key;
+    json_t *value;
+    json_object_foreach ((json_t *)a, key, value)
+        if (!same_value(value, json_object_get(b, key)))
+            return false;
+    return json_object_size(a) == json_object_size(b);
+}
+
+static void require_reads_back(const json_t *object, const char *yaml)
+{
+    struct list documents = {0};
+    struct error error;
+    require_printable(yaml, "\n");
+    if (!yaml_read_all("output", yaml, strlen(yaml), &documents, &error)) {
+        /* JSON input is measured from below its top level, so it can be a level deeper. */
+        REQUIRE(strstr(error.text, "nested deeper"), "%s in:\n%s", error.text, yaml);
+        return;
+    }
+    REQUIRE(documents.count == 1 &&
+                same_value(object, node_to_json(list_at(&documents, 0), &error)),
+            "%s\nis written as:\n%s", json_to_line(object), yaml);
+}
+
+static json_t *review_of(const json_t *pod)
+{
+    return json_pack("{ssss s{ssssss s{ss} so}}", "apiVersion", "admission.k8s.io/v1", "kind",
+                     "AdmissionReview", "request", "uid", "u", "operation", "CREATE", "namespace",
+                     "nvidia", "kind", "kind", "Pod", "object", json_deep_copy(pod));
+}
+
+static void require_printable_result(const struct result *result)
+{
+    struct error error;
+    require_printable(result_title(result), "");
+    if (result_is_unreadable(result, &error)) {
+        require_printable(error.text, "");
+        REQUIRE(!result->decision.allowed, "an unreadable object passes");
+    }
+    LIST_EACH (const char, note, &result->notes)
+        require_printable(note, "");
+    LIST_EACH (const struct violation, violation, &result->decision.judgement.violations)
+        require_printable(violation->message, "");
+}
+
+static void take(void *policy, const struct manifest *manifest)
+{
+    require_reads_back(manifest->object, yaml_line(manifest->object));
+    if (text_is(member_text(manifest->object, "kind"), "Pod"))
+        require_promises(policy, review_of(manifest->object));
+
+    struct submission submission = {policy, "nvidia", "", .now = NOW, .explain = true};
+    struct result result = result_of(&submission, manifest);
+    require_printable_result(&result);
+    require_reads_back(manifest->object, yaml_block(manifest->object));
+
+    const json_t *again = result_of(&submission, manifest).decision.mutation.patch.operations;
+    REQUIRE(!again, "mutation does not settle: %s", json_to_line(again));
+}
+
+static void fail(void *unused, const struct error *error)
+{
+    (void)unused;
+    REQUIRE(text_starts(error->text, "input:"), "an error has no place: %s", error->text);
+    REQUIRE(!strstr(error->text, ": out of memory;"), "%s", error->text);
+    require_printable(error->text, "");
+}
+
+void target_test(const char *bytes, size_t length)
+{
+    FILE *file = fmemopen(text_copy(bytes, length), length, "r");
+    REQUIRE(file, "the input cannot be opened");
+    manifests_read_file("input", file,
+                        &(struct manifest_visitor){(void *)target_policy(length), take, fail});
+    fclose(file);
+}
+
+const char *target_vary(const char *bytes, size_t length, unsigned *random)
+{
+    json_t *object = target_read_yaml(bytes, length);
+    const struct kind *kind = kind_find(NULL, member_text(object, "kind"));
+    if (!kind)
+        return NULL;
+    json_t *pod = object;
+    for (const char *const *key = kind->template_keys; *key; key++)
+        pod = member(pod, *key);
+    scramble_shaped(pod, pod_shape, random);
+    return yaml_block(object);
+}

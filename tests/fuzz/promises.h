@@ -1,0 +1,23 @@
+/* What must hold for any review under any policy. */
+#ifndef GPUGATE_FUZZ_PROMISES_H
+#define GPUGATE_FUZZ_PROMISES_H
+
+#include "admission/review.h"
+
+struct reply {
+    unsigned status;
+    const char *text; /* the response, or with any status but 200 the problem */
+    json_t *response; /* the `response` of the review in `text` */
+};
+
+/* Asks a webhook as the server does, and requires that the answer is well formed and printable. */
+struct reply ask(const struct policy *policy, enum webhook webhook, const char *body, size_t length,
+                 bool parse_all);
+
+/* Sends the review through both webhooks, and through `check`, and requires that:
+ * - mutation only adds, settles, and never gets a pod refused;
+ * - what cannot be read, and privilege without a grant, is not admitted;
+ * - `check` gives the same patch and verdict. */
+void require_promises(const struct policy *policy, const json_t *review);
+
+#endif
