@@ -1,0 +1,160 @@
+"""Each preset, and the outcome that each sample's comment states."""
+
+import json
+
+import pytest
+
+from blackbox.objects import (ARM64, BREAKING, DATA, GPU_TOLERATION, PRESETS, VISIBLE, gpu_pod,
+                              host_mounts, privileged, sample, variables)
+from support.pods import GPU, container, pod
+from support.server import patched
+
+ACCOUNT = "nvidia-deviceplugin"
+CAPABILITIES = {"NVIDIA_DRIVER_CAPABILITIES": "compute,utility"}
+TEGRA = {**{f"/dev/{name}": False for name in (
+    "nvhost-ctrl", "nvhost-ctrl-gpu", "nvhost-prof-gpu", "nvmap", "nvhost-gpu", "nvhost-as-gpu")},
+    "/usr/lib/aarch64-linux-gnu/tegra": True, "/usr/local/cuda/lib64": True}
+
+
+def assert_is_tegra(outcome):
+    assert outcome.allowed and not outcome.warnings
+    assert outcome.account == ACCOUNT
+    assert outcome.first["securityContext"] == {"privileged": True}
+    assert "/usr/lib/aarch64-linux-gnu/tegra" in variables(outcome.first)["LD_LIBRARY_PATH"]
+    assert host_mounts(outcome.spec, outcome.first) == TEGRA
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_what_every_preset_has(webhook, preset):
+    server = webhook(preset)
+    outcome = server.admit(gpu_pod(nodeSelector=ARM64))
+    assert variables(outcome.first) == CAPABILITIES
+    assert outcome.spec["tolerations"] == [GPU_TOLERATION]
+    assert outcome.account == "default" and "volumes" not in outcome.spec
+    assert not server.admit(pod()).changed
+    assert server.admit(pod(privileged(), serviceAccountName=ACCOUNT)).refusals == ["privileged"]
+    for rule, manifests in BREAKING.items():
+        assert server.admit(manifests[0]).audit == {"violations": f"{rule}=warn"}
+    for namespace in "kube-system", "kube-node-lease", "gpu-operator", "nvidia-gpu-operator":
+        outcome = server.admit(pod(privileged(gpus=1)), namespace)
+        assert outcome.allowed and not outcome.changed
+
+
+@pytest.mark.parametrize("preset, namespace, fields, profiles", [
+    ("default", "nvidia", {"nodeSelector": ARM64}, ["gpu-account", "tegra"]),
+    ("openshift", "nvidia", {"labels": {"gpugate.io/privileged": "true"}},
+     ["gpu-account", "privileged"]),
+    ("gke", "training", {"labels": {"gpugate.io/library-path": "true"}},
+     ["library-path", "training-account"]),
+    ("kops", "team", {}, ["nvidia-runtime"]),
+    *[("jetson", "nvidia", {"nodeSelector": {"gpugate.io/jetpack": version}}, ["gpu-account", name])
+      for version, name in (("4", "tegra"), ("5", "jetpack-5"), ("6", "jetpack-6"))]])
+def test_a_presets_grants_cover_its_profiles_under_multi_tenant(
+        webhook, preset, namespace, fields, profiles):
+    outcome = webhook(preset, "multi-tenant").admit(
+        pod(container(gpus=1), container("sidecar"), **fields), namespace)
+    assert outcome.profiles == ["gpu", *profiles]
+    assert outcome.allowed and not outcome.warnings
+    assert variables(outcome.spec["containers"][1])[VISIBLE] == "void"
+
+
+def test_no_policy_means_default(webhook):
+    manifest = gpu_pod(nodeSelector=ARM64)
+    assert webhook().admit(manifest, "nvidia") == webhook("default").admit(manifest, "nvidia")
+    assert not webhook().admit(pod(nodeSelector=ARM64), "nvidia").changed
+
+
+def test_a_site_file_names_its_own_trusted_namespaces(webhook):
+    server = webhook("default", {"namespaceSets": {"trusted": ["robots"]}})
+    assert_is_tegra(server.admit(gpu_pod(nodeSelector=ARM64), "robots"))
+    assert server.admit(gpu_pod(nodeSelector=ARM64), "nvidia").profiles == ["gpu"]
+
+
+@pytest.mark.parametrize("preset, sender", [
+    ("openshift", {"namespace": "openshift"}), ("openshift", {"namespace": "openshift-dns"}),
+    ("openshift", {"user": "system:serviceaccount:openshift-infra:build-controller"}),
+    ("gke", {"namespace": "gke-managed-cim"}), ("gke", {"namespace": "gmp-system"})])
+def test_platforms_are_exempt(webhook, preset, sender):
+    assert webhook(preset).admit(pod(privileged()), **sender).allowed
+    assert not webhook("default").admit(pod(privileged()), **sender).allowed
+
+
+@pytest.mark.parametrize("version, directory", [("5", "tegra"), ("6", "nvidia")])
+def test_later_jetpacks_get_no_device_mounts(webhook, version, directory):
+    outcome = webhook("jetson").admit(pod(nodeSelector={"gpugate.io/jetpack": version}), "nvidia")
+    assert outcome.first["securityContext"] == {"privileged": True}
+    assert host_mounts(outcome.spec, outcome.first) == {
+        f"/usr/lib/aarch64-linux-gnu/{directory}": True}
+
+
+def test_jetson_replaces_the_default_presets_tegra(webhook):
+    outcome = webhook("default", "jetson").admit(gpu_pod(nodeSelector=ARM64), "nvidia")
+    assert outcome.profiles == ["gpu", "gpu-account"]
+
+
+def test_the_recorded_openshift_review(webhook):
+    server = webhook("openshift")
+    recorded = json.loads((DATA / "reviews" / "openshift-gpu-pod.json").read_text())
+    request = recorded["request"]
+    request["namespace"] = "nvidia"
+    request["object"]["metadata"].setdefault("labels", {})["gpugate.io/privileged"] = "true"
+    request["object"] = patched(request["object"], server.review("/mutate", recorded))
+    spec = request["object"]["spec"]
+    assert spec["serviceAccountName"] == spec["serviceAccount"] == ACCOUNT
+    assert spec["containers"][0]["securityContext"] == {
+        "privileged": True, "capabilities": {"drop": ["ALL"]}}
+    assert variables(spec["containers"][0]).items() >= {
+        VISIBLE: "all", "NVIDIA_REQUIRE_CUDA": "cuda>=9.0"}.items()
+    assert server.review("/validate", recorded)["allowed"]
+
+
+def test_sample_jetson(webhook):
+    plain, no_plugin, by_hand = sample("jetson")
+    assert_is_tegra(webhook("default").admit(plain, "nvidia"))
+    elsewhere = webhook("default").admit(plain)
+    assert elsewhere.spec["volumes"] == plain["spec"]["volumes"]
+    assert "securityContext" not in elsewhere.first
+
+    assert_is_tegra(webhook("jetson").admit(no_plugin, "nvidia"))
+
+    outcome = webhook("jetson").admit(by_hand, "nvidia")
+    assert outcome.allowed and outcome.account == ACCOUNT
+    assert ['"/ssd/data"' in text for text in outcome.warnings] == [True]
+    assert webhook("default").admit(by_hand, "nvidia").refusals == ["privileged"]
+
+
+def test_sample_distributed_training(webhook):
+    _, worker, server = sample("distributed-training")
+    tpu = {"key": "google.com/tpu", "operator": "Exists", "effect": "NoSchedule"}
+    for manifest, added in (worker, {"tolerations": [tpu]}), (server, {}):
+        assert webhook("default").admit(manifest, "training").refusals == ["privileged"]
+        outcome = webhook("gke").admit(manifest, "training")
+        assert outcome.allowed and not outcome.warnings
+        assert outcome.spec == {**manifest["spec"], "serviceAccountName": "trainer", **added}
+
+
+def test_sample_kops_accelerators(webhook):
+    job, = sample("kops-accelerators")
+    outcome = webhook("kops").admit(pod(**job["spec"]["template"]["spec"]))
+    assert outcome.first["resources"] == {"limits": {GPU: 1}}
+    assert outcome.spec["tolerations"] == [GPU_TOLERATION]
+    assert outcome.spec["runtimeClassName"] == "nvidia"
+    assert ["renamed" in text for text in outcome.warnings] == [True]
+    assert webhook("kops").admit(job).warnings == outcome.warnings
+
+
+def test_sample_kubeflow_step(webhook):
+    step, = sample("kubeflow-step")
+    spec = webhook("gke").admit(step, "kubeflow").spec
+    assert [variables(each) for each in spec["initContainers"] + spec["containers"]] == [
+        {}, {}, CAPABILITIES]
+    assert spec["serviceAccountName"] == "pipeline-runner"
+    assert spec["tolerations"] == step["spec"]["tolerations"] + [GPU_TOLERATION]
+
+
+@pytest.mark.parametrize("preset", ["default", "openshift"])
+def test_sample_openshift_privileged(webhook, preset):
+    manifest, = sample("openshift-privileged")
+    outcome = webhook(preset).admit(manifest, "nvidia")
+    assert outcome.allowed and outcome.account == ACCOUNT
+    assert webhook(preset).admit(manifest).refusals == ["privileged"]

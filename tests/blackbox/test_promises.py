@@ -1,0 +1,182 @@
+"""Over generated pods and policies: mutation only adds and settles, never gets a pod refused or
+exceeds the grants, and `check` agrees with the server.
+
+GPUGATE_SEED and GPUGATE_POLICIES choose another or a longer run.
+"""
+
+import collections
+import copy
+import json
+import os
+import random
+from fnmatch import fnmatchcase
+
+import jsonpatch
+
+from blackbox.generate import OLD_GPU, RULES, Generator
+from blackbox.objects import VISIBLE, host_mounts, variables
+from blackbox.webhook import Webhook
+from support.pods import GPU
+
+SEED = os.environ.get("GPUGATE_SEED", "1")
+POLICIES = int(os.environ.get("GPUGATE_POLICIES", "30"))
+PODS = 50
+CASES = ["changed", "unchanged", "exempt", "skipped", "account", "made privileged", "host mount",
+         "read-only mount", "stamp removed", "user removed", "renamed", "hidden", "name taken",
+         "granted", "refused", "allowed before", "rescued", *RULES]
+
+
+def containers(manifest):
+    return manifest["spec"].get("initContainers", []) + manifest["spec"]["containers"]
+
+
+def is_privileged(container):
+    return container.get("securityContext", {}).get("privileged", False)
+
+
+def keeps(after, before):
+    """Whether `after` has all of `before`, with its lists in order."""
+    if isinstance(before, dict):
+        return all(key in after and keeps(after[key], value) for key, value in before.items())
+    if isinstance(before, list):
+        rest = iter(after)
+        return all(any(keeps(each, item) for each in rest) for item in before)
+    return before is None or before == after
+
+
+def without_named_removals(before, after):
+    """`before` less what mutation may remove or replace, and the names of those that it did."""
+    kept, removals = copy.deepcopy(before), set()
+    annotations = kept["metadata"].get("annotations", {})
+    annotations.pop("gpugate.io/profiles", None)
+    if kept["spec"].get("serviceAccountName") == "default":
+        del kept["spec"]["serviceAccountName"]
+    for old, new in zip(containers(kept), containers(after)):
+        context = old.get("securityContext", {})
+        removable = {"allowPrivilegeEscalation": "stamp removed"}
+        if "openshift.io/scc" in annotations and not is_privileged(old):
+            removable.update(runAsUser="user removed", runAsNonRoot="user removed")
+        for key, name in removable.items():
+            if is_privileged(new) and key in context and key not in new["securityContext"]:
+                del context[key]
+                removals.add(name)
+        for section, amounts in old.get("resources", {}).items():
+            if OLD_GPU in amounts and OLD_GPU not in new["resources"][section]:
+                assert GPU not in amounts
+                amounts[GPU] = amounts.pop(OLD_GPU)
+                removals.add("renamed")
+    return kept, removals
+
+
+def check_only_adds(before, after):
+    kept, cases = without_named_removals(before, after)
+    assert keeps(after, kept)
+    names = [volume["name"] for volume in after["spec"]["volumes"]]
+    assert len(set(names)) == len(names)
+    added = set(names[len(before["spec"]["volumes"]):])
+    mounted = set()
+    for old, new in zip(containers(before), containers(after)):
+        mounts = new.get("volumeMounts") or []
+        mounted |= {mount["name"] for mount in mounts}
+        assert len({mount["mountPath"] for mount in mounts}) == len(mounts)
+        assert len(variables(new)) == len(new.get("env", []))
+        if is_privileged(new) and not is_privileged(old):
+            assert new["securityContext"].get("allowPrivilegeEscalation") is not False
+        if variables(new).get(VISIBLE) == "void" and VISIBLE not in variables(old):
+            cases.add("hidden")
+    assert added <= mounted
+    if any(name.endswith("-2") for name in added):
+        cases.add("name taken")
+    return cases
+
+
+class Grants:
+    """The grants of a merged policy, read independently of the server."""
+
+    def __init__(self, policy):
+        self.sets, self.grants = policy.get("namespaceSets", {}), policy.get("grants", [])
+
+    def among(self, name, patterns):
+        return any(self.among(name, self.sets[each[1:]]) if each[0] == "@"
+                   else fnmatchcase(name, each) for each in patterns)
+
+    def holding(self, manifest, spellings, images):
+        account = manifest["spec"].get("serviceAccountName", "default")
+        return [grant for grant in self.grants
+                if self.among(manifest["metadata"]["namespace"], grant["namespaces"])
+                and self.among(account, grant["serviceAccounts"])
+                and {"*", *spellings} & set(grant["allow"])
+                and all(self.among(image, grant.get("images", ["*"])) for image in images)
+                and grant.get("expires") != "2020-01-01"]
+
+    def cover_path(self, manifest, path, read_only):
+        images = [each["image"] for each in containers(manifest)]
+        return any(f"{path}/".startswith(entry["path"].rstrip("/") + "/")
+                   and (read_only or not entry.get("readOnly"))
+                   for grant in self.holding(manifest, ["hostPath", "baseline"], images)
+                   for entry in grant.get("hostPaths", [{"path": "/"}]))
+
+
+def check_within_grants(grants, before, after):
+    cases = set()
+    for old, new in zip(containers(before), containers(after)):
+        if is_privileged(new) and not is_privileged(old):
+            assert grants.holding(after, ["privileged"], [new["image"]])
+            cases.add("made privileged")
+        added = (new.get("volumeMounts") or [])[len(old.get("volumeMounts") or []):]
+        for mount in added:
+            for path, read_only in host_mounts(after["spec"], {"volumeMounts": [mount]}).items():
+                assert grants.cover_path(after, path, read_only)
+                cases.add("read-only mount" if read_only else "host mount")
+    return cases
+
+
+def check_agreement(result, before, outcome):
+    assert result["allowed"] == outcome.allowed
+    assert jsonpatch.apply_patch(before, result["patch"]) == outcome.pod
+    assert ",".join(result["profiles"]) == outcome.audit.get("profiles", "")
+    assert outcome.message.splitlines()[1:] == [
+        f"- {each['rule']}: {each['message']}" for each in result["violations"]
+        if each["mode"] == "enforce"]
+    assert result["warnings"] == outcome.warnings
+
+
+def check_pod(server, grants, manifest, result):
+    """Checks the promises for one pod, and returns the names of the cases that it shows."""
+    namespace = manifest["metadata"]["namespace"]
+    before, outcome = server.validate(manifest, namespace), server.admit(manifest, namespace)
+    cases = check_only_adds(manifest, outcome.pod)
+    cases |= check_within_grants(grants, manifest, outcome.pod)
+    excused = {"gpuLimit"} if "renamed" in cases else set()
+    if before.allowed:
+        assert set(outcome.refusals) <= excused, outcome.message
+    check_agreement(result, manifest, outcome)
+
+    shown = {"changed": outcome.changed, "unchanged": not outcome.changed,
+             "exempt": "exempt" in outcome.audit, "skipped": "skipped" in outcome.audit,
+             "granted": "grants" in outcome.audit, "account": outcome.account != before.account,
+             "refused": not outcome.allowed, "allowed before": before.allowed and outcome.changed,
+             "rescued": outcome.allowed and not before.allowed}
+    return cases | {name for name, holds in shown.items() if holds} | {
+        each["rule"] for each in result["violations"]}
+
+
+def test_the_promises_hold(gpugate, folder, cli):
+    seen = collections.Counter()
+    for number in range(POLICIES):
+        generator = Generator(random.Random(f"{SEED}/{number}"))
+        policies = generator.policies(number)
+        pods = [generator.pod(f"pod-{each}") for each in range(PODS)]
+        grants = Grants(json.loads(cli("policy", "-o", "json", policies=policies).stdout)["policy"])
+        results = cli.results("-", input="\n".join(map(json.dumps, pods)), policies=policies)
+        assert len(results) == PODS
+        with Webhook(gpugate, folder, policies) as server:
+            for manifest, result in zip(pods, results):
+                try:
+                    seen.update(check_pod(server, grants, manifest, result))
+                except AssertionError:
+                    print(f"seed {SEED}/{number}", json.dumps(policies), json.dumps(manifest),
+                          json.dumps(result), sep="\n\n")
+                    raise
+    print(dict(seen))
+    assert {case: seen[case] for case in CASES if seen[case] < 5} == {}
