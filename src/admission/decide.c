@@ -108,13 +108,14 @@ static bool open_hearing(struct hearing *hearing, const struct policy *policy,
 static void mutate(struct hearing *hearing)
 {
     struct decision *decision = &hearing->decision;
-    if (hearing->old && text_is(hearing->request.subresource, "ephemeralcontainers"))
-        decision->mutation = mutate_new_containers(&hearing->scope, decision->pod, hearing->old);
-    else if (!hearing->old && !pod_is_mirror(decision->pod))
+    bool mirror = pod_is_mirror(decision->pod);
+    if (!mirror && !hearing->old)
         decision->mutation = mutate_new_pod(&hearing->scope, decision->pod, hearing->notes);
+    else if (!mirror && text_is(hearing->request.subresource, "ephemeralcontainers"))
+        decision->mutation = mutate_new_containers(&hearing->scope, decision->pod, hearing->old);
     else if (hearing->notes)
-        list_add(hearing->notes, hearing->old ? "profiles apply only when a pod is created"
-                                              : "profiles never apply to a mirror pod");
+        list_add(hearing->notes, mirror ? "profiles never apply to a mirror pod"
+                                        : "profiles apply only when a pod is created");
 }
 
 static void judge(struct hearing *hearing)

@@ -1,5 +1,6 @@
 #include "base/node.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <math.h>
 #include <stdarg.h>
@@ -69,9 +70,16 @@ static json_t *parse_number(const char *text)
     if (!strchr("+-.0123456789", *text))
         return NULL;
     char *bare = arena_alloc(strlen(text) + 1);
-    for (char *out = bare; *text; text++)
-        if (*text != '_')
-            *out++ = *text;
+    char *out = bare;
+    for (const char *at = text; *at; at++) {
+        if (*at != '_')
+            *out++ = *at;
+        else if (*text == '.' && !(isdigit((unsigned char)at[-1]) && isdigit((unsigned char)at[1])))
+            return NULL; /* only here is Go's own rule for underscores applied */
+    }
+    /* The library reads "0b-1" as "-0b1". */
+    if (text_starts(bare, "0b-") || text_starts(bare, "0b+"))
+        return parse_integer(text_format("%c0b%s", bare[2], bare + 3));
     json_t *integer = parse_integer(bare);
     return integer ? integer : parse_real(bare);
 }

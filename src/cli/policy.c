@@ -10,6 +10,12 @@ static const char *origin_of(const struct node *node)
     return node->line ? node_place(node) : node->file;
 }
 
+/* A list or map that merging made has no line. Its entries have origins of their own. */
+static bool is_merged(const struct node *node)
+{
+    return !node->line && (node->kind == NODE_LIST || node->kind == NODE_MAP);
+}
+
 static json_t *json_of(const struct node *node)
 {
     struct error unused; /* a loaded policy holds no number that JSON cannot */
@@ -28,22 +34,19 @@ static void print_indented(const char *lines, int indent)
 static void print_item(const struct node *item, int indent)
 {
     if (item->kind != NODE_MAP) {
-        const char *listed = yaml_line(json_pack("[o]", json_of(item)));
-        printf("%*s- %.*s  # %s\n", indent, "", (int)strlen(listed) - 2, listed + 1,
-               origin_of(item));
+        printf("%*s- %s  # %s\n", indent, "", yaml_line(json_of(item)), origin_of(item));
         return;
     }
     printf("%*s# %s\n", indent, "", origin_of(item));
     print_indented(yaml_block(json_pack("[o]", json_of(item))), indent);
 }
 
-/* Merging makes the lists and maps that have no line. Their entries have origins of their own. */
 static void print_pair(const struct pair *pair, int indent)
 {
     const struct node *value = pair->value;
-    if (value->line || (value->kind != NODE_LIST && value->kind != NODE_MAP)) {
-        const char *mapped = yaml_line(json_pack("{so}", pair->key->text, json_of(value)));
-        printf("%*s%.*s", indent, "", (int)strlen(mapped) - 2, mapped + 1);
+    if (!is_merged(value)) {
+        printf("%*s%s: %s", indent, "", yaml_line(json_string(pair->key->text)),
+               yaml_line(json_of(value)));
         printf(indent || value->line ? "  # %s\n" : "\n", origin_of(pair->key));
         return;
     }
@@ -56,7 +59,7 @@ static void print_pair(const struct pair *pair, int indent)
 
 static void add_origins(json_t *origins, const struct node *node, const char *path)
 {
-    if (node->line || (node->kind != NODE_LIST && node->kind != NODE_MAP)) {
+    if (!is_merged(node)) {
         member_set_text(origins, path, origin_of(node));
         return;
     }

@@ -69,6 +69,7 @@ static void take(void *context, const struct manifest *manifest)
 static void print_grants(const json_t *grants)
 {
     printf(
+        "---\n"
         "# Read each grant before you use it: whoever may create pods in a namespace may use its\n"
         "# service accounts. Lay this file over the policy that it was made for.\n"
         "apiVersion: " POLICY_API_VERSION "\nkind: " POLICY_KIND "\ngrants:%s\n",

@@ -24,6 +24,13 @@ static bool check_name_lengths(const struct node *node, struct error *error)
                       text_quote(node->text), LABEL_PART_MAX, DNS_NAME_MAX);
 }
 
+static bool check_field_path(const struct node *node, struct error *error)
+{
+    const char *quote = strchr(node->text, '\'');
+    return !quote || check_name_lengths(
+                         node_new_text(text_copy(quote + 1, strcspn(quote + 1, "'")), node), error);
+}
+
 static bool check_extended_resource(const struct node *node, struct error *error)
 {
     if (strstr(node->text, "kubernetes.io/") || text_starts(node->text, "requests."))
@@ -116,7 +123,7 @@ static const struct schema key_reference = {SCHEMA_RECORD, .fields = SCHEMA_FIEL
 static const struct schema field_reference = {SCHEMA_RECORD, .fields = SCHEMA_FIELDS{
     {"apiVersion", SCHEMA_ONE_OF("v1"), "The version that the path is written for."},
     {"fieldPath", &(const struct schema){
-         SCHEMA_TEXT, .what = "a field of the pod, such as spec.nodeName",
+         SCHEMA_TEXT, .what = "a field of the pod, such as spec.nodeName", .check = check_field_path,
          .pattern = "^(metadata\\.(name|namespace|uid|(labels|annotations)\\['" QUALIFIED_NAME "'])"
                     "|spec\\.(nodeName|serviceAccountName)|status\\.(host|pod)IPs?)$"},
      "A field of the pod.", SCHEMA_REQUIRED},

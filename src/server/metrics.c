@@ -118,11 +118,13 @@ void metrics_count_decision(struct metrics *metrics, const struct request *reque
         count_series(metrics, &metrics->applied, "profile=\"", name);
     LIST_EACH (const char, name, &decision->mutation.skipped)
         count_series(metrics, &metrics->skipped, "profile=\"", name);
-    LIST_EACH (const struct violation, violation, &decision->judgement.violations)
-        count_series(metrics, &metrics->violations,
-                     text_format("rule=\"%s\",mode=\"%s\",namespace=\"",
-                                 rule_names[violation->rule], mode_names[violation->mode]),
-                     request->namespace);
+    LIST_EACH (const struct violation, violation, &decision->judgement.violations) {
+        struct arena_mark mark = arena_mark();
+        const char *start = text_format("rule=\"%s\",mode=\"%s\",namespace=\"",
+                                        rule_names[violation->rule], mode_names[violation->mode]);
+        count_series(metrics, &metrics->violations, start, request->namespace);
+        arena_rewind(mark);
+    }
 }
 
 struct page {

@@ -23,15 +23,16 @@ struct exchange {
     const struct route *route; /* NULL if there is none for the path */
     double started;
     struct upload upload;
+    struct upload reply;  /* waits for the client to take it, so it is bounded like a body */
     struct answer answer; /* a status here before the body has ended is a rejection */
 };
 
 struct route {
     const char *path;
     const char *methods; /* as the Allow header lists them */
+    enum MHD_Result (*answer)(struct exchange *exchange);
     bool on_https;
     bool on_plain;
-    enum MHD_Result (*answer)(struct exchange *exchange);
     enum webhook webhook;
 };
 
@@ -43,8 +44,9 @@ struct connection *routes_connection(struct MHD_Connection *http)
 static enum MHD_Result respond(struct exchange *exchange, unsigned status, const char *type,
                                const char *body)
 {
-    struct MHD_Response *response =
-        MHD_create_response_from_buffer(strlen(body), (void *)body, MHD_RESPMEM_MUST_COPY);
+    struct MHD_Response *response = MHD_create_response_from_buffer(
+        strlen(body), (void *)body,
+        body == exchange->reply.bytes ? MHD_RESPMEM_PERSISTENT : MHD_RESPMEM_MUST_COPY);
     if (!response)
         return MHD_NO;
     MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE, type);
@@ -127,16 +129,26 @@ static void record_decision(void *context)
         metrics_count_decision(&exchange->server->metrics, &answer->request, &answer->decision);
 }
 
-static void reject_lost_body(struct exchange *exchange)
+static void reject_lost_body(struct exchange *exchange, enum upload_state state)
 {
     struct answer *answer = &exchange->answer;
-    if (exchange->upload.state == UPLOAD_NO_ROOM) {
+    if (state == UPLOAD_NO_ROOM) {
         reject(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "too many large reviews at once; try again");
     } else {
         answer->status = MHD_HTTP_CONTENT_TOO_LARGE;
         error_set(&answer->problem, "the body is larger than the limit of %zu MiB",
                   REVIEW_SIZE_MAX / MIB);
     }
+}
+
+static void keep_reply(struct exchange *exchange)
+{
+    struct upload *reply = &exchange->reply;
+    size_t size = strlen(exchange->answer.response) + 1;
+    *reply = (struct upload){&exchange->server->uploads, size};
+    upload_append(reply, exchange->answer.response, size);
+    if (reply->state != UPLOAD_OK)
+        reject_lost_body(exchange, reply->state);
 }
 
 static enum MHD_Result answer_review(struct exchange *exchange)
@@ -150,10 +162,12 @@ static enum MHD_Result answer_review(struct exchange *exchange)
                             exchange->upload.bytes ? exchange->upload.bytes : nothing,
                             exchange->upload.length, time(NULL)};
     if (!answer->status && exchange->upload.state != UPLOAD_OK)
-        reject_lost_body(exchange);
+        reject_lost_body(exchange, exchange->upload.state);
     if (!answer->status)
         review_answer(&arena, &review, answer);
     upload_release(&exchange->upload);
+    if (answer->status == MHD_HTTP_OK)
+        keep_reply(exchange);
 
     /* The record has an arena of its own: a review that used all of its memory is still logged. */
     struct arena record = {.limit = REVIEW_MEMORY_ORDINARY};
@@ -162,20 +176,19 @@ static enum MHD_Result answer_review(struct exchange *exchange)
     metrics_count_review(&server->metrics, review.webhook, outcome_of(answer),
                          clock_seconds() - exchange->started);
 
-    enum MHD_Result result = answer->status == MHD_HTTP_OK
-                                 ? respond(exchange, MHD_HTTP_OK, JSON_TYPE, answer->response)
-                                 : respond_with_problem(exchange);
     arena_release(&arena);
     watch_release(policy);
-    return result;
+    return answer->status == MHD_HTTP_OK
+               ? respond(exchange, MHD_HTTP_OK, JSON_TYPE, exchange->reply.bytes)
+               : respond_with_problem(exchange);
 }
 
 static const struct route routes[] = {
-    {"/mutate", "POST", true, false, answer_review, WEBHOOK_MUTATE},
-    {"/validate", "POST", true, false, answer_review, WEBHOOK_VALIDATE},
-    {"/healthz", "GET, HEAD", true, true, answer_health},
-    {"/readyz", "GET, HEAD", true, true, answer_readiness},
-    {"/metrics", "GET, HEAD", false, true, answer_metrics},
+    {"/mutate", "POST", answer_review, true, false, WEBHOOK_MUTATE},
+    {"/validate", "POST", answer_review, true, false, WEBHOOK_VALIDATE},
+    {"/healthz", "GET, HEAD", answer_health, true, true},
+    {"/readyz", "GET, HEAD", answer_readiness, true, true},
+    {"/metrics", "GET, HEAD", answer_metrics, false, true},
 };
 
 static const struct route *find_route(const struct port *port, const char *path)
@@ -281,8 +294,10 @@ void routes_finish(void *port, struct MHD_Connection *http, void **exchange,
     struct exchange *current = *exchange;
     (void)how;
     connections_end_request(&((struct port *)port)->connections, routes_connection(http));
-    if (current)
+    if (current) {
         upload_release(&current->upload);
+        upload_release(&current->reply);
+    }
     free(current);
     *exchange = NULL;
 }
