@@ -21,4 +21,6 @@ node_packages=(
   containerd runc containernetworking-plugins busybox-static iproute2
 )
 
-lint_packages=(check clang-format clang-tidy shellcheck python3-flake8 python3-pytest)
+lint_packages=(
+  check clang-format clang-tidy libclang-rt-dev shellcheck python3-flake8 python3-pytest
+)
