@@ -2,8 +2,13 @@
 
 import copy
 
+import yaml
+
+from support import ROOT
 from support.api import STRATEGIC_PATCH
 from support.process import wait_for
+
+SAMPLES = ROOT / "tests/data/samples"
 
 PRIVILEGED = {"privileged": True}
 GPU_TOLERATION = {"key": "nvidia.com/gpu", "operator": "Exists", "effect": "NoSchedule"}
@@ -18,6 +23,20 @@ TEGRA_MOUNTS = {
 WORKLOADS = {"Deployment": "apps/v1", "StatefulSet": "apps/v1", "DaemonSet": "apps/v1",
              "ReplicaSet": "apps/v1", "ReplicationController": "v1", "Job": "batch/v1",
              "CronJob": "batch/v1"}
+
+
+def objects_in(text):
+    return [found for found in yaml.safe_load_all(text) if found]
+
+
+def sample(name):
+    return objects_in((SAMPLES / f"{name}.yaml").read_text())
+
+
+def submit(cluster, manifest, namespace):
+    """A tenant's dry run, in `namespace` unless the manifest names its own."""
+    return cluster.tenant.create(manifest, manifest["metadata"].get("namespace", namespace),
+                                 dry_run=True)
 
 
 def workload(kind, pod):

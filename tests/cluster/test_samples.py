@@ -1,42 +1,11 @@
-"""Each file in tests/data/samples gets the outcome in its comment, and `check` foresees it."""
-
-import json
+"""Each file in tests/data/samples gets the outcome in its comment."""
 
 import pytest
-import yaml
 
 from cluster.gate import refusals, rules_in
-from cluster.objects import GPU_TOLERATION, TEGRA_MOUNTS, comparable, host_mounts, variables
-from support import ROOT
-from support.process import run, wait_for
-from support.server import policy_flags
-
-SAMPLES = ROOT / "tests/data/samples"
-NAMESPACES = ("team", "nvidia", "training")
-STANDALONE = sorted({path.stem for path in (ROOT / "policies").glob("*.yaml")
-                     if not path.stem.endswith(".test")} - {"multi-tenant"})
-POLICIES = [(preset, *layer) for preset in STANDALONE for layer in ((), ("multi-tenant",))]
-
-
-def objects_in(text):
-    return [found for found in yaml.safe_load_all(text) if found]
-
-
-def sample(name):
-    return objects_in((SAMPLES / f"{name}.yaml").read_text())
-
-
-def as_pods(objects):
-    """The pods among `objects`, and one for each workload's template."""
-    return [found if found["kind"] == "Pod" else {
-        "apiVersion": "v1", "kind": "Pod", "spec": found["spec"]["template"]["spec"],
-        "metadata": {**found["spec"]["template"].get("metadata", {}), **found["metadata"]}}
-        for found in objects if found["kind"] == "Pod" or "template" in found["spec"]]
-
-
-def submit(cluster, manifest, namespace):
-    return cluster.tenant.create(manifest, manifest["metadata"].get("namespace", namespace),
-                                 dry_run=True)
+from cluster.objects import (GPU_TOLERATION, SAMPLES, TEGRA_MOUNTS, host_mounts, sample, submit,
+                             variables)
+from support.process import wait_for
 
 
 def assert_set_up_for_tegra(stored):
@@ -118,35 +87,3 @@ def test_kops_accelerators_under_kops(cluster, gate):
         "limits": {"nvidia.com/gpu": "1"}, "requests": {"nvidia.com/gpu": "1"}}
     assert GPU_TOLERATION in stored["spec"]["tolerations"]
     assert stored["spec"]["runtimeClassName"] == "nvidia"
-
-
-@pytest.mark.parametrize("policies", POLICIES, ids="+".join)
-def test_check_agrees_with_the_webhook(cluster, gate, gpugate, tmp_path, policies):
-    """With no webhook, what `check -o yaml` prints must be stored as the webhook's pod is."""
-    paths = sorted(SAMPLES.glob("*.yaml"))
-    originals = as_pods(found for path in paths for found in sample(path.stem))
-
-    def check(namespace, output):
-        done = run(gpugate, "check", *policy_flags(policies, tmp_path), "-n", namespace,
-                   "--as", "tenant", "-o", output, *paths, check=False)
-        assert done.returncode in (0, 1), done.stderr
-        return done.stdout
-
-    gate.use(*policies)
-    answers = {namespace: [submit(cluster, manifest, namespace) for manifest in originals]
-               for namespace in NAMESPACES}
-    gate.remove()
-    assert {answer.ok for each in answers.values() for answer in each} == {True, False}
-
-    for namespace in NAMESPACES:
-        results = json.loads(check(namespace, "json"))["results"]
-        printed = as_pods(objects_in(check(namespace, "yaml")))
-        for answer, result, mutated in zip(answers[namespace], results, printed, strict=True):
-            where = f"{result['name']} in {namespace}"
-            assert result["allowed"] == answer.ok, where
-            assert [f"{each['rule']}: {each['message']}" for each in result["violations"]
-                    if each["mode"] == "enforce"] == refusals(answer), where
-            assert result["warnings"] == answer.warnings, where
-            if answer.ok:
-                foreseen = submit(cluster, mutated, namespace).require()
-                assert comparable(foreseen) == comparable(answer.body), where

@@ -1,0 +1,54 @@
+"""docs/adoption.md and docs/recipes.md, run command by command against a real API server."""
+
+import pytest
+
+from cluster.objects import PRIVILEGED
+from cluster.pages import Reader, sections
+from support.pods import container, pod
+from support.process import wait_for
+
+POD_MAKERS = "cronjobs,jobs,deployments,replicasets,pods"
+
+# The cluster that the pages describe.
+EXISTING = {
+    "calico-system": [pod(container(securityContext=PRIVILEGED), name="calico", hostNetwork=True)],
+    "monitoring": [pod(
+        container(image="registry.example/node-exporter:1",
+                  volumeMounts=[{"name": "sys", "mountPath": "/host/sys", "readOnly": True}]),
+        name="node-exporter", serviceAccountName="node-exporter", hostPID=True,
+        volumes=[{"name": "sys", "hostPath": {"path": "/sys"}}])],
+    "research": [
+        pod(container(image="registry.example/jupyter:1",
+                      env=[{"name": "NVIDIA_VISIBLE_DEVICES", "value": "all"}]), name="notebook"),
+        pod(container(gpus=1), name="train")],
+    "students-a": [],
+}
+
+
+@pytest.fixture
+def reader(cluster, gate, gpugate, tmp_path):
+    """A reader whose cluster has no gpugate, and exactly the pods above."""
+    gate.remove()
+    wait_for(lambda: " deleted" not in cluster.kubectl(
+        "delete", POD_MAKERS, "--all", "--all-namespaces", "--wait=false").stdout,
+        "other tests' pods to go")
+    for namespace, pods in EXISTING.items():
+        cluster.namespace(namespace, accounts=["node-exporter"])
+        for manifest in pods:
+            cluster.admin.create(manifest, namespace).require()
+    return Reader(cluster, gate, gpugate, tmp_path)
+
+
+def test_adoption(cluster, reader):
+    for heading, text in sections("adoption.md").items():
+        assert reader.follow(text) > 0 or not heading
+
+    for namespace, pods in EXISTING.items():
+        for manifest in pods:
+            replacement = {**manifest, "metadata": {"name": "replacement"}}
+            cluster.tenant.create(replacement, namespace, dry_run=True).require()
+
+
+def test_recipes(reader):
+    for heading, text in sections("recipes.md").items():
+        assert reader.follow(text) > 0 or not heading

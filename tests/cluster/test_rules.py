@@ -1,0 +1,104 @@
+"""Each rule's example in docs/rules.md, through a real API server, in each mode and with grants."""
+
+import json
+
+import pytest
+import yaml
+
+from cluster.gate import refusals, rules_in
+from cluster.pages import blocks, sections, unwrapped
+from support.pods import pod
+from support.process import run, wait_for
+
+EXAMPLES = {heading: dict(blocks(text)) for heading, text in sections("rules.md").items()
+            if heading[:1].islower()}
+MODES = ("enforce", "warn", "audit", "ignore")
+
+
+def holder(rule):
+    return rule.lower()
+
+
+def lacker(rule):
+    return f"all-but-{rule.lower()}"
+
+
+def shown_lines(rule):
+    return [unwrapped(line) for line in f"\n{EXAMPLES[rule]['text']}".split("\n- ")[1:]]
+
+
+def grant(account, allow):
+    return {"name": account, "namespaces": ["granted"], "serviceAccounts": [account],
+            "allow": sorted(allow)}
+
+
+def setting(mode):
+    return dict.fromkeys(EXAMPLES, mode)
+
+
+POLICY = {
+    "maxGPUsPerPod": 2,
+    "rules": setting("enforce"),
+    "tenants": [{"namespaces": [mode], "rules": setting(mode)} for mode in MODES],
+    "grants": [*(grant(holder(rule), rules_in(shown_lines(rule))) for rule in EXAMPLES),
+               *(grant(lacker(rule), EXAMPLES.keys() - {rule}) for rule in EXAMPLES)],
+}
+
+
+@pytest.fixture(scope="module")
+def submit(cluster, gate):
+    gate.use(POLICY)
+    for mode in MODES:
+        cluster.namespace(mode)
+    cluster.namespace("granted", accounts=[each["name"] for each in POLICY["grants"]])
+
+    def send(rule, namespace, **spec):
+        manifest = pod(name=rule.lower(), **yaml.safe_load(EXAMPLES[rule]["yaml"]), **spec)
+        return cluster.tenant.create(manifest, namespace, dry_run=True)
+
+    return send
+
+
+def audited_violations(cluster, rule, namespace):
+    [event] = wait_for(lambda: [
+        event for event in cluster.audit_events()
+        if (event["objectRef"]["namespace"], event["objectRef"].get("name"))
+        == (namespace, rule.lower())], "the audit event")
+    return event["annotations"].get("pods.validate.gpugate.io/violations", "").split(",")
+
+
+def test_the_page_has_every_rule(gpugate):
+    schema = json.loads(run(gpugate, "policy", "--schema").stdout)
+    rules, _null = schema["properties"]["rules"]["anyOf"]
+    assert {*EXAMPLES, "baseline"} == set(rules["propertyNames"]["enum"])
+
+
+@pytest.mark.parametrize("rule", EXAMPLES)
+def test_refuses_with_the_message_shown(submit, rule):
+    assert rule in rules_in(shown_lines(rule))
+    assert refusals(submit(rule, "enforce")) == shown_lines(rule)
+
+
+@pytest.mark.parametrize("rule", EXAMPLES)
+def test_warns(submit, rule):
+    answer = submit(rule, "warn")
+    assert (refusals(answer), answer.warnings) == ([], shown_lines(rule))
+
+
+@pytest.mark.parametrize("rule", EXAMPLES)
+def test_audit_and_ignore_differ_only_in_the_record(cluster, gate, submit, rule):
+    for mode in ("audit", "ignore"):
+        answer = submit(rule, mode)
+        assert (refusals(answer), answer.warnings) == ([], [])
+    assert f"{rule}=audit" in audited_violations(cluster, rule, "audit")
+    assert audited_violations(cluster, rule, "ignore") == [""]
+    assert {mode for series in gate.server.metrics() for mode in ("audit", "ignore")
+            if f'rule="{rule}"' in series and f'namespace="{mode}"' in series} == {"audit"}
+
+
+@pytest.mark.parametrize("rule", EXAMPLES)
+def test_yields_to_its_own_grant_and_to_no_other(submit, rule):
+    granted = submit(rule, "granted", serviceAccountName=holder(rule))
+    assert (refusals(granted), granted.warnings) == ([], [])
+    [line] = refusals(submit(rule, "granted", serviceAccountName=lacker(rule)))
+    assert line.startswith(f"{rule}: ") and "set serviceAccountName to " in line
