@@ -117,6 +117,21 @@ const char *repeated(const char *text, size_t times)
     return buffer_text(&all);
 }
 
+static void allocate_one_byte(void *unused)
+{
+    (void)unused;
+    arena_alloc(1);
+}
+
+size_t least_allocation(void)
+{
+    struct arena arena = {.limit = KIB};
+    arena_run(&arena, allocate_one_byte, NULL);
+    size_t used = arena.used;
+    arena_release(&arena);
+    return used;
+}
+
 static char scratch[PATH_MAX];
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)

@@ -40,6 +40,9 @@ const char *violations_in(const struct judgement *judgement);
 
 const char *repeated(const char *text, size_t times);
 
+/* What the smallest allocation costs: a limit that rises by this much stops at each in turn. */
+size_t least_allocation(void);
+
 /* A new folder, removed when the test passes. */
 const char *scratch_folder(void);
 

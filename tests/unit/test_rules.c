@@ -131,13 +131,13 @@ TEST(annotations_break_rules)
 {
     static const struct {
         enum rule_id rule;
-        const char *annotation;
         bool breaks;
+        const char *annotation;
     } rows[] = {
-        {RULE_APP_ARMOR, "container.apparmor.security.beta.kubernetes.io/a: unconfined", true},
-        {RULE_APP_ARMOR, "container.apparmor.security.beta.kubernetes.io/a: localhost/x", false},
-        {RULE_GPU_BYPASS, "cdi.k8s.io/a: nvidia.com/gpu=all", true},
-        {RULE_GPU_BYPASS, "example.com/cdi.k8s.io: x", false},
+        {RULE_APP_ARMOR, true, "container.apparmor.security.beta.kubernetes.io/a: unconfined"},
+        {RULE_APP_ARMOR, false, "container.apparmor.security.beta.kubernetes.io/a: localhost/x"},
+        {RULE_GPU_BYPASS, true, "cdi.k8s.io/a: nvidia.com/gpu=all"},
+        {RULE_GPU_BYPASS, false, "example.com/cdi.k8s.io: x"},
     };
     EACH_ROW (rows) {
         json_t *pod = pod_with("");

@@ -1,0 +1,66 @@
+#include "fixtures.h"
+#include "server/upload.h"
+
+static struct upload begin(struct upload_pools *pools, size_t announced, size_t sent)
+{
+    struct upload upload = {pools, announced};
+    upload_append(&upload, arena_alloc(sent), sent);
+    return upload;
+}
+
+TEST(pieces_are_joined_whatever_was_announced)
+{
+    static const size_t announcements[] = {0, 5, 2 * MIB};
+    const char *piece = repeated("0123456789", 1000);
+    const char *whole = repeated(piece, 120);
+    EACH_ROW (announcements) {
+        struct upload_pools pools = {0};
+        struct upload upload = {&pools, *row};
+        while (upload.length < strlen(piece) * 120)
+            upload_append(&upload, piece, strlen(piece));
+        ck_assert(upload.state == UPLOAD_OK && memcmp(upload.bytes, whole, upload.length) == 0);
+        upload_release(&upload);
+        upload_release(&upload);
+        ck_assert(pools.medium == 0 && pools.large == 0);
+    }
+}
+
+TEST(announcing_a_size_earns_no_share)
+{
+    struct upload_pools pools = {0};
+    struct upload upload = begin(&pools, REVIEW_SIZE_MAX, UPLOAD_SMALL_MAX);
+    ck_assert(upload.state == UPLOAD_OK && pools.medium == 0 && pools.large == 0);
+    upload_append(&upload, "x", 1);
+    ck_assert_uint_eq(pools.large, REVIEW_SIZE_MAX);
+    upload_release(&upload);
+}
+
+TEST(a_full_pool_turns_away_only_its_own_size)
+{
+    struct upload_pools pools = {.large = UPLOAD_LARGE_POOL - MIB};
+    struct upload large = begin(&pools, 2 * MIB, UPLOAD_SMALL_MAX + 1);
+    struct upload medium = begin(&pools, UPLOAD_MEDIUM_MAX, UPLOAD_SMALL_MAX + 1);
+    ck_assert(large.state == UPLOAD_NO_ROOM && !large.bytes && medium.state == UPLOAD_OK);
+    upload_release(&medium);
+    ck_assert(pools.large == UPLOAD_LARGE_POOL - MIB && pools.medium == 0);
+
+    /* A body that has lost its start stays lost. */
+    pools.large = 0;
+    upload_append(&large, "x", 1);
+    ck_assert(large.state == UPLOAD_NO_ROOM && pools.large == 0);
+
+    pools.medium = UPLOAD_MEDIUM_POOL;
+    struct upload small = begin(&pools, 0, UPLOAD_SMALL_MAX);
+    ck_assert(small.state == UPLOAD_OK);
+    upload_release(&small);
+}
+
+TEST(one_byte_over_the_limit_is_too_large)
+{
+    struct upload_pools pools = {0};
+    struct upload upload = begin(&pools, 0, REVIEW_SIZE_MAX);
+    ck_assert(upload.state == UPLOAD_OK);
+    upload_append(&upload, "x", 1);
+    ck_assert(upload.state == UPLOAD_TOO_LARGE && !upload.bytes && pools.large == 0);
+    ck_assert(begin(&pools, REVIEW_SIZE_MAX + 1, 1).state == UPLOAD_TOO_LARGE);
+}
