@@ -3,7 +3,6 @@
 import json
 
 import pytest
-import yaml
 
 from cluster.gate import refusals
 from cluster.objects import ARM64, PRIVILEGED, SAMPLES, comparable, objects_in, submit
@@ -89,5 +88,5 @@ def test_fields_that_the_api_server_fills_in(cluster, assert_agreement, tmp_path
     for namespace in ("team", "nvidia"):
         cluster.namespace(namespace, accounts=["nvidia-deviceplugin", "trainer"])
     path = tmp_path / "defaulted.yaml"
-    path.write_text(yaml.safe_dump_all(DEFAULTED))
+    path.write_text("\n---\n".join(map(json.dumps, DEFAULTED)))
     assert_agreement(("default", "multi-tenant"), [path], ("team", "nvidia"))
