@@ -16,3 +16,9 @@ function(add_unit_program name folder)
 endfunction()
 
 add_unit_program(unit_tests .)
+
+# These replace malloc, and repeat each job thousands of times: too slow for an emulator.
+if(NOT CMAKE_CROSSCOMPILING)
+  add_unit_program(shortage_tests shortage shortage/faults.c)
+  target_link_options(shortage_tests PRIVATE LINKER:--wrap=mmap,--wrap=munmap)
+endif()
