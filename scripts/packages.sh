@@ -11,7 +11,7 @@ build_packages=(
 run_packages=(curl jq)
 
 test_packages=(
-  check curl jq openssl prometheus
+  ca-certificates check curl jq openssl prometheus
   python3-pytest python3-jsonpatch python3-jsonschema python3-yaml python3-cryptography
 )
 
@@ -22,5 +22,6 @@ node_packages=(
 )
 
 lint_packages=(
-  check clang-format clang-tidy libclang-rt-dev shellcheck python3-flake8 python3-pytest
+  ca-certificates check clang-format clang-tidy libclang-rt-dev shellcheck
+  python3-flake8 python3-pytest
 )

@@ -63,11 +63,12 @@ def _install(tool):
         (tool.prefix / "conda-meta").mkdir(parents=True, exist_ok=True)
         (tool.prefix / "conda-meta" / "history").touch()
         done = subprocess.run(
-            ["micromamba", "install", "--quiet", "--yes", "--prefix", tool.prefix,
+            ["micromamba", "install", "--yes", "--prefix", tool.prefix,
              "--override-channels", "--channel", "conda-forge", tool.package],
             stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
     if done.returncode != 0 or not path.exists():
-        raise Missing(f"micromamba could not install {tool.package}: {done.stdout.strip()}")
+        raise Missing(f"micromamba did not install {tool.program} from {tool.package} "
+                      f"(status {done.returncode}):\n{done.stdout[-2000:]}")
     return path
 
 
