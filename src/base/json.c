@@ -43,6 +43,20 @@ json_t *texts_to_json(const struct list *texts)
     return array;
 }
 
+/* jansson leaves this count alone. It marks its own true, false and null with it. */
+json_t *json_share(json_t *json)
+{
+    const char *key;
+    json_t *child;
+    json_object_foreach (json, key, child)
+        json_share(child);
+    JSON_EACH (item, json)
+        json_share(item);
+    if (json && json->refcount != SIZE_MAX)
+        json->refcount = SIZE_MAX;
+    return json;
+}
+
 const char *json_to_line(const json_t *json)
 {
     size_t flags = JSON_COMPACT | JSON_ENSURE_ASCII | JSON_ENCODE_ANY;

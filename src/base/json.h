@@ -27,6 +27,9 @@ bool member_true(const json_t *object, const char *key);
 void member_set_text(json_t *object, const char *key, const char *text);
 json_t *texts_to_json(const struct list *texts);
 
+/* Lets threads put the value into their own without writing to it. Returns it; accepts NULL. */
+json_t *json_share(json_t *json);
+
 /* On one line, in ASCII alone, so that it is safe in a log or on a terminal. */
 const char *json_to_line(const json_t *json);
 

@@ -1,10 +1,10 @@
 #include "base/schema.h"
 
-#include <regex.h>
 #include <string.h>
 
 #include "base/arena.h"
 #include "base/json.h"
+#include "base/pattern.h"
 #include "base/text.h"
 
 const struct schema schema_text = {SCHEMA_TEXT};
@@ -12,74 +12,49 @@ const struct schema schema_name = {SCHEMA_TEXT, .pattern = "^.", .what = "some t
 const struct schema schema_bool = {SCHEMA_BOOL};
 const struct schema schema_count = {SCHEMA_COUNT};
 
-struct application {
-    const struct schema *schema;
-    const struct node *node;
-    const char *name;
-    struct error *error;
-    struct map expressions; /* regex_t by pattern: compiling costs far more than matching */
-    regex_t *compiling;     /* compiled, and not yet in the map */
-};
-
-static bool matches(struct application *run, const char *pattern, const char *text)
-{
-    regex_t *expression = map_get(&run->expressions, pattern);
-    if (!expression) {
-        expression = ARENA_NEW(regex_t);
-        if (regcomp(expression, pattern, REG_EXTENDED | REG_NOSUB) != 0)
-            arena_abandon(ARENA_BUSY);
-        run->compiling = expression;
-        map_put(&run->expressions, pattern, expression);
-        run->compiling = NULL;
-    }
-    return regexec(expression, text, 0, NULL, 0) == 0;
-}
-
-static const struct node *mismatch(struct application *run, const struct node *node,
-                                   const char *name, const char *wanted)
+static const struct node *mismatch(const struct node *node, const char *name, const char *wanted,
+                                   struct error *error)
 {
     const char *found = node->kind == NODE_LIST  ? "a list"
                         : node->kind == NODE_MAP ? "a map"
                                                  : text_quote(node->text);
     if (node->kind == NODE_NULL)
-        node_error(node, run->error, "%s has no value; it must be %s", name, wanted);
+        node_error(node, error, "%s has no value; it must be %s", name, wanted);
     else
-        node_error(node, run->error, "%s must be %s, not %s", name, wanted, found);
+        node_error(node, error, "%s must be %s, not %s", name, wanted, found);
     return NULL;
 }
 
-static const struct node *apply_text(struct application *run, const struct schema *schema,
-                                     const struct node *node, const char *name)
+static const struct node *apply_text(const struct schema *schema, const struct node *node,
+                                     const char *name, struct error *error)
 {
     if (node->kind == NODE_NULL || node->kind == NODE_LIST || node->kind == NODE_MAP)
-        return mismatch(run, node, name, schema->what ? schema->what : "text");
+        return mismatch(node, name, schema->what ? schema->what : "text", error);
     if (strstr(node->text, TEXT_NUL))
-        return mismatch(run, node, name, "text without a NUL");
+        return mismatch(node, name, "text without a NUL", error);
     if (schema->choices && !text_among(node->text, schema->choices)) {
         struct list choices = list_of(schema->choices);
-        node_error(node, run->error, "unknown %s %s%s", schema->what ? schema->what : name,
+        node_error(node, error, "unknown %s %s%s", schema->what ? schema->what : name,
                    text_quote(node->text), text_suggest(node->text, &choices));
         return NULL;
     }
     if (schema->max_length && strlen(node->text) > schema->max_length)
-        return mismatch(run, node, name, text_format("at most %zu characters", schema->max_length));
-    if (schema->pattern && !matches(run, schema->pattern, node->text))
-        return mismatch(run, node, name, schema->what);
+        return mismatch(node, name, text_format("at most %zu characters", schema->max_length),
+                        error);
+    if (schema->pattern && !pattern_matches(schema->pattern, node->text))
+        return mismatch(node, name, schema->what, error);
     return node_new_text(node->text, node);
 }
 
-static const struct node *apply(struct application *run, const struct schema *schema,
-                                const struct node *node, const char *name);
-
-static const struct node *apply_list(struct application *run, const struct schema *schema,
-                                     const struct node *node, const char *name)
+static const struct node *apply_list(const struct schema *schema, const struct node *node,
+                                     const char *name, struct error *error)
 {
     if (node->kind != NODE_LIST)
-        return mismatch(run, node, name, "a list");
+        return mismatch(node, name, "a list", error);
     struct node *list = node_new(NODE_LIST, node);
     const char *item_name = text_format("an entry of %s", name);
     LIST_EACH (const struct node, item, &node->items) {
-        const struct node *applied = apply(run, schema->item, item, item_name);
+        const struct node *applied = schema_apply(schema->item, item, item_name, error);
         if (!applied)
             return NULL;
         list_add(&list->items, applied);
@@ -87,18 +62,18 @@ static const struct node *apply_list(struct application *run, const struct schem
     return list;
 }
 
-static const struct node *apply_map(struct application *run, const struct schema *schema,
-                                    const struct node *node, const char *name)
+static const struct node *apply_map(const struct schema *schema, const struct node *node,
+                                    const char *name, struct error *error)
 {
     if (node->kind != NODE_MAP)
-        return mismatch(run, node, name, "a map");
+        return mismatch(node, name, "a map", error);
     struct node *map = node_new(NODE_MAP, node);
     LIST_EACH (const struct pair, pair, &node->pairs.values) {
         const struct node *key =
-            apply(run, schema->key, pair->key, text_format("a key of %s", name));
-        const struct node *value =
-            key ? apply(run, schema->item, pair->value, text_format("%s.%s", name, key->text))
-                : NULL;
+            schema_apply(schema->key, pair->key, text_format("a key of %s", name), error);
+        const struct node *value = key ? schema_apply(schema->item, pair->value,
+                                                      text_format("%s.%s", name, key->text), error)
+                                       : NULL;
         if (!value)
             return NULL;
         node_put(map, key, value);
@@ -106,8 +81,8 @@ static const struct node *apply_map(struct application *run, const struct schema
     return map;
 }
 
-static const struct schema_field *find_field(struct application *run, const struct schema *schema,
-                                             const struct node *key, const char *name)
+static const struct schema_field *find_field(const struct schema *schema, const struct node *key,
+                                             const char *name, struct error *error)
 {
     struct list names = {0};
     const struct schema_field *field = schema->fields;
@@ -116,90 +91,67 @@ static const struct schema_field *find_field(struct application *run, const stru
             return field;
     for (field = schema->fields; field->name; field++)
         list_add(&names, field->name);
-    node_error(key, run->error, "unknown key %s in %s%s", text_quote(key->text), name,
+    node_error(key, error, "unknown key %s in %s%s", text_quote(key->text), name,
                text_suggest(key->text, &names));
     return NULL;
 }
 
-static const struct node *apply_record(struct application *run, const struct schema *schema,
-                                       const struct node *node, const char *name)
+static const struct node *apply_record(const struct schema *schema, const struct node *node,
+                                       const char *name, struct error *error)
 {
     if (node->kind != NODE_MAP)
-        return mismatch(run, node, name, "a map");
+        return mismatch(node, name, "a map", error);
     struct node *record = node_new(NODE_MAP, node);
     LIST_EACH (const struct pair, pair, &node->pairs.values) {
-        const struct schema_field *field = find_field(run, schema, pair->key, name);
+        const struct schema_field *field = find_field(schema, pair->key, name, error);
         if (!field)
             return NULL;
         if (pair->value->kind == NODE_NULL && (field->flags & SCHEMA_MAY_BE_NULL))
             continue;
-        const struct node *value = apply(run, field->schema, pair->value, field->name);
+        const struct node *value = schema_apply(field->schema, pair->value, field->name, error);
         if (!value)
             return NULL;
         node_put(record, pair->key, value);
     }
     for (const struct schema_field *field = schema->fields; field->name; field++) {
         if ((field->flags & SCHEMA_REQUIRED) && !node_get(record, field->name)) {
-            node_error(node, run->error, "%s needs the key \"%s\"", name, field->name);
+            node_error(node, error, "%s needs the key \"%s\"", name, field->name);
             return NULL;
         }
     }
     return record;
 }
 
-static const struct node *apply_type(struct application *run, const struct schema *schema,
-                                     const struct node *node, const char *name)
+static const struct node *apply_type(const struct schema *schema, const struct node *node,
+                                     const char *name, struct error *error)
 {
     switch (schema->type) {
     case SCHEMA_TEXT:
-        return apply_text(run, schema, node, name);
+        return apply_text(schema, node, name, error);
     case SCHEMA_BOOL:
         return node->kind == NODE_BOOL ? node
-                                       : mismatch(run, node, name, "true or false, unquoted");
+                                       : mismatch(node, name, "true or false, unquoted", error);
     case SCHEMA_COUNT:
         return json_is_integer(node->value) && json_integer_value(node->value) >= 0
                    ? node
-                   : mismatch(run, node, name, "an unquoted whole number, zero or more");
+                   : mismatch(node, name, "an unquoted whole number, zero or more", error);
     case SCHEMA_LIST:
-        return apply_list(run, schema, node, name);
+        return apply_list(schema, node, name, error);
     case SCHEMA_MAP:
-        return apply_map(run, schema, node, name);
+        return apply_map(schema, node, name, error);
     case SCHEMA_RECORD:
-        return apply_record(run, schema, node, name);
+        return apply_record(schema, node, name, error);
     case SCHEMA_ANY:
         break;
     }
     return node;
 }
 
-static const struct node *apply(struct application *run, const struct schema *schema,
-                                const struct node *node, const char *name)
-{
-    const struct node *applied = apply_type(run, schema, node, name);
-    return applied && (!schema->check || schema->check(applied, run->error)) ? applied : NULL;
-}
-
-static void apply_root(void *context)
-{
-    struct application *run = context;
-    run->node = apply(run, run->schema, run->node, run->name);
-}
-
-static void free_expressions(void *context)
-{
-    struct application *run = context;
-    if (run->compiling)
-        regfree(run->compiling);
-    LIST_EACH (regex_t, expression, &run->expressions.values)
-        regfree(expression);
-}
-
 const struct node *schema_apply(const struct schema *schema, const struct node *node,
                                 const char *name, struct error *error)
 {
-    struct application run = {.schema = schema, .node = node, .name = name, .error = error};
-    arena_guard(apply_root, free_expressions, &run);
-    return run.node;
+    const struct node *applied = apply_type(schema, node, name, error);
+    return applied && (!schema->check || schema->check(applied, error)) ? applied : NULL;
 }
 
 static json_t *text_to_json(const struct schema *schema)

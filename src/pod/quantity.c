@@ -72,11 +72,19 @@ static bool parse_text(const char *text, int64_t *value)
     return true;
 }
 
+static const char *without_blanks(const char *text)
+{
+    text += strspn(text, " ");
+    size_t length = strcspn(text, " ");
+    bool only_blanks_follow = text[length] && !text[length + strspn(text + length, " ")];
+    return only_blanks_follow ? text_copy(text, length) : text;
+}
+
 bool quantity_parse(const json_t *quantity, int64_t *value)
 {
     *value = 0;
     if (json_is_string(quantity))
-        return parse_text(json_string_value(quantity), value);
+        return parse_text(without_blanks(json_string_value(quantity)), value);
     if (json_is_number(quantity))
         *value = round_up(json_number_value(quantity));
     return !quantity || json_is_number(quantity) || json_is_null(quantity);

@@ -34,7 +34,7 @@ static const struct mount *host_mount(const struct node *entry)
     *mount = (struct mount){
         .volume_name = volume_name_for(path),
         .source_key = "hostPath",
-        .source = json_pack("{ssss*}", "path", path, "type", *type ? type : NULL),
+        .source = json_share(json_pack("{ssss*}", "path", path, "type", *type ? type : NULL)),
         .mount_path =
             node_get(entry, "mountPath") ? path_clean(node_text(entry, "mountPath")) : path,
         .read_only = node_true(entry, "readOnly"),
@@ -48,7 +48,7 @@ static const struct mount *shared_memory(const char *size)
     *mount = (struct mount){
         .volume_name = "gpugate-shm",
         .source_key = "emptyDir",
-        .source = json_pack("{ssss}", "medium", "Memory", "sizeLimit", size),
+        .source = json_share(json_pack("{ssss}", "medium", "Memory", "sizeLimit", size)),
         .mount_path = "/dev/shm",
     };
     return mount;
@@ -71,7 +71,7 @@ static json_t *declare(const struct profile *profile)
 
 static json_t *json_of(const struct node *add, const char *key, struct error *error)
 {
-    return node_get(add, key) ? node_to_json(node_get(add, key), error) : NULL;
+    return node_get(add, key) ? json_share(node_to_json(node_get(add, key), error)) : NULL;
 }
 
 bool additions_compile(struct profile *profile, const struct node *add, struct error *error)

@@ -1,5 +1,8 @@
 #include "policy/load.h"
 
+/* The newer digest functions load OpenSSL's providers, which costs memory and crashes if an
+ * allocation fails. These allocate nothing. */
+#define OPENSSL_API_COMPAT 10101
 #include <openssl/sha.h>
 #include <string.h>
 
@@ -53,19 +56,19 @@ bool policy_parse_file(const struct file *file, struct list *documents, struct e
     return yaml_read_all(file->name, file->content.bytes, file->content.length, documents, error);
 }
 
-static int append_text(const char *bytes, size_t length, void *buffer)
+static int add_to_hash(const char *bytes, size_t length, void *hash)
 {
-    buffer_append(buffer, bytes, length);
+    SHA256_Update(hash, bytes, length);
     return 0;
 }
 
 static const char *digest_of(const json_t *json)
 {
-    struct buffer canonical = {0};
-    json_dump_callback(json, append_text, &canonical, JSON_COMPACT | JSON_SORT_KEYS);
+    SHA256_CTX hash;
     unsigned char sum[SHA256_DIGEST_LENGTH];
-    if (!SHA256((const unsigned char *)canonical.bytes, canonical.length, sum))
-        arena_abandon(ARENA_BUSY);
+    SHA256_Init(&hash);
+    json_dump_callback(json, add_to_hash, &hash, JSON_COMPACT | JSON_SORT_KEYS);
+    SHA256_Final(sum, &hash);
     struct buffer digest = {0};
     buffer_add(&digest, "sha256:");
     for (size_t i = 0; i < sizeof sum; i++)
