@@ -1,0 +1,76 @@
+"""`gpugate lint`."""
+
+import json
+
+import pytest
+
+from blackbox.objects import PRESETS, VISIBLE, env, grant, profile
+
+TEAM = {"namespaces": ["team"]}
+
+
+def lint(cli, *policies):
+    return json.loads(cli("lint", "-o", "json", policies=policies).stdout)
+
+
+def checks(cli, *policies):
+    return [each["check"] for each in lint(cli, *policies)["warnings"]]
+
+
+@pytest.mark.parametrize("check, risky, mended", [
+    ("profile-never-applies",
+     {"profiles": [profile("p", {"namespaces": ["kube-system"]}, env=env(A="1"))]},
+     {"profiles": [profile("p", TEAM, env=env(A="1"))]}),
+    ("profile-always-skipped", {"profiles": [profile("p", TEAM, privileged=True)]},
+     {"grants": [grant("g", "privileged")]}),
+    ("profile-always-skipped",
+     {"profiles": [profile("p", TEAM, serviceAccountName="a", privileged=True)],
+      "grants": [grant("g", "privileged", account="b")]},
+     {"grants": [grant("g", "privileged", account="a")]}),
+    ("expired-grant", {"grants": [grant("g", "privileged", expires="2020-01-01")]},
+     {"grants": [grant("g", "privileged", expires="2999-01-01")]}),
+    ("hiding-without-bypass", {"hideUnrequestedGPUs": True}, {"rules": {"gpuBypass": "enforce"}}),
+    ("hiding-without-bypass", {"tenants": [{**TEAM, "hideUnrequestedGPUs": True}]},
+     {"rules": {"gpuBypass": "enforce"}}),
+    ("visible-devices-added", {"profiles": [profile("p", env=env(**{VISIBLE: "all"}))]},
+     {"profiles": [profile("p", env=env(**{VISIBLE: "void"}))]}),
+    ("wildcard-namespace", {"grants": [grant("g", "privileged", namespace="team-*")]},
+     {"grants": [grant("g", "privileged")]}),
+    ("narrowing-not-enforced", {"grants": [grant("g", "hostPath", hostPaths=[{"path": "/a"}])]},
+     {"tenants": [{**TEAM, "rules": {"hostPath": "enforce"}}]}),
+    ("kube-system-not-exempt", {"namespaceSets": {"system": ["gpu-operator"]}},
+     {"exempt": {"namespaces": ["kube-system"]}}),
+    ("unused-set", {"namespaceSets": {"sytem": ["a"]}}, {"exempt": {"namespaces": ["@sytem"]}}),
+], ids=lambda value: value if isinstance(value, str) else "")
+def test_each_risk_is_found_until_it_is_mended(cli, check, risky, mended):
+    assert checks(cli, "kops", risky) == [check]
+    assert checks(cli, "kops", risky, mended) == []
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_presets_under_multi_tenant_risk_only_their_platforms_wildcards(cli, preset):
+    assert checks(cli, preset, "multi-tenant") == ["wildcard-namespace"] * (
+        preset in ("openshift", "gke"))
+
+
+def test_warnings_have_a_place_and_fail_only_when_strict(cli):
+    policies = ["kops", cli.write("site.yaml", "\nhideUnrequestedGPUs: true\n")]
+    assert "\nsite.yaml:2: warning: hideUnrequestedGPUs" in cli("lint", policies=policies).stdout
+    cli("lint", "--strict", policies=policies, status=1)
+    cli("lint", "--strict", policies=["kops"])
+
+
+@pytest.mark.parametrize("policy, words", [
+    ({"grants": [grant("g", "privileged", account="driver")]}, ["team", "driver", '"g"']),
+    ({"grants": [grant("g", "hostPath", account="driver")]}, ["team", "driver", "hostPath"]),
+    ({"exempt": {"users": ["alice"]}}, ["alice"]),
+    ({"exempt": {"groups": ["operators"]}}, ["operators"]),
+    ({"exempt": {"namespaces": ["infra"]}}, ["infra"]),
+    ({"rules": {"privileged": "warn"}}, ["any namespace", "privileged"]),
+    ({"tenants": [{"namespaces": ["lab"], "rules": {"privileged": "audit"}}]},
+     ["lab", "privileged"])])
+def test_who_can_get_privilege(cli, policy, words):
+    closed = lint(cli, "kops", "multi-tenant")["privilege"]
+    route, = set(lint(cli, "kops", "multi-tenant", policy)["privilege"]) - set(closed)
+    assert [word for word in words if word not in route] == []
+    assert route in cli("lint", policies=["kops", "multi-tenant", policy]).stdout

@@ -1,0 +1,139 @@
+"""The policy and the certificate change while the server runs."""
+
+import datetime
+import json
+import shutil
+import ssl
+
+import pytest
+
+from blackbox.objects import privileged
+from blackbox.pki import issue
+from blackbox.sockets import Clients, assert_serves
+from blackbox.webhook import Webhook
+from support.pods import pod
+from support.process import eventually
+
+STRICT, LENIENT = b"rules: {privileged: enforce}\n", b"rules: {privileged: warn}\n"
+
+
+class Volume:
+    """Files that change as a Secret's or a ConfigMap's do: by swapping the link ..data."""
+
+    def __init__(self, folder, files):
+        self.folder, self.files, self.generation = folder, files, 0
+        self.update({})
+        for name in files:
+            (folder / name).symlink_to(f"..data/{name}")
+
+    def update(self, changes):
+        """A file whose content is None is left out."""
+        self.files = {**self.files, **changes}
+        self.generation += 1
+        data = self.folder / f"..{self.generation}"
+        data.mkdir()
+        for name, content in self.files.items():
+            if content is not None:
+                (data / name).write_bytes(content)
+        (self.folder / "..next").symlink_to(data.name)
+        (self.folder / "..next").rename(self.folder / "..data")
+        shutil.rmtree(self.folder / f"..{self.generation - 1}", ignore_errors=True)
+
+
+@pytest.fixture(scope="module")
+def root():
+    return issue("root")
+
+
+def pair(identity):
+    return {"tls.crt": identity.pem, "tls.key": identity.key_pem()}
+
+
+@pytest.fixture
+def volume(tmp_path, root):
+    return Volume(tmp_path, {"ca.crt": root.pem, "policy.yaml": STRICT,
+                             **pair(issue("first", root))})
+
+
+@pytest.fixture
+def server(gpugate, volume):
+    with Webhook(gpugate, volume.folder, ["default", volume.folder / "policy.yaml"]) as running:
+        yield running
+
+
+def admits_privilege(server):
+    return server.validate(pod(privileged())).allowed
+
+
+def served(server):
+    with Clients(server) as clients:
+        return clients.tls().getpeercert(binary_form=True)
+
+
+def reloads(server, kind, result):
+    return server.metrics()[f'gpugate_reloads_total{{kind="{kind}",result="{result}"}}']
+
+
+def is_current(server, kind):
+    return server.metrics()[f'gpugate_last_reload_successful{{kind="{kind}"}}']
+
+
+def errors(server):
+    return [json.dumps(line) for line in server.log() if line["level"] == "error"]
+
+
+def test_the_policy_follows_a_symlink_swap(server, volume, cli):
+    assert not admits_privilege(server)
+    volume.update({"policy.yaml": LENIENT})
+    eventually(lambda: reloads(server, "policy", "success"), 1)
+    assert admits_privilege(server)
+    digest = json.loads(cli("policy", "-o", "json",
+                            policies=["default", "policy.yaml"]).stdout)["digest"]
+    assert [name for name in server.metrics() if name.startswith("gpugate_policy_info")] == [
+        f'gpugate_policy_info{{digest="{digest}"}}']
+    assert reloads(server, "certificate", "success") == 0
+
+
+def test_a_policy_edited_in_place_to_the_same_size(server, volume):
+    (volume.folder / "policy.yaml").write_bytes(LENIENT.ljust(len(STRICT)))
+    eventually(lambda: admits_privilege(server), True)
+
+
+@pytest.mark.parametrize("content, cause", [
+    (b"rules:\n  privileged: wran\n", "policy.yaml:2"), (None, "No such file"), (b"", "policy.yaml")
+], ids=["typo", "missing", "truncated"])
+def test_a_bad_policy_leaves_the_last_good_one(server, volume, content, cause):
+    volume.update({"policy.yaml": LENIENT})
+    eventually(lambda: admits_privilege(server), True)
+    volume.update({"policy.yaml": content})
+    eventually(lambda: [cause in line for line in errors(server)], [True], timeout=20)
+    assert (reloads(server, "policy", "failure"), is_current(server, "policy")) == (1, 0)
+    assert admits_privilege(server) and server.get_plain("/readyz")[0] == 200
+
+    volume.update({"policy.yaml": LENIENT})
+    eventually(lambda: is_current(server, "policy"), 1)
+
+
+def test_the_certificate_follows_a_symlink_swap(server, volume, root):
+    second = issue("second", root, algorithm="rsa", days=(-1, 60))
+    with Clients(server) as clients:
+        kept = clients.tls()
+        volume.update(pair(second))
+        eventually(lambda: served(server), second.der)
+        assert_serves(kept)
+    expiry = second.certificate.not_valid_after.replace(tzinfo=datetime.timezone.utc)
+    assert server.metrics()["gpugate_certificate_expiry_timestamp_seconds"] == expiry.timestamp()
+
+
+def test_a_bad_certificate_leaves_the_last_good_one(server, volume, root):
+    first = ssl.PEM_cert_to_DER_cert(volume.files["tls.crt"].decode())
+    second = issue("second", root)
+    faults = [{"tls.crt": second.pem}, {"tls.crt": second.pem[:200]},
+              pair(issue("expired", root, days=(-9, -2))), {**pair(second), "tls.key": None}]
+    for count, files in enumerate(faults, 1):
+        volume.update(files)
+        eventually(lambda: len(errors(server)), count, timeout=20)
+        assert reloads(server, "certificate", "failure") == count
+        assert served(server) == first and not is_current(server, "certificate")
+    volume.update(pair(second))
+    eventually(lambda: (served(server), is_current(server, "certificate")), (second.der, 1))

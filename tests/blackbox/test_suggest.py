@@ -1,0 +1,117 @@
+"""`gpugate suggest`."""
+
+import json
+import random
+
+import pytest
+import yaml
+
+from blackbox.generate import Generator
+from blackbox.objects import (ARM64, BREAKING, DATA, PRESETS, context_pod, grant, host_path_pod,
+                              privileged)
+from support.pods import container, pod
+
+STRICT = ["default", "multi-tenant"]
+IMAGE = container()["image"]
+
+
+def suggest(cli, pods, *flags, policies=STRICT, status=0):
+    """Writes pods.yaml and grants.yaml, and returns the grants without their names."""
+    printed = cli("suggest", "-n", "team", cli.write("pods.yaml", *pods), *flags,
+                  policies=policies, status=status).stdout
+    cli.write("grants.yaml", printed)
+    return [{key: value for key, value in each.items() if key != "name"}
+            for each in yaml.safe_load(printed)["grants"]]
+
+
+def admitted(cli, *pods, policies=STRICT):
+    return [each["allowed"] for each in cli.results(
+        "-n", "team", cli.write("other.yaml", *pods), policies=[*policies, "grants.yaml"])]
+
+
+def test_grants_are_narrow_and_merged_for_each_account(cli):
+    pods = [host_path_pod("/data//a/"), host_path_pod("/lib", True), host_path_pod("/data/a", True),
+            context_pod(capabilities={"add": ["IPC_LOCK", "CHOWN"]}), pod(),
+            pod(privileged(), container("other", image="busybox"), serviceAccountName="driver")]
+    assert suggest(cli, pods) == [
+        {"namespaces": ["team"], "serviceAccounts": ["default"],
+         "allow": ["hostPath", "capabilities"], "capabilities": ["IPC_LOCK"], "images": [IMAGE],
+         "hostPaths": [{"path": "/data/a"}, {"path": "/lib", "readOnly": True}]},
+        {"namespaces": ["team"], "serviceAccounts": ["driver"], "allow": ["privileged"],
+         "images": [IMAGE]}]
+    assert all(admitted(cli, *pods))
+    assert not any(admitted(
+        cli, host_path_pod("/data"), host_path_pod("/lib"), pod(privileged()),
+        context_pod(capabilities={"add": ["SYS_ADMIN"]}),
+        pod(privileged(image="busybox"), serviceAccountName="driver")))
+
+
+def test_pods_that_pass_need_nothing(cli):
+    assert suggest(cli, [pod(hostPID=True)], policies=["default"]) == []
+    assert admitted(cli, pod(), pod(privileged())) == [True, False]
+
+
+def test_all_modes_and_any_image(cli):
+    assert suggest(cli, [pod(hostPID=True)], "--all-modes", "--any-image",
+                   policies=["default"]) == [
+        {"namespaces": ["team"], "serviceAccounts": ["default"], "allow": ["hostNamespaces"]}]
+
+
+def test_a_second_suggestion_does_not_replace_the_first(cli):
+    suggest(cli, [pod(privileged())])
+    first = cli.write("first.yaml", (cli.folder / "grants.yaml").read_text())
+    suggest(cli, [pod(hostPID=True)], policies=[*STRICT, first])
+    assert all(admitted(cli, pod(privileged()), pod(hostPID=True), policies=[*STRICT, first]))
+
+
+def test_the_grant_is_for_the_account_that_mutation_gives(cli):
+    manifest = pod(container(gpus=1), hostIPC=True, nodeSelector=ARM64)
+    manifest["metadata"]["namespace"] = "nvidia"
+    needed, = suggest(cli, [manifest])
+    assert needed["serviceAccounts"] == ["nvidia-deviceplugin"]
+    assert needed["allow"] == ["hostNamespaces"]
+
+
+@pytest.mark.parametrize("tenant, victim", [
+    (host_path_pod("/*"), host_path_pod("/etc")),
+    (pod(privileged(image="*")), pod(privileged())),
+    (context_pod(capabilities={"add": ["*"]}), context_pod(capabilities={"add": ["SYS_ADMIN"]})),
+    (pod(privileged(), serviceAccountName="*"), pod(privileged()))],
+    ids=["path", "image", "capability", "account"])
+def test_a_star_in_a_pod_does_not_become_a_wildcard(cli, tenant, victim):
+    suggest(cli, [tenant], status=1)
+    assert admitted(cli, victim) == [False]
+
+
+def test_every_rule_can_be_granted(cli):
+    pods = [manifest for manifests in BREAKING.values() for manifest in manifests]
+    pods.append(pod(container(gpus=2, envFrom=[{}]), annotations={"cdi.k8s.io/a": "b"}))
+    policies = [*STRICT, {"maxGPUsPerPod": 1, "grants": [grant("g", "*", expires="2020-01-01")]}]
+    suggest(cli, pods, policies=policies)
+    assert all(admitted(cli, *pods, policies=policies))
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_the_samples_pass_with_the_suggestion(cli, preset):
+    words, policies = ["-n", "nvidia", DATA / "samples"], [preset, "multi-tenant"]
+    cli("check", *words, policies=policies, status=1)
+    grants = cli.write("grants.yaml", cli("suggest", *words, policies=policies).stdout)
+    cli("check", *words, policies=[*policies, grants])
+
+
+def test_generated_pods_pass_with_the_suggestion(cli):
+    refused = 0
+    for number in range(8, 24):
+        generator = Generator(random.Random(number))
+        policies = generator.policies(number)
+        pods = "\n".join(json.dumps(generator.pod(f"pod-{each}")) for each in range(40))
+        refused += sum(not each["allowed"] for each in cli.results("-", input=pods,
+                                                                   policies=policies))
+        grants = cli.write("grants.yaml", cli("suggest", "-", input=pods, policies=policies).stdout)
+        results = cli.results("-", input=pods, policies=[*policies, grants])
+        assert [each["violations"] for each in results if not each["allowed"]] == [], number
+    assert refused > 100
+
+
+def test_a_broken_file_is_status_2(cli):
+    assert "bad.yaml:" in cli.error("suggest", cli.write("bad.yaml", "a: ["))
