@@ -1,6 +1,5 @@
 add_library(fuzz_support OBJECT target.c promises.c apply_patch.c scramble.c)
 target_link_libraries(fuzz_support PUBLIC gpugate_core)
-target_compile_definitions(fuzz_support PRIVATE SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/seeds")
 
 foreach(name review policy manifest)
   add_executable(fuzz_${name} fuzz_${name}.c)

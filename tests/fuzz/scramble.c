@@ -103,8 +103,12 @@ static json_t *shaped_value(json_t *value, const struct shape *field, unsigned *
     case SHAPE_OBJECTS:
         scramble_shaped(inner, field->fields, random);
         return field->type == SHAPE_OBJECT ? inner : with_item(value, index, inner);
-    case SHAPE_TEXT:
     case SHAPE_UNREAD:
+        /* In case the table is wrong, and a rule does read it. */
+        if (below(2, random))
+            return below(2, random) ? json_true() : inner;
+        break;
+    case SHAPE_TEXT:
         break;
     }
     return json_string(word_for(field->name, random));

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/glob.h"
 #include "base/yaml_read.h"
 #include "policy/load.h"
 
@@ -53,20 +54,23 @@ const struct policy *target_policy(size_t choice)
     return list_at(&policies, choice % policies.count);
 }
 
+static void add_policy(struct list names)
+{
+    struct error error;
+    const struct policy *policy = policy_load(&names, &error);
+    REQUIRE(policy, "%s", error.text);
+    list_add(&policies, policy);
+}
+
 static void load_policies(void *unused)
 {
     (void)unused;
     struct list stacks =
-        text_split("default; openshift multi-tenant; jetson; kops multi-tenant; gke;" SEEDS
-                   "/policy/everything.yaml",
-                   ';');
-    LIST_EACH (const char, stack, &stacks) {
-        struct error error;
-        struct list names = text_split(stack, strchr(stack, '/') ? '\n' : ' ');
-        const struct policy *policy = policy_load(&names, &error);
-        REQUIRE(policy, "%s", error.text);
-        list_add(&policies, policy);
-    }
+        text_split("default, openshift multi-tenant, jetson, kops multi-tenant, gke", ',');
+    LIST_EACH (const char, stack, &stacks)
+        add_policy(text_split(stack, ' '));
+    const char *seed = path_clean(__FILE__ "/../seeds/policy/everything.yaml");
+    add_policy(list_of((const char *const[]){seed, NULL}));
 }
 
 static void release_policies(void)
