@@ -36,7 +36,7 @@ def test_each_command_has_help(cli, command):
     ("check -o xml -", "xml"), ("check - -o", "-o"), ("lint site.yaml", "site.yaml"),
     ("certs --out d", "--dns"), ("certs --dns a", "--out"),
     ("certs --dns a,DNS:b --out d", "a,DNS:b"), ("certs --dns a --ip 1.2.3 --out d", "1.2.3"),
-    ("certs --dns a --days 0 --out d", "--days"), ("certs --dns a --out /dev/null/d", "/dev/null")])
+    ("certs --dns a --days 0 --out d", "--days")])
 def test_wrong_usage_is_status_2_on_standard_error(cli, words, cause):
     done = cli(*words.split(), status=2)
     assert done.stdout == "" and cause in done.stderr
@@ -68,3 +68,7 @@ def test_certs_replaces_a_readable_key_with_a_private_one(cli):
     cli("certs", "--dns", "localhost", "--out", ".")
     assert "PRIVATE KEY" in (cli.folder / "tls.key").read_text()
     assert stat.S_IMODE((cli.folder / "tls.key").stat().st_mode) == 0o600
+
+
+def test_certs_names_a_folder_that_it_cannot_make(cli):
+    assert "file/d" in cli.error("certs", "--dns", "a", "--out", cli.write("file", "") + "/d")
