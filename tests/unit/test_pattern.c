@@ -31,7 +31,8 @@ static const char *random_text(const struct list *pieces, unsigned *random)
 TEST(every_pattern_of_the_policy_matches_as_posix_says)
 {
     struct list pieces = text_split("a z A Z 0 9 - _ . / * @ ` { : \xc3\xa9 e Gi 2027-06-30 a.io/b "
-                                    "status.podIP s metadata.name metadata.labels[' ']", ' ');
+                                    "status.podIP s metadata.name metadata.labels[' ']",
+                                    ' ');
     list_add(&pieces, "\n");
     struct map patterns = {0};
     gather_patterns(schema_to_json(&policy_schema), &patterns);

@@ -10,6 +10,7 @@ TEST(quantities_round_up_and_saturate)
         {"0", 0},
         {"1", 1},
         {"+2", 2},
+        {" 1 ", 1},
         {"-1", 0},
         {"007", 7},
         {"1.", 1},
@@ -44,7 +45,7 @@ TEST(quantities_round_up_and_saturate)
 
 TEST(other_text_is_no_quantity)
 {
-    static const char *const rows[] = {"",   ".",   "one",   "1 ",   "1GB", "1ki",
+    static const char *const rows[] = {"",   ".",   "one",   "1 1",  "1GB", "1ki",
                                        "1e", "1e+", "1e1.5", "0x10", "--1", "inf"};
     int64_t value = 0;
     EACH_ROW (rows)

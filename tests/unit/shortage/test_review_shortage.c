@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "fixtures.h"
+#include "server/upload.h"
 #include "shortage/faults.h"
 
 #define TEGRA "nodeSelector: {kubernetes.io/arch: arm64}, containers: [{name: a, " ONE_GPU "}, {}]"
@@ -152,4 +153,21 @@ TEST(a_review_that_the_system_denies_memory_is_put_off)
         points += spared;
     }
     printf("reviews: %zu system allocations failed in turn\n", points);
+}
+
+TEST(a_body_that_is_denied_memory_is_dropped_and_returns_its_share)
+{
+    const char *piece = repeated("x", UPLOAD_SMALL_MAX);
+    bool struck = true;
+    for (size_t spared = 0; struck; spared++) {
+        struct upload_pools pools = {0};
+        struct upload upload = {&pools};
+        faults_start(spared, false);
+        while (upload.length <= 2 * UPLOAD_MEDIUM_MAX)
+            upload_append(&upload, piece, UPLOAD_SMALL_MAX);
+        struck = faults_stop();
+        ck_assert(upload.state == (struck ? UPLOAD_NO_ROOM : UPLOAD_OK) && (struck || spared > 0));
+        upload_release(&upload);
+        ck_assert(pools.medium == 0 && pools.large == 0);
+    }
 }
