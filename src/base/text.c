@@ -207,6 +207,7 @@ const char *text_quote(const char *text)
 }
 
 #define SPELLING_MAX 64
+#define CHOICES_LISTED_MAX 20
 
 /* Levenshtein's, ignoring case. */
 static size_t edit_distance(const char *a, const char *b)
@@ -241,5 +242,10 @@ const char *text_suggest(const char *text, const struct list *choices)
             nearest = choice;
         }
     }
-    return nearest ? text_format("; did you mean %s?", text_quote(nearest)) : "";
+    if (!nearest)
+        return "";
+    if (2 * least > strlen(nearest) && choices->count <= CHOICES_LISTED_MAX)
+        return text_format("; the nearest is %s, of %s", text_quote(nearest),
+                           text_join(choices, ", "));
+    return text_format("; did you mean %s?", text_quote(nearest));
 }

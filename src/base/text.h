@@ -56,7 +56,8 @@ const char *text_escape(const char *text, size_t max);
 /* A user's value as a message shows it: escaped, shortened and in double quotes. */
 const char *text_quote(const char *text);
 
-/* `; did you mean "x"?` for the choice that is nearest in spelling, or "" if there are none. */
+/* `; did you mean "x"?` for the choice that is nearest in spelling, or "" if there are none. If
+ * even that one is far, all are listed. */
 const char *text_suggest(const char *text, const struct list *choices);
 
 #endif

@@ -53,9 +53,11 @@ static bool advance(struct reader *reader)
         return error_set(reader->error, "%s:%zu: not UTF-8 or UTF-16 text: %s", reader->file,
                          encoding_error_line(reader), parser->problem);
     const char *context = "";
-    if (parser->context)
+    if (parser->context && parser->context_mark.line != parser->problem_mark.line)
         context = text_format(" %s (from line %zu)", parser->context,
                               parser->context_mark.line + reader->first_line);
+    else if (strstr(parser->problem, "cannot start any token"))
+        context = " (indent with spaces, not a tab; quote a value that starts with @, ` or %)";
     return error_set(reader->error, "%s:%zu: invalid YAML: %s%s", reader->file,
                      parser->problem_mark.line + reader->first_line, parser->problem, context);
 }

@@ -78,7 +78,8 @@ int main(int count, char **words)
 
     errno = 0;
     if (fflush(stdout) != 0 || ferror(stdout)) {
-        fprintf(stderr, "gpugate: cannot write the output: %s\n", strerror(errno ? errno : EIO));
+        fprintf(stderr, "gpugate: cannot write the output%s%s\n", errno ? ": " : "",
+                errno ? strerror(errno) : "");
         return STATUS_BAD;
     }
     return (int)invocation.status;

@@ -1,10 +1,17 @@
 #include "cli/result.h"
 
 #include <string.h>
+#include <unistd.h>
+
+#include "base/glob.h"
 
 struct submission submission_from_flags(const struct arguments *arguments,
                                         const struct policy *policy)
 {
+    if (!glob_match_any(&policy->exempt_namespaces, "kube-system") && isatty(STDERR_FILENO))
+        fputs("gpugate: note: kube-system is not exempt. To lay a file over a preset, name both: "
+              "--policy default --policy FILE\n",
+              stderr);
     return (struct submission){
         .policy = policy,
         .namespace = flag_text(arguments, "namespace", "default"),
@@ -45,10 +52,14 @@ static struct request request_to_create(const struct submission *submission, jso
     if (namespace && !json_is_string(namespace))
         request.fault = "metadata.namespace must be text; quote it";
     /* A custom resource's group has a dot. Anything else is a slip that would go unchecked. */
-    if (!request.kind && !strchr(request.group, '.') && kind_find(NULL, request.kind_name)) {
-        request.kind = kind_find(NULL, request.kind_name);
-        request.fault = text_format("apiVersion must be %s%sv1, not %s", request.kind->group,
-                                    *request.kind->group ? "/" : "", text_quote(version));
+    const struct kind *meant =
+        request.kind || strchr(request.group, '.') ? NULL : kind_find_loosely(request.kind_name);
+    if (meant) {
+        request.kind = meant;
+        request.fault =
+            text_format("there is no kind %s in apiVersion %s; did you mean \"%s\" in %s%sv1?",
+                        text_quote(request.kind_name), text_quote(version), meant->name,
+                        meant->group, *meant->group ? "/" : "");
     }
     const char *node = *submission->user ? NULL : find_mirroring_node(object);
     request_set_user(&request, node ? node : submission->user);

@@ -23,6 +23,7 @@ struct submission {
     bool explain;
 };
 
+/* Tells a person at a terminal if the policy seems to lack its preset. */
 struct submission submission_from_flags(const struct arguments *arguments,
                                         const struct policy *policy);
 

@@ -1,6 +1,6 @@
 #include "pod/kind.h"
 
-#include <stddef.h>
+#include <strings.h>
 
 #include "base/text.h"
 
@@ -26,7 +26,16 @@ const struct kind *const kind_pod = &kinds[0];
 const struct kind *kind_find(const char *group, const char *name)
 {
     for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
-        if (text_is(kinds[i].name, name) && (!group || text_is(kinds[i].group, group)))
+        if (text_is(kinds[i].name, name) && text_is(kinds[i].group, group))
+            return &kinds[i];
+    return NULL;
+}
+
+const struct kind *kind_find_loosely(const char *name)
+{
+    struct list words = text_split(name, ' ');
+    for (size_t i = 0; words.count == 1 && i < sizeof kinds / sizeof *kinds; i++)
+        if (strcasecmp(kinds[i].name, list_at(&words, 0)) == 0)
             return &kinds[i];
     return NULL;
 }

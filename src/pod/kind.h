@@ -14,7 +14,10 @@ struct kind {
 
 extern const struct kind *const kind_pod;
 
-/* NULL for any other kind. A NULL `group` stands for any. */
+/* NULL for any other kind. */
 const struct kind *kind_find(const char *group, const char *name);
+
+/* The same, whatever the group, the case, and blanks around the name. */
+const struct kind *kind_find_loosely(const char *name);
 
 #endif

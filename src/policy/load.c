@@ -41,8 +41,8 @@ const struct file *policy_read_file(const char *name, struct error *error)
         struct list names = {0};
         for (preset = presets; preset->name; preset++)
             list_add(&names, preset->name);
-        error_set(error, "%s, and not a preset (%s)%s", text_format("%s", error->text),
-                  text_join(&names, ", "), text_suggest(name, &names));
+        error_set(error, "%s, and not a preset%s", text_format("%s", error->text),
+                  text_suggest(name, &names));
     }
     return file;
 }

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "admission/review.h"
 
@@ -36,13 +37,14 @@ void upload_release(struct upload *upload)
     upload->capacity = 0;
 }
 
-/* Announcing a size earns nothing: a client must send more than a small body first. It then gets
- * room for all at once, or many large bodies could each get a part and none finish. */
+/* Announcing a size earns nothing: a client gets room for about twice what it has sent. Only a
+ * large body that is under way gets all at once, or many could each get a part and none finish. */
 static size_t capacity_for(const struct upload *upload, size_t needed)
 {
-    size_t wanted = upload->announced >= needed ? upload->announced : 2 * needed;
-    size_t most = needed <= UPLOAD_SMALL_MAX ? UPLOAD_SMALL_MAX : REVIEW_SIZE_MAX;
-    return wanted < most ? wanted : most;
+    size_t whole = upload->announced >= needed ? upload->announced : REVIEW_SIZE_MAX;
+    if (needed <= UPLOAD_SMALL_MAX)
+        return MIN(whole, UPLOAD_SMALL_MAX);
+    return whole == upload->announced && whole > UPLOAD_MEDIUM_MAX ? whole : MIN(whole, 2 * needed);
 }
 
 static bool grow(struct upload *upload, size_t needed)

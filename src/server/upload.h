@@ -6,10 +6,10 @@
 
 /* A small body needs no share, since the limit on connections bounds those. Large ones draw on a
  * pool apart from medium ones, so they never crowd out an ordinary review. */
-#define UPLOAD_SMALL_MAX (16 * KIB)
+#define UPLOAD_SMALL_MAX (32 * KIB)
 #define UPLOAD_MEDIUM_MAX MIB
 #define UPLOAD_MEDIUM_POOL (16 * MIB)
-#define UPLOAD_LARGE_POOL (56 * MIB)
+#define UPLOAD_LARGE_POOL (40 * MIB)
 
 /* Bytes in use. Zero is empty. */
 struct upload_pools {
