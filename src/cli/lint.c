@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/glob.h"
 #include "cli/command.h"
 #include "mutate/vet.h"
 
@@ -36,7 +37,12 @@ static enum status run(const struct arguments *arguments)
         return command_fail(&error);
     time_t now = time(NULL);
     struct list routes = policy_privilege_routes(policy, now);
-    struct list findings = policy_lint(policy, now, vet_always_skipped);
+    struct list all = policy_lint(policy, now, vet_always_skipped);
+    struct list ignored = flag_values(arguments, "ignore");
+    struct list findings = {0};
+    LIST_EACH (const struct finding, finding, &all)
+        if (!glob_match_any(&ignored, finding->check))
+            list_add(&findings, finding);
     if (text_is(flag_text(arguments, "output", "text"), "json"))
         print_json(&routes, &findings);
     else
@@ -53,6 +59,7 @@ const struct command command_lint = {
         (const struct flag[]){
             FLAG_POLICY,
             {"strict", 0, NULL, "Exit with 1 if there is a warning"},
+            {"ignore", 0, "CHECK", "Leave out warnings of this name; may be repeated"},
             {"output", 'o', "FORMAT", "The format (default: text)", CHOICES("text", "json")},
             {0},
         },

@@ -85,9 +85,18 @@ struct result result_of(const struct submission *submission, const struct manife
         .name = *request.name ? request.name : object_name(request.object),
         .decision.allowed = true,
     };
+    /* A stored pod's node was the scheduler's choice, and its replacement will name none. */
+    json_t *spec = member(manifest->object, "spec");
+    json_t *node = member(member(manifest->object, "metadata"), "resourceVersion")
+                       ? json_incref(member(spec, "nodeName"))
+                       : NULL;
+    if (node)
+        json_object_set(spec, "nodeName", json_null());
     if (result.judged)
         result.decision = decide_both(submission->policy, &request, submission->now,
                                       submission->explain ? &result.notes : NULL);
+    if (node)
+        json_object_set(spec, "nodeName", node);
     return result;
 }
 

@@ -4,8 +4,9 @@
 /* The pod's own violations that only a grant of the account `default` keeps from refusing it. */
 static struct list granted_violations(struct edit *edit)
 {
-    struct list violations = rules_inspect((struct inspection){edit->scope, edit->pod},
-                                           rules_at_least(&edit->scope->settings, MODE_ENFORCE));
+    struct list violations =
+        rules_inspect((struct inspection){edit->scope, edit->pod, .is_new = true},
+                      rules_at_least(&edit->scope->settings, MODE_ENFORCE));
     struct list granted = {0};
     LIST_EACH (const struct violation, violation, &violations)
         if (grants_find(&edit->grants, DEFAULT_ACCOUNT, violation))

@@ -10,7 +10,7 @@ static const char *const itself[] = {NULL};
 static const char *const template[] = {"spec", "template", NULL};
 static const char *const job_template[] = {"spec", "jobTemplate", "spec", "template", NULL};
 
-static const struct kind kinds[] = {
+const struct kind kinds[] = {
     {"", "Pod", itself, NULL, false},
     {"", "ReplicationController", template, CONTROLLER("replication"), false},
     {"apps", "Deployment", template, CONTROLLER("replicaset"), false},
@@ -19,13 +19,14 @@ static const struct kind kinds[] = {
     {"apps", "DaemonSet", template, CONTROLLER("daemon-set"), true},
     {"batch", "Job", template, CONTROLLER("job"), false},
     {"batch", "CronJob", job_template, CONTROLLER("job"), false},
+    {0},
 };
 
 const struct kind *const kind_pod = &kinds[0];
 
 const struct kind *kind_find(const char *group, const char *name)
 {
-    for (size_t i = 0; i < sizeof kinds / sizeof *kinds; i++)
+    for (size_t i = 0; kinds[i].name; i++)
         if (text_is(kinds[i].name, name) && text_is(kinds[i].group, group))
             return &kinds[i];
     return NULL;
@@ -34,7 +35,7 @@ const struct kind *kind_find(const char *group, const char *name)
 const struct kind *kind_find_loosely(const char *name)
 {
     struct list words = text_split(name, ' ');
-    for (size_t i = 0; words.count == 1 && i < sizeof kinds / sizeof *kinds; i++)
+    for (size_t i = 0; words.count == 1 && kinds[i].name; i++)
         if (strcasecmp(kinds[i].name, list_at(&words, 0)) == 0)
             return &kinds[i];
     return NULL;

@@ -12,6 +12,8 @@ struct kind {
     bool loses_node_affinity;         /* its controller replaces the required node affinity */
 };
 
+/* Ends with one that has no name. */
+extern const struct kind kinds[];
 extern const struct kind *const kind_pod;
 
 /* NULL for any other kind. */

@@ -33,8 +33,9 @@ static bool parse_suffix(const char *text, long *tens, int *twos)
         return false;
     const char *digits = text + 1 + (text[1] == '+' || text[1] == '-');
     *tens = strtol(text + 1, NULL, 10);
-    *tens = *tens > EXPONENT_MAX ? EXPONENT_MAX : *tens < -EXPONENT_MAX ? -EXPONENT_MAX : *tens;
-    return *digits && !digits[strspn(digits, DIGITS)];
+    /* Kubernetes wraps an exponent at 32 bits, so to it 8e-4294967296 is 8. */
+    return *digits && !digits[strspn(digits, DIGITS)] && *tens >= -EXPONENT_MAX &&
+           *tens <= EXPONENT_MAX;
 }
 
 static int64_t round_up(long double number)

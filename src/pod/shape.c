@@ -112,6 +112,7 @@ static const struct shape spec[] = {
         FIELD("value", TEXT),
         FIELD("effect", TEXT),
         FIELD("tolerationSeconds", INTEGER))),
+    FIELD("nodeName", TEXT),
     FIELD("nodeSelector", TEXT_MAP),
     FIELD_OF("affinity", OBJECT, affinity),
     FIELD("serviceAccountName", TEXT),

@@ -75,14 +75,6 @@ static struct filter compile_filter(const struct node *map, const char *key)
     return (struct filter){node_get(map, key) != NULL, node_texts(map, key)};
 }
 
-static enum mode mode_named(const char *name)
-{
-    enum mode mode = MODE_IGNORE;
-    while (mode < MODE_ENFORCE && !text_is(mode_names[mode], name))
-        mode++;
-    return mode;
-}
-
 /* The top of a policy holds the same settings as a tenant. */
 static struct tenant *compile_settings(const struct node *entry)
 {

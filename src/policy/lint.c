@@ -43,6 +43,29 @@ static void lint_exemptions(struct lint *lint)
                "add it to exempt.namespaces, or lay this policy over a preset");
 }
 
+static const char *find_exempt_controller(const struct policy *policy)
+{
+    static const char *const groups[] = {"system:authenticated", "system:serviceaccounts",
+                                         "system:serviceaccounts:kube-system", NULL};
+    for (const char *const *group = groups; *group; group++)
+        if (glob_match_any(&policy->exempt_groups, *group))
+            return *group;
+    for (const struct kind *kind = kinds; kind->name; kind++)
+        if (kind->controller && glob_match_any(&policy->exempt_users, kind->controller))
+            return kind->controller;
+    return NULL;
+}
+
+static void lint_controllers(struct lint *lint)
+{
+    const char *identity = find_exempt_controller(lint->policy);
+    if (identity)
+        report(lint, "controller-exempt", NULL,
+               text_format("%s is exempt, and the pods of every tenant's workloads are created "
+                           "under that name",
+                           identity));
+}
+
 static void lint_hiding(struct lint *lint, const struct settings *settings,
                         const struct node *origin)
 {
@@ -170,17 +193,28 @@ static void lint_names(struct lint *lint)
             report(lint, "unused-set", set->key,
                    text_format("namespace set \"%s\" is never used%s", set->key->text,
                                text_suggest(set->key->text, &policy->used_sets.values)));
-    LIST_EACH (const struct node, entry, &policy->unmatched_drops)
+    LIST_EACH (const struct node, entry, &policy->oddities.unmatched_drops)
         report(lint, "nothing-disabled", entry,
                text_format("\"%s\" is disabled, but no earlier file has an entry of that name",
                            node_text(entry, "name")));
+}
+
+static void lint_order(struct lint *lint)
+{
+    const struct node *relaxed = lint->policy->oddities.relaxed_by_preset;
+    if (relaxed)
+        report(lint, "preset-order", relaxed,
+               "a preset that comes later relaxes this mode; name the platform's preset first, "
+               "then multi-tenant, then your files");
 }
 
 struct list policy_lint(const struct policy *policy, time_t now, always_skipped_test *why_skipped)
 {
     struct lint lint = {.policy = policy, .now = now};
     lint_names(&lint);
+    lint_order(&lint);
     lint_exemptions(&lint);
+    lint_controllers(&lint);
     lint_settings(&lint);
     LIST_EACH (const struct profile, profile, &policy->profiles)
         lint_profile(&lint, profile, why_skipped);

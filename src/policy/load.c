@@ -32,7 +32,7 @@ const struct file *policy_read_file(const char *name, struct error *error)
     const struct preset *preset = find_preset(name);
     if (preset) {
         struct file *embedded = ARENA_NEW(struct file);
-        embedded->name = text_format("preset %s", name);
+        embedded->name = text_format(PRESET_LABEL "%s", name);
         buffer_add(&embedded->content, preset->text);
         return embedded;
     }
@@ -86,7 +86,7 @@ struct policy *policy_from_documents(const struct list *documents, struct error 
         list_add(&checked, applied);
     }
     struct policy *policy = ARENA_NEW(struct policy);
-    policy->merged = policy_merge(&checked, &policy->unmatched_drops, error);
+    policy->merged = policy_merge(&checked, &policy->oddities, error);
     if (!policy->merged || !policy_compile(policy, error))
         return NULL;
     policy->digest = digest_of(node_to_json(policy->merged, error));

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "policy/format.h"
-#include "policy/rule_table.h"
+#include "policy/presets.h"
 
 static const struct node built_in = {.file = "built in"};
 
@@ -67,14 +67,20 @@ const struct node *policy_rule_entry(const struct node *rules, const char *name)
     return named || !in_baseline ? named : node_get(rules, "baseline");
 }
 
-static const struct node *merge_rules(const struct list *documents)
+static const struct node *merge_rules(const struct list *documents, struct oddities *oddities)
 {
     struct list layers = layers_of(documents, "rules");
     struct node *rules = node_new(NODE_MAP, &built_in);
     for (enum rule_id rule = 0; rule < RULE_COUNT; rule++) {
         put(rules, rule_names[rule], node_new_text(mode_names[rule_default_mode(rule)], &built_in));
-        LIST_EACH (const struct node, layer, &layers)
-            put(rules, rule_names[rule], policy_rule_entry(layer, rule_names[rule]));
+        LIST_EACH (const struct node, layer, &layers) {
+            const struct node *earlier = node_get(rules, rule_names[rule]);
+            const struct node *mode = policy_rule_entry(layer, rule_names[rule]);
+            if (mode && text_starts(mode->file, PRESET_LABEL) &&
+                mode_named(mode->text) < mode_named(earlier->text))
+                oddities->relaxed_by_preset = earlier;
+            put(rules, rule_names[rule], mode);
+        }
     }
     return rules;
 }
@@ -86,7 +92,7 @@ static bool is_live(const struct node *entry)
 
 /* A replacement takes the place of the entry that it replaces, since order decides conflicts. */
 static const struct node *merge_named(const struct list *documents, const char *key,
-                                      struct list *unmatched_drops, struct error *error)
+                                      struct oddities *oddities, struct error *error)
 {
     struct map entries = {0};
     LIST_EACH (const struct node, document, documents) {
@@ -102,7 +108,7 @@ static const struct node *merge_named(const struct list *documents, const char *
                 return NULL;
             }
             if (!is_live(entry) && !map_get(&entries, name))
-                list_add(unmatched_drops, entry);
+                list_add(&oddities->unmatched_drops, entry);
             else
                 map_put(&entries, name, entry);
         }
@@ -114,12 +120,11 @@ static const struct node *merge_named(const struct list *documents, const char *
     return live;
 }
 
-const struct node *policy_merge(const struct list *documents, struct list *unmatched_drops,
+const struct node *policy_merge(const struct list *documents, struct oddities *oddities,
                                 struct error *error)
 {
-    const struct node *profiles = merge_named(documents, "profiles", unmatched_drops, error);
-    const struct node *grants =
-        profiles ? merge_named(documents, "grants", unmatched_drops, error) : NULL;
+    const struct node *profiles = merge_named(documents, "profiles", oddities, error);
+    const struct node *grants = profiles ? merge_named(documents, "grants", oddities, error) : NULL;
     if (!grants)
         return NULL;
 
@@ -133,7 +138,7 @@ const struct node *policy_merge(const struct list *documents, struct list *unmat
     put(merged, "maxGPUsPerPod", last_of(documents, "maxGPUsPerPod"));
     put(merged, "exempt", merge_exempt(documents));
     put(merged, "profiles", profiles);
-    put(merged, "rules", merge_rules(documents));
+    put(merged, "rules", merge_rules(documents, oddities));
     put(merged, "tenants", join_lists(documents, "tenants"));
     put(merged, "grants", grants);
     return merged;

@@ -47,7 +47,7 @@ struct scope policy_scope(const struct policy *policy, const char *namespace, ti
 /* Not every nvidia.com resource: HAMi's nvidia.com/gpumem, for one, is no count of devices. */
 bool policy_is_gpu(const struct policy *policy, const char *resource)
 {
-    return text_is(resource, "nvidia.com/gpu") || text_is(resource, "nvidia.com/gpu.shared") ||
+    return text_is(resource, GPU_RESOURCE) || text_is(resource, "nvidia.com/gpu.shared") ||
            text_starts(resource, "nvidia.com/mig-") ||
            glob_match_any(&policy->gpu_resources, resource);
 }

@@ -9,6 +9,7 @@
 #include "pod/pod.h"
 #include "policy/rule_table.h"
 
+#define GPU_RESOURCE "nvidia.com/gpu"
 #define VISIBLE_DEVICES "NVIDIA_VISIBLE_DEVICES"
 #define NO_GPU_LIMIT (-1)
 
@@ -92,10 +93,16 @@ struct tenant {
     bool sets_hide_gpus;
 };
 
+/* What merging saw and the merged policy no longer shows, for lint. */
+struct oddities {
+    struct list unmatched_drops;          /* struct node: `disabled` entries that dropped nothing */
+    const struct node *relaxed_by_preset; /* a mode that a later preset overrode, or NULL */
+};
+
 struct policy {
-    const struct node *merged;   /* all files as one, itself a valid policy */
-    const char *digest;          /* "sha256:..." of `merged`; comments and layout do not count */
-    struct list unmatched_drops; /* struct node: `disabled` entries that dropped nothing */
+    const struct node *merged; /* all files as one, itself a valid policy */
+    const char *digest;        /* "sha256:..." of `merged`; comments and layout do not count */
+    struct oddities oddities;
     struct map used_sets;
 
     struct list gpu_resources;

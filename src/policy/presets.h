@@ -2,6 +2,9 @@
 #ifndef GPUGATE_POLICY_PRESETS_H
 #define GPUGATE_POLICY_PRESETS_H
 
+/* Before a preset's name, where a file's path would be shown. */
+#define PRESET_LABEL "preset "
+
 struct preset {
     const char *name;
     const char *text;

@@ -8,6 +8,14 @@
 const char *const mode_names[] = {"ignore", "audit", "warn", "enforce", NULL};
 const char *const rule_names[] = {RULE_TABLE(RULE_NAME) "baseline", NULL};
 
+enum mode mode_named(const char *name)
+{
+    enum mode mode = MODE_IGNORE;
+    while (mode < MODE_ENFORCE && !text_is(mode_names[mode], name))
+        mode++;
+    return mode;
+}
+
 enum mode rule_default_mode(enum rule_id rule)
 {
     static const enum mode modes[] = {RULE_TABLE(DEFAULT_MODE)};

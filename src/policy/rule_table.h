@@ -42,6 +42,7 @@ extern const char *const rule_names[];
 typedef uint32_t rule_set;
 #define RULE_BIT(id) ((rule_set)1 << (id))
 
+enum mode mode_named(const char *name);
 enum mode rule_default_mode(enum rule_id rule);
 
 /* The rules that a rule's name, "baseline" or "*" stands for. */

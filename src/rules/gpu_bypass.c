@@ -83,11 +83,39 @@ static void check_hidden(struct inspection *inspection, const struct container *
     violation->remedy = "Set " VISIBLE_DEVICES "=void";
 }
 
+/* A pod that names its node meets no scheduler, and the kubelet ignores a resource that its node
+ * does not offer. A request for a MIG size that does not exist would then escape hiding, yet call
+ * on no device plugin. nvidia.com/gpu is let through, as nearly every GPU node offers it. */
+static void check_named_node(struct inspection *inspection, const struct container *container)
+{
+    const struct policy *policy = inspection->scope->policy;
+    if (!inspection->is_new || !inspection->scope->settings.hide_gpus ||
+        !*member_text(inspection->pod->spec, "nodeName"))
+        return;
+    struct map gpus = {0};
+    struct list names = container_resource_names(container);
+    LIST_EACH (const char, name, &names) {
+        const char *renamed = policy_rename(policy, container, name);
+        if (policy_is_gpu(policy, renamed ? renamed : name) &&
+            container_amount(container, name) > 0)
+            set_add(&gpus, renamed ? renamed : name);
+    }
+    if (gpus.values.count == 0 || map_get(&gpus, GPU_RESOURCE))
+        return;
+    const char *name = list_at(&gpus.values, 0);
+    struct violation *violation =
+        rule_report(inspection, container, "resources.limits", name,
+                    text_format("requests %s, which the node in spec.nodeName may not offer",
+                                text_quote(name)));
+    violation->remedy = "Choose the node with a nodeSelector";
+}
+
 static void check_container(struct inspection *inspection, const struct container *container)
 {
     check_variables(inspection, container);
     check_mounts(inspection, container);
     check_hidden(inspection, container);
+    check_named_node(inspection, container);
 }
 
 const struct rule rule_gpu_bypass = {.check_pod = check_pod,

@@ -18,10 +18,31 @@ enum fit {
     FIT_COVERS,
 };
 
+struct memo {
+    const char *text;
+    bool matches;
+};
+
 struct candidate {
     const struct grant *grant;
     bool fits_every_image;
+
+    /* The last answers. A tenant chooses both the length of these and the number of violations. */
+    struct memo account;
+    struct memo image;
 };
+
+static bool recall_match(struct memo *memo, const struct list *patterns, const char *text)
+{
+    if (memo->text != text)
+        *memo = (struct memo){text, glob_match_any(patterns, text)};
+    return memo->matches;
+}
+
+static bool fits_account(struct candidate *candidate, const char *account)
+{
+    return recall_match(&candidate->account, &candidate->grant->accounts, account);
+}
 
 static void prepare(struct grant_search *search)
 {
@@ -70,7 +91,7 @@ bool grant_allows(const struct grant *grant, const struct violation *violation)
 }
 
 /* Everything but the account. */
-static enum fit fit_candidate(const struct grant_search *search, const struct candidate *candidate,
+static enum fit fit_candidate(const struct grant_search *search, struct candidate *candidate,
                               const struct violation *violation)
 {
     const struct grant *grant = candidate->grant;
@@ -78,7 +99,8 @@ static enum fit fit_candidate(const struct grant_search *search, const struct ca
     if (fit != FIT_COVERS)
         return fit;
     if (!candidate->fits_every_image &&
-        !(violation->container && filter_matches(&grant->images, violation->container->image)))
+        !(violation->container &&
+          recall_match(&candidate->image, &grant->images.patterns, violation->container->image)))
         return FIT_OTHER_IMAGE;
     return grant_has_expired(grant, search->scope->now) ? FIT_EXPIRED : FIT_COVERS;
 }
@@ -87,8 +109,8 @@ const struct grant *grants_find(struct grant_search *search, const char *account
                                 const struct violation *violation)
 {
     prepare(search);
-    LIST_EACH (const struct candidate, candidate, &search->candidates)
-        if (glob_match_any(&candidate->grant->accounts, account) &&
+    LIST_EACH (struct candidate, candidate, &search->candidates)
+        if (fits_account(candidate, account) &&
             fit_candidate(search, candidate, violation) == FIT_COVERS)
             return candidate->grant;
     return NULL;
@@ -125,9 +147,9 @@ const char *grants_advise(struct grant_search *search, const char *account,
     struct map holders = {0};
     size_t holders_length = 0;
     prepare(search);
-    LIST_EACH (const struct candidate, candidate, &search->candidates) {
+    LIST_EACH (struct candidate, candidate, &search->candidates) {
         enum fit fit = fit_candidate(search, candidate, violation);
-        if (fit > nearest_fit && glob_match_any(&candidate->grant->accounts, account)) {
+        if (fit > nearest_fit && fits_account(candidate, account)) {
             nearest = candidate->grant;
             nearest_fit = fit;
         }
@@ -154,14 +176,14 @@ void grants_explain(struct grant_search *search, const char *account,
     size_t next = 0;
     prepare(search);
     LIST_EACH (const struct grant, grant, &search->scope->policy->grants) {
-        const struct candidate *candidate = list_at(&search->candidates, next);
+        struct candidate *candidate = list_at(&search->candidates, next);
         const char *verdict;
         if (!candidate || candidate->grant != grant) {
             verdict = text_format("is not for namespace %s", text_quote(search->scope->namespace));
         } else {
             next++;
             verdict =
-                glob_match_any(&grant->accounts, account)
+                fits_account(candidate, account)
                     ? describe_fit(grant, fit_candidate(search, candidate, violation), violation)
                     : text_format("is not for service account %s", text_quote(account));
         }

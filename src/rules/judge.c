@@ -37,7 +37,8 @@ static struct list find_violations(const struct scope *scope, const struct pod *
                                    const struct pod *old)
 {
     rule_set rules = rules_at_least(&scope->settings, MODE_AUDIT);
-    struct inspection inspection = {scope, pod, .expects_hiding = scope->settings.hide_gpus};
+    struct inspection inspection = {scope, pod, .is_new = !old,
+                                    .expects_hiding = scope->settings.hide_gpus};
     if (old && inspection.expects_hiding)
         inspection.old_containers = pod_containers_by_name(old);
     struct list violations = rules_inspect(inspection, rules);

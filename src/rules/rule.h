@@ -32,6 +32,9 @@ struct inspection {
     /* The pod whose GPU requests count, when `pod` holds only what a profile declares for it. */
     const struct pod *requester;
 
+    /* Whether the pod is being created, so that its author and no scheduler wrote its nodeName. */
+    bool is_new;
+
     /* Whether containers without a GPU must already be hidden from them, and which need not be
      * because they were there before. */
     bool expects_hiding;
