@@ -58,11 +58,11 @@ def test_a_thousand_connections(gpugate_release, folder, kind):
 def test_stalled_uploads_do_not_crowd_out_an_ordinary_update(server):
     update = json.loads((DATA / "reviews" / "job-gpu-pod.json").read_text())
     request = update["request"]
-    request["object"]["spec"]["containers"][0]["args"] = ["x" * 10_000]
+    request["object"]["spec"]["containers"][0]["args"] = ["x" * 30_000]
     request.update(operation="UPDATE", oldObject=request["object"])
     with Clients(server) as clients:
         for _ in range(100):
-            clients.tls(head(MIB) + b" " * 20_000)
+            clients.tls(head(MIB) + b" " * 40_000)
         assert server.review("/validate", update)["allowed"]
 
 
