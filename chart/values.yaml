@@ -65,7 +65,7 @@ server:
   # Private GKE clusters let the control plane reach pods only on 443 and 10250.
   port: 10250
   logLevel: info
-  # 0: by the CPU limit, or else the node's cores.
+  # 0: by the CPU limit, and at most 4.
   threads: 0
   # How long a stopping replica keeps answering, while the API server learns that it has gone.
   shutdownDelaySeconds: 10
