@@ -224,6 +224,13 @@ def test_colour_on_a_terminal(cli, flags, variables, coloured):
     assert sorted(plain.splitlines()) == sorted((piped.stdout + piped.stderr).splitlines())
 
 
+@pytest.mark.parametrize("presets, noted", [([], True), (["-p", "default"], False)])
+def test_a_person_is_told_when_the_preset_is_missing(cli, presets, noted):
+    site = cli.write("site.yaml", "namespaceSets: {trusted: [robots]}")
+    with cli.on_terminal("check", *presets, "-p", site, cli.write("a.yaml", pod())) as (_, screen):
+        assert ("--policy default --policy FILE" in read_screen(screen)) == noted
+
+
 def test_progress_on_a_terminal_stays_out_of_the_results(cli):
     batch, sent, shown = (json.dumps(pod()) + "\n").encode() * 100, 0, b""
     with open(cli.folder / "out", "w") as out, \

@@ -154,3 +154,32 @@ def test_the_gpu_rules_yield_to_a_grant(server):
     assert server.admit(pod(greedy, serviceAccountName="trusted")).allowed
     assert not server.admit(pod(tolerations=[GPU_TOLERATION],
                                 serviceAccountName="trusted")).warnings
+
+
+@pytest.mark.parametrize("limits, refusals", [
+    ({"nvidia.com/mig-absent": "1"}, ["gpuBypass"]),
+    ({"nvidia.com/gpu.shared": "1", GPU: "0"}, ["gpuBypass"]),
+    ({"nvidia.com/mig-absent": "0"}, []),
+    ({GPU: "1"}, []),
+], ids=str)
+def test_a_named_node_may_not_offer_the_gpu(server, limits, refusals):
+    named = pod(limited("app", limits), nodeName="gpu-1")
+    assert server.admit(named).refusals == refusals
+    assert server.admit(pod(limited("app", limits))).refusals == []
+
+
+def test_a_node_that_the_scheduler_chose_is_no_bypass(server, cli):
+    scheduled = pod(limited("app", {"nvidia.com/mig-1g.5gb": "1"}), nodeName="gpu-1")
+    upgraded = pod({**scheduled["spec"]["containers"][0], "image": "new"}, nodeName="gpu-1")
+    assert server.validate(upgraded, old=scheduled).allowed
+
+    policies = ["default", "multi-tenant"]
+    cli("check", cli.write("new.yaml", scheduled), policies=policies, status=1)
+    scheduled["metadata"]["resourceVersion"] = "7"
+    dumped = cli("check", "-o", "yaml", cli.write("dump.yaml", scheduled), policies=policies)
+    assert "nodeName: gpu-1" in dumped.stdout
+
+
+def test_an_exponent_that_kubernetes_wraps_is_not_read_as_one_gpu(server):
+    outcome = server.validate(pod(limited("app", {GPU: "8e-4294967296"})), "students")
+    assert not outcome.allowed and "must be a quantity" in outcome.message

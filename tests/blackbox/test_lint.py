@@ -47,6 +47,27 @@ def test_each_risk_is_found_until_it_is_mended(cli, check, risky, mended):
     assert checks(cli, "kops", risky, mended) == []
 
 
+@pytest.mark.parametrize("exempt, found", [
+    ({"groups": ["system:serviceaccounts:kube-system"]}, ["controller-exempt"]),
+    ({"users": ["system:serviceaccount:kube-system:job-*"]}, ["controller-exempt"]),
+    ({"users": ["system:serviceaccount:ci:runner"], "groups": ["system:masters"]}, []),
+])
+def test_exempting_a_controller(cli, exempt, found):
+    assert checks(cli, "kops", {"exempt": exempt}) == found
+
+
+def test_presets_in_the_wrong_order(cli):
+    assert checks(cli, "multi-tenant", "kops") == ["preset-order"]
+    assert checks(cli, {"rules": {"seccomp": "enforce"}}, "kops") == ["preset-order"]
+    assert checks(cli, "kops", "multi-tenant", {"rules": {"seccomp": "warn"}}) == []
+
+
+def test_an_accepted_warning_does_not_fail_strict(cli):
+    strict = ("lint", "--strict", "--ignore", "wildcard-namespace")
+    cli(*strict, policies=["gke"])
+    cli(*strict, policies=["gke", {"hideUnrequestedGPUs": True}], status=1)
+
+
 @pytest.mark.parametrize("preset", PRESETS)
 def test_presets_under_multi_tenant_risk_only_their_platforms_wildcards(cli, preset):
     assert checks(cli, preset, "multi-tenant") == ["wildcard-namespace"] * (
