@@ -17,7 +17,7 @@ policy:
   custom: null
 
 # Service accounts to create, each as {namespace, name}. On OpenShift they get the privileged SCC.
-# null: those that the policy's profiles assign. []: none.
+# null: those that the policy's profiles assign, with the SCC only for the presets' own. []: none.
 accounts: null
 
 webhook:

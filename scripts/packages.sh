@@ -11,6 +11,7 @@ build_packages=(
 run_packages=(curl jq)
 
 test_packages=(
+  file groff-base
   ca-certificates check curl jq openssl prometheus
   python3-pytest python3-jsonpatch python3-jsonschema python3-yaml python3-cryptography
 )

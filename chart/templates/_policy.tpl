@@ -38,6 +38,9 @@ arguments can still restart during an upgrade.
   {{- end -}}
   {{- $layers = append $layers (fromYaml $text) -}}
 {{- end -}}
+{{- if and (has "multi-tenant" .Values.policy.presets) (ne (last .Values.policy.presets) "multi-tenant") -}}
+  {{- fail "policy.presets: multi-tenant must come last, or the preset after it relaxes its rules" -}}
+{{- end -}}
 {{- $text := include "gpugate.customPolicy" . | trimPrefix "\ufeff" -}}
 {{- if contains "\x00" $text }}{{ fail "policy.custom must be UTF-8: Helm cannot pass on UTF-16" }}{{ end -}}
 {{- range regexSplit `(?m)^---(\s|$)` $text -1 | compact -}}
@@ -112,6 +115,9 @@ JSON: the layers merged as gpugate merges them, with sets expanded.
 {{- end -}}
 
 {{- $_ := set $exempt "namespaces" (include "gpugate.expandSets" (list $exempt.namespaces $sets list) | fromJsonArray) -}}
+{{- if and (eq (join "," .Values.policy.presets) "multi-tenant") (not $exempt.namespaces) -}}
+  {{- fail "policy.presets: multi-tenant alone would refuse kube-system's pods; put your platform's preset before it" -}}
+{{- end -}}
 {{- range $from, $to := $renames -}}
   {{- if regexMatch (include "gpugate.globsAsRegex" $gpus) (toString $to) }}{{ $gpus = append $gpus $from }}{{ end -}}
 {{- end -}}
@@ -143,6 +149,25 @@ JSON: the layers merged as gpugate merges them, with sets expanded.
   {{- end -}}
 {{- end -}}
 {{- uniq $accounts | toJson -}}
+{{- end }}
+
+{{/*
+JSON: the names, among a namespace's accounts, that get the privileged SCC. Takes (list $ NAMES).
+An account that only policy.custom assigns may be meant for something else, such as a cloud role.
+*/}}
+{{- define "gpugate.sccAccounts" -}}
+{{- $ := first . -}}
+{{- $ofPresets := list -}}
+{{- range $.Values.policy.presets -}}
+  {{- range (printf "policies/%s.yaml" . | $.Files.Get | fromYaml).profiles -}}
+    {{- $ofPresets = append $ofPresets .add.serviceAccountName -}}
+  {{- end -}}
+{{- end -}}
+{{- $names := list -}}
+{{- range last . -}}
+  {{- if or (kindIs "slice" $.Values.accounts) (has . (compact $ofPresets)) }}{{ $names = append $names . }}{{ end -}}
+{{- end -}}
+{{- toJson $names -}}
 {{- end }}
 
 {{/* A regular expression for a list of names in which `*` matches any run of characters. */}}

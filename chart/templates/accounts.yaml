@@ -51,7 +51,8 @@ metadata:
 {{- end }}
 {{- end }}
 
-{{- if include "gpugate.onOpenShift" $ }}
+{{- $privileged := include "gpugate.sccAccounts" (list $ $names) | fromJsonArray }}
+{{- if and $privileged (include "gpugate.onOpenShift" $) }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
@@ -65,7 +66,7 @@ roleRef:
   kind: ClusterRole
   name: system:openshift:scc:privileged
 subjects:
-  {{- range $names }}
+  {{- range $privileged }}
   - {kind: ServiceAccount, namespace: {{ quote $namespace }}, name: {{ quote . }}}
   {{- end }}
 {{- end }}

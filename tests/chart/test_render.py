@@ -154,6 +154,19 @@ def test_accounts_get_the_privileged_scc_on_openshift(values, arguments, bound):
     assert annotations == ({"openshift.io/required-scc": "restricted-v2"} if bound else {})
 
 
+@pytest.mark.parametrize("listed, bound", [
+    (None, {("robots", "nvidia-deviceplugin")}),
+    ([{"namespace": "students", "name": "reader"}], {("students", "reader")})])
+def test_an_account_that_only_a_custom_profile_assigns_gets_no_scc(listed, bound):
+    custom = {"namespaceSets": {"trusted": ["robots"]}, "profiles": [
+        {"name": "reader", "match": {"namespaces": ["students"]},
+         "add": {"serviceAccountName": "reader"}}]}
+    objects = render({"policy": {"presets": ["openshift"], "custom": custom}, "accounts": listed})
+    assert ("students", "reader") in accounts(objects)
+    assert {(subject["namespace"], subject["name"]) for binding in of_kind(objects, "RoleBinding")
+            for subject in binding["subjects"]} == bound
+
+
 @pytest.mark.parametrize("preset, enabled, served, rendered", [
     ("openshift", "auto", [], None),
     ("openshift", "auto", ["v1beta1"], "v1beta1"),
@@ -262,6 +275,8 @@ def test_the_image_reference(image, expected):
     ({"accounts": [{"namespace": "team-*", "name": "a"}]}, "namespace"),
     ({"accounts": [{"namespace": "gpugate", "name": "a"}]}, "install it in another"),
     ({"policy": {"presets": ["gek"]}}, f'no preset "gek"; choose from: {", ".join(PRESETS)}'),
+    ({"policy": {"presets": ["multi-tenant", "gke"]}}, "multi-tenant must come last"),
+    ({"policy": {"presets": ["multi-tenant"]}}, "put your platform's preset before it"),
     ({"policy": {"presets": []}}, "there is no policy"),
     ({"policy": {"custom": "site.yaml"}}, "use --set-file"),
     ({"policy": {"custom": "profiles: gpu"}}, "profiles must be a list"),
