@@ -143,7 +143,13 @@ def test_no_race_under_load_reloads_and_shutdown(watched_binary, tmp_path):
         actions = [load.mutate, load.refuse, load.reconnect, load.send_large] * 2
         actions += [load.hang_up, load.scrape]
         clients = [pool.submit(load.repeat, action) for action in actions]
-        reload_repeatedly(load, policy, pairs, lambda: any(client.done() for client in clients))
+
+        def is_broken():
+            return any(client.done() for client in clients)
+
+        reload_repeatedly(load, policy, pairs, is_broken)
+        wait_for(lambda: is_broken() or all(load.answers[action.__name__] >= ANSWERS_PER_RELOAD
+                                            for action in actions), "answers of every kind")
         load.stopping.set()
         server.process.terminate()
         server.process.wait(120)
@@ -152,5 +158,4 @@ def test_no_race_under_load_reloads_and_shutdown(watched_binary, tmp_path):
             pytest.fail(reports, pytrace=False)
         for client in clients:
             client.result()
-    assert set(load.answers) == {action.__name__ for action in actions}
     print(dict(load.answers))
