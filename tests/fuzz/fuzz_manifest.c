@@ -100,7 +100,7 @@ void target_test(const char *bytes, size_t length)
 const char *target_vary(const char *bytes, size_t length, unsigned *random)
 {
     json_t *object = target_read_yaml(bytes, length);
-    const struct kind *kind = kind_find(NULL, member_text(object, "kind"));
+    const struct kind *kind = kind_find_loosely(member_text(object, "kind"));
     if (!kind)
         return NULL;
     json_t *pod = object;

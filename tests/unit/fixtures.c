@@ -60,7 +60,7 @@ json_t *pod_with(const char *spec)
 const struct pod *view_of(json_t *pod)
 {
     struct error error;
-    const struct pod *view = pod_read(kind_find(NULL, member_text(pod, "kind")), pod, &error);
+    const struct pod *view = pod_read(kind_find_loosely(member_text(pod, "kind")), pod, &error);
     ck_assert_msg(view != NULL, "%s", error.text);
     return view;
 }
@@ -68,7 +68,7 @@ const struct pod *view_of(json_t *pod)
 static json_t *review_around(const char *namespace, json_t *object)
 {
     const char *kind_name = member_text(object, "kind");
-    const struct kind *kind = kind_find(NULL, kind_name);
+    const struct kind *kind = kind_find_loosely(kind_name);
     json_t *review = value_of(
         text_format("{apiVersion: admission.k8s.io/v1, kind: AdmissionReview, request: {uid: u1, "
                     "operation: CREATE, namespace: '%s', kind: {group: '%s', kind: '%s'}, "
