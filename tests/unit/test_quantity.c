@@ -22,13 +22,13 @@ TEST(quantities_round_up_and_saturate)
         {"1e3", 1000},
         {"1E3", 1000},
         {"10e-1", 1},
-        {"1e-999999999999999999999", 1},
+        {"1e-1000", 1},
         {"0e999", 0},
         {"1.5Ki", 1536},
         {"2Gi", 2147483648},
         {"1E", 1000000000000000000},
         {"8Ei", INT64_MAX},
-        {"1e999999999999999999999", INT64_MAX},
+        {"1e1000", INT64_MAX},
         {"9007199254740993", 9007199254740993},
     };
     EACH_ROW (rows) {
@@ -45,8 +45,20 @@ TEST(quantities_round_up_and_saturate)
 
 TEST(other_text_is_no_quantity)
 {
-    static const char *const rows[] = {"",   ".",   "one",   "1 1",  "1GB", "1ki",
-                                       "1e", "1e+", "1e1.5", "0x10", "--1", "inf"};
+    static const char *const rows[] = {"",
+                                       ".",
+                                       "one",
+                                       "1 1",
+                                       "1GB",
+                                       "1ki",
+                                       "1e",
+                                       "1e+",
+                                       "1e1.5",
+                                       "0x10",
+                                       "--1",
+                                       "8e-4294967296",
+                                       "1e999999999999999999999",
+                                       "inf"};
     int64_t value = 0;
     EACH_ROW (rows)
         ck_assert_msg(!quantity_parse(json_string(*row), &value), "%s", *row);
