@@ -11,13 +11,13 @@ build_packages=(
 run_packages=(curl jq)
 
 test_packages=(
-  file groff-base
-  ca-certificates check curl jq openssl prometheus
+  ca-certificates check curl file groff-base jq openssl prometheus
   python3-pytest python3-jsonpatch python3-jsonschema python3-yaml python3-cryptography
 )
 
-# For scripts/test --all: building the image, and a node to run it on.
-node_packages=(
+# For scripts/test --all: load, building the image, and a node to run it on.
+all_packages=(
+  wrk
   buildah mmdebstrap debian-archive-keyring qemu-user
   containerd runc containernetworking-plugins busybox-static iproute2
 )
