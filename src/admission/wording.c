@@ -21,8 +21,7 @@ const char *word_refusal(const struct request *request, const struct decision *d
     return buffer_text(&message);
 }
 
-/* Adds as many of `texts` as fit in `budget`, and counts the rest. Returns how many were left out.
- */
+/* Adds as many of `texts` as fit in `budget`, then a count of the rest, which it returns. */
 static size_t add_within(struct list *warnings, const struct list *texts, size_t budget)
 {
     size_t used = MORE_LENGTH;

@@ -36,8 +36,7 @@ void node_set_plain(struct node *node, const char *text);
 
 void node_put(struct node *map, const struct node *key, const struct node *value);
 
-/* These take NULL for an absent map, and give NULL, "", false or an empty list for an absent key.
- */
+/* These take NULL for an absent map. An absent key gives NULL, "", false or an empty list. */
 const struct node *node_get(const struct node *map, const char *key);
 const char *node_text(const struct node *map, const char *key);
 bool node_true(const struct node *map, const char *key);

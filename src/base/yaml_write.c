@@ -31,8 +31,7 @@ static void emit_scalar(struct writer *writer, const char *bytes, size_t length,
                                               (int)length, 1, 1, style));
 }
 
-/* Besides what kubectl would type, other YAML 1.1 readers type dates, times such as 1:30, and `=`.
- */
+/* Unlike kubectl, other YAML 1.1 readers also type dates, times such as 1:30, and `=`. */
 static bool could_be_typed(const char *text)
 {
     struct node node = {0};

@@ -1,5 +1,4 @@
-/* OpenShift's SCC admission runs first and stamps a restricted securityContext on each container.
- */
+/* OpenShift's SCC admission runs first, and stamps each container with a restricted context. */
 #include "mutate/edit.h"
 
 static void make_privileged(struct edit *edit, const struct profile *profile,

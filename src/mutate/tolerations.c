@@ -5,8 +5,7 @@ static bool tolerates_any_value(const json_t *toleration)
     return text_is(member_text(toleration, "operator"), "Exists");
 }
 
-/* Whether `own` tolerates every taint that `wanted` does, for as long. Their keys are compatible.
- */
+/* Whether `own` tolerates all that `wanted` does, for as long. Their keys are compatible. */
 static bool covers(const json_t *own, const json_t *wanted)
 {
     const char *effect = member_text(own, "effect");

@@ -62,13 +62,16 @@ static int add_to_hash(const char *bytes, size_t length, void *hash)
     return 0;
 }
 
-static const char *digest_of(const json_t *json)
+static const char *digest_of(const struct node *merged, struct error *error)
 {
+    struct arena_mark mark = arena_mark();
     SHA256_CTX hash;
     unsigned char sum[SHA256_DIGEST_LENGTH];
     SHA256_Init(&hash);
-    json_dump_callback(json, add_to_hash, &hash, JSON_COMPACT | JSON_SORT_KEYS);
+    json_dump_callback(node_to_json(merged, error), add_to_hash, &hash,
+                       JSON_COMPACT | JSON_SORT_KEYS);
     SHA256_Final(sum, &hash);
+    arena_rewind(mark);
     struct buffer digest = {0};
     buffer_add(&digest, "sha256:");
     for (size_t i = 0; i < sizeof sum; i++)
@@ -89,7 +92,7 @@ struct policy *policy_from_documents(const struct list *documents, struct error 
     policy->merged = policy_merge(&checked, &policy->oddities, error);
     if (!policy->merged || !policy_compile(policy, error))
         return NULL;
-    policy->digest = digest_of(node_to_json(policy->merged, error));
+    policy->digest = digest_of(policy->merged, error);
     return policy;
 }
 

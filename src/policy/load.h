@@ -7,7 +7,7 @@
 #include "policy/policy.h"
 
 #define DEFAULT_PRESET "default"
-#define POLICY_MEMORY_MAX (32 * MIB)
+#define POLICY_MEMORY_MAX (128 * MIB)
 
 bool policy_is_preset(const char *name);
 

@@ -1,5 +1,4 @@
-/* Only sysctls whose effect stays inside the pod: Pod Security's list in Kubernetes 1.32 to 1.36.
- */
+/* Only sysctls that stay inside the pod: Pod Security's list in Kubernetes 1.32 to 1.36. */
 #include "rules/rule.h"
 
 static const char *const safe[] = {

@@ -184,6 +184,12 @@ def test_a_container_with_both_names_keeps_them(server, resources):
     assert server.admit(pod(container(resources=resources))).first["resources"] == resources
 
 
+def test_two_old_names_for_one_resource_are_both_kept(webhook):
+    limits = {OLD: "1", "example.com/gpu": "2"}
+    server = webhook({"renameResources": dict.fromkeys(limits, GPU)})
+    assert not server.admit(pod(limited("app", limits))).changed
+
+
 def test_hiding(server):
     outcome = server.admit(pod(
         container("gpu", gpus=1), container("plain", env=env(OWN="1")),

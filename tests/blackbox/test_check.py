@@ -252,3 +252,17 @@ def test_a_full_disk_is_an_error(cli):
         done = subprocess.run([cli.binary, "check", "-o", "yaml", DATA / "samples" / "jetson.yaml"],
                               stdout=full, stderr=subprocess.PIPE, text=True)
     assert done.returncode == 2 and "cannot write the output" in done.stderr
+
+
+@pytest.mark.parametrize("stored, allowed", [({"uid": "1"}, True), ({}, False)])
+def test_only_a_stored_mirror_pod_counts_as_sent_by_its_node(cli, stored, allowed):
+    mirror = pod(privileged(), annotations={"kubernetes.io/config.mirror": "x"})
+    mirror["metadata"].update(stored, ownerReferences=[{"kind": "Node", "name": "node-1"}])
+    [result] = cli.results(cli.write("dump.yaml", mirror))
+    assert result["allowed"] == allowed
+
+
+def test_hidden_files_and_folders_are_left_out(cli):
+    for name in "pods/.git/a.yaml", "pods/.b.yaml", "pods/c.yaml":
+        cli.write(name, pod())
+    assert [result["source"] for result in cli.results("pods")] == ["pods/c.yaml"]
