@@ -48,9 +48,12 @@ install_packages() {
     --no-install-recommends -o DPkg::Lock::Timeout=300 "${missing[@]}" >&2
 }
 
-# configure PRESET: makes build/PRESET.
+# configure PRESET: makes build/PRESET. Warnings are errors only in CI, so that a newer compiler's
+# new warning does not stop someone who is trying gpugate out.
 configure() {
-  cmake --preset "$1" --log-level=WARNING >/dev/null
+  local strict=OFF
+  [[ ${CI:-} != true ]] || strict=ON
+  cmake --preset "$1" --log-level=WARNING -DGPUGATE_WERROR=$strict >/dev/null
 }
 
 # build PRESET: makes build/PRESET/gpugate.
