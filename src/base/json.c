@@ -43,6 +43,12 @@ json_t *texts_to_json(const struct list *texts)
     return array;
 }
 
+json_t *number_to_json(double number)
+{
+    bool whole = number > -9e18 && number < 9e18 && number == (double)(json_int_t)number;
+    return whole ? json_integer((json_int_t)number) : json_real(number);
+}
+
 /* jansson leaves this count alone. It marks its own true, false and null with it. */
 json_t *json_share(json_t *json)
 {

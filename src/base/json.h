@@ -27,6 +27,9 @@ bool member_true(const json_t *object, const char *key);
 void member_set_text(json_t *object, const char *key, const char *text);
 json_t *texts_to_json(const struct list *texts);
 
+/* The number as kubectl passes it on, which writes 1.0 as 1. */
+json_t *number_to_json(double number);
+
 /* Lets threads put the value into their own without writing to it. Returns it; accepts NULL. */
 json_t *json_share(json_t *json);
 

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "base/json.h"
 #include "base/text.h"
 
 static const struct list no_items;
@@ -57,12 +58,7 @@ static json_t *parse_real(const char *text)
         return NULL;
     char *end = NULL;
     double number = strtod(text, &end);
-    if (end == text || *end || !isfinite(number))
-        return NULL;
-    /* kubectl passes it on as JSON, where 1.0 is 1. */
-    if (number > -9e18 && number < 9e18 && number == (double)(json_int_t)number)
-        return json_integer((json_int_t)number);
-    return json_real(number);
+    return end == text || *end || !isfinite(number) ? NULL : number_to_json(number);
 }
 
 static json_t *parse_number(const char *text)

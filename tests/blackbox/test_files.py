@@ -8,7 +8,7 @@ import pytest
 import yaml
 
 from blackbox.objects import privileged
-from support.pods import pod
+from support.pods import container, pod
 
 MANIFEST = """\
 apiVersion: v1
@@ -119,6 +119,15 @@ def test_numeric_or_quoted_quantities(cli, spelling):
     result, = cli.results("-", input=MANIFEST.replace("gpu: 1", f"gpu: {spelling}"),
                           policies=[{"maxGPUsPerPod": 1, "rules": {"privileged": "ignore"}}])
     assert ["requests 2 GPUs" in each["message"] for each in result["violations"]] == [True]
+
+
+@pytest.mark.parametrize("dump", [json.dumps, yaml.safe_dump])
+def test_whole_numbers_may_have_a_point_as_with_kubectl(cli, dump):
+    manifest = pod(container(ports=[{"containerPort": 80.0, "hostPort": 8080.0}]))
+    result, = cli.results("-", input=dump(manifest))
+    assert ["host port 8080 " in each["message"] for each in result["violations"]] == [True]
+    manifest["spec"]["containers"][0]["ports"][0]["hostPort"] = 80.5
+    assert "whole number" in cli.error("check", "-", input=dump(manifest))
 
 
 @pytest.mark.parametrize("content, line, cause", [

@@ -65,6 +65,18 @@ static struct buffer take_value_text(struct source *source)
     return text;
 }
 
+/* Returns a new reference, as storing it drops the old one. */
+static json_t *retype_numbers(json_t *json)
+{
+    const char *key;
+    json_t *child;
+    json_object_foreach (json, key, child)
+        json_object_iter_set_new(json, json_object_key_to_iter(key), retype_numbers(child));
+    JSON_EACH (item, json)
+        json_array_set_new(json, item_at, retype_numbers(item));
+    return json_is_real(json) ? number_to_json(json_real_value(json)) : json_incref(json);
+}
+
 static json_t *read_value(struct reader *reader)
 {
     struct source *source = reader->source;
@@ -81,7 +93,7 @@ static json_t *read_value(struct reader *reader)
     if (!value)
         error_set(reader->error, "%s:%zu: invalid JSON: %s", source->name,
                   line + (size_t)fault.line - 1, fault.text);
-    return value;
+    return retype_numbers(value);
 }
 
 static json_t *read_items(struct reader *reader)
