@@ -102,6 +102,9 @@ enum status command_run(const struct command *command, int count, char **words)
         if (flag->choices && !text_among(value, flag->choices))
             return command_misuse(command, "--%s must be one of %s, not %s", flag->name,
                                   describe_choices(flag), text_quote(value));
+        if (flag->schema && !schema_fits_text(flag->schema, value))
+            return command_misuse(command, "--%s must be %s, not %s", flag->name,
+                                  flag->schema->what, text_quote(value));
         list_add(map_list(&arguments.flags, flag->name), value);
         while (flag->takes_more && optind < count && words[optind][0] != '-')
             list_add(map_list(&arguments.flags, flag->name), words[optind++]);

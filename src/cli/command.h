@@ -2,6 +2,7 @@
 #ifndef GPUGATE_CLI_COMMAND_H
 #define GPUGATE_CLI_COMMAND_H
 
+#include "base/schema.h"
 #include "base/text.h"
 #include "policy/policy.h"
 
@@ -16,8 +17,9 @@ struct flag {
     char letter;       /* 0 for none */
     const char *value; /* what --help calls it; NULL for a switch */
     const char *help;
-    const char *const *choices; /* if only these are valid; ends with NULL */
-    bool takes_more;            /* the words after its value are values too */
+    const char *const *choices;  /* if only these are valid; ends with NULL */
+    const struct schema *schema; /* if the value must fit this text schema */
+    bool takes_more;             /* the words after its value are values too */
 };
 
 #define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})

@@ -5,12 +5,14 @@
 #include "admission/decide.h"
 #include "cli/command.h"
 #include "cli/input/manifests.h"
+#include "policy/pod_values.h"
 
-#define FLAGS_SUBMITTER                                                               \
-    {"namespace", 'n', "NAMESPACE", "For objects that name none (default: default)"}, \
-        {"as", 0, "USER", "The user who submits them, for exemptions"},               \
-    {                                                                                 \
-        "as-group", 0, "GROUP", "A group of that user; may be repeated"               \
+#define FLAGS_SUBMITTER                                                              \
+    {"namespace", 'n', "NAMESPACE", "For objects that name none (default: default)", \
+     .schema = &schema_namespace},                                                   \
+        {"as", 0, "USER", "The user who submits them, for exemptions"},              \
+    {                                                                                \
+        "as-group", 0, "GROUP", "A group of that user; may be repeated"              \
     }
 
 /* What a review would say, and a manifest does not. A recorded review has its own. */

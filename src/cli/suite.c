@@ -4,6 +4,7 @@
 
 #include "base/yaml_write.h"
 #include "policy/format.h"
+#include "policy/pod_values.h"
 
 #define SHOWN_MAX 400
 
@@ -49,7 +50,7 @@ static const struct schema test = {SCHEMA_RECORD, .check = check_test, .fields =
     {"file", &schema_name, "A file or folder of manifests, relative to the suite."},
     {"manifest", &anything, "An object, written in place."},
     {"object", &schema_name, "Test only the object of this name."},
-    {"namespace", &schema_name, "For objects that name none."},
+    {"namespace", &schema_namespace, "For objects that name none."},
     {"as", &schema_name, "The user who submits them."},
     {"groups", &names, "That user's groups."},
     {"date", &schema_day, "The day on which they are submitted. Default: today."},

@@ -84,6 +84,10 @@ static bool check_host_mount(const struct node *node, struct error *error)
 }
 
 /* clang-format off */
+const struct schema schema_namespace = {
+    SCHEMA_TEXT, .pattern = "^" DNS_LABEL "$", .max_length = LABEL_PART_MAX,
+    .what = "a name of up to 63 lower-case letters, digits and \"-\""};
+
 const struct schema schema_object_name = {
     SCHEMA_TEXT, .pattern = "^" DNS_NAME "$", .max_length = DNS_NAME_MAX,
     .what = "a name of lower-case letters, digits, \"-\" and \".\""};

@@ -5,6 +5,7 @@
 
 #include "base/schema.h"
 
+extern const struct schema schema_namespace;
 extern const struct schema schema_object_name;
 extern const struct schema schema_qualified_name;
 extern const struct schema schema_extended_resource;

@@ -72,6 +72,7 @@ def test_the_submitter_and_the_date(cli):
     (suite({"manifest": BAD, "expect": {}}), "nothing would be tested"),
     (suite(), "nothing would be tested"),
     (suite({"expect": HOLDS}), "file or manifest"),
+    (suite({"manifest": BAD, "namespace": "team-*", "expect": HOLDS}), 'not "team-*"'),
     (suite({"file": "absent.yaml", "expect": HOLDS}), "absent.yaml"),
     (suite({"manifest": BAD, "object": "other", "expect": HOLDS}), '"other"'),
     (suite({"manifest": {"apiVersion": "v1", "kind": "Service"}, "expect": HOLDS}), "no pod"),

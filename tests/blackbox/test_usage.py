@@ -34,6 +34,8 @@ def test_each_command_has_help(cli, command):
 @pytest.mark.parametrize("words, cause", [
     ("", "Usage"), ("chek", '"check"'), ("check", "PATH"), ("check --polcy x -", "--polcy"),
     ("check -o xml -", "xml"), ("check - -o", "-o"), ("lint site.yaml", "site.yaml"),
+    ("check -n Nvidia -", '--namespace must be a name'), ("suggest -n a,b -", '"a,b"'),
+    (f"check -n {'a' * 64} -", "up to 63"),
     ("certs --out d", "--dns"), ("certs --dns a", "--out"),
     ("certs --dns a,DNS:b --out d", "a,DNS:b"), ("certs --dns a --ip 1.2.3 --out d", "1.2.3"),
     ("certs --dns a --days 0 --out d", "--days")])
