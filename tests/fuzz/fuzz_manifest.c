@@ -84,7 +84,9 @@ static void fail(void *unused, const struct error *error)
 {
     (void)unused;
     REQUIRE(text_starts(error->text, "input:"), "an error has no place: %s", error->text);
-    REQUIRE(!strstr(error->text, ": out of memory;"), "%s", error->text);
+    /* Only the start of the cause is the program's: the rest may quote the input. */
+    const char *cause = error->text + strcspn(error->text, " ");
+    REQUIRE(!text_starts(cause, " out of memory;"), "%s", error->text);
     require_printable(error->text, "");
 }
 
