@@ -15,9 +15,9 @@ test_packages=(
   python3-pytest python3-jsonpatch python3-jsonschema python3-yaml python3-cryptography
 )
 
-# For scripts/test --all: load, building the image, and a node to run it on.
+# For scripts/test --all: load and races, building the image, and a node to run it on.
 all_packages=(
-  wrk
+  strace wrk
   buildah mmdebstrap debian-archive-keyring qemu-user
   containerd runc containernetworking-plugins busybox-static iproute2
 )

@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include "base/log.h"
 #include "server/certificate.h"
@@ -130,21 +129,14 @@ void port_sweep(struct port *port, unsigned interval_ms)
         connections_sweep(&port->connections, connection_limit(port), interval_ms);
 }
 
-void port_stop_accepting(struct port *port)
-{
-    /* Closing must wait for the threads to end. Shutting down refuses new clients meanwhile. */
-    if (port->daemon && MHD_quiesce_daemon(port->daemon) != MHD_INVALID_SOCKET)
-        shutdown(port->listener.descriptor, SHUT_RDWR);
-}
-
+/* The port accepts until here. MHD_quiesce_daemon would end that sooner, but it races with the
+ * workers to take the listener out of epoll, and the loser aborts the process. */
 void port_stop(struct port *port)
 {
     if (!port->daemon)
         return;
-    port_stop_accepting(port);
     if (port->secure)
         handshakes_stop(&port->handshakes);
-    MHD_stop_daemon(port->daemon);
-    close(port->listener.descriptor);
+    MHD_stop_daemon(port->daemon); /* closes the listener */
     port->daemon = NULL;
 }

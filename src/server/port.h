@@ -13,7 +13,6 @@ bool port_start(struct port *port, unsigned threads, struct error *error);
 
 /* These do nothing for a port that was not started. */
 void port_sweep(struct port *port, unsigned interval_ms);
-void port_stop_accepting(struct port *port);
 void port_stop(struct port *port);
 
 #endif

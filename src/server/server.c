@@ -103,7 +103,6 @@ static void drain(struct server *server, unsigned delay)
     while (clock_seconds() < deadline && !tick(server, TICK_MS))
         continue;
 
-    port_stop_accepting(&server->https);
     deadline = clock_seconds() + REQUEST_SECONDS;
     while (!tick(server, FINISH_TICK_MS) && connections_busy(&server->https.connections) > 0 &&
            clock_seconds() < deadline)
