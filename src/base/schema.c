@@ -25,12 +25,6 @@ static const struct node *mismatch(const struct node *node, const char *name, co
     return NULL;
 }
 
-bool schema_fits_text(const struct schema *schema, const char *text)
-{
-    return (!schema->max_length || strlen(text) <= schema->max_length) &&
-           (!schema->pattern || pattern_matches(schema->pattern, text));
-}
-
 static const struct node *apply_text(const struct schema *schema, const struct node *node,
                                      const char *name, struct error *error)
 {
@@ -47,7 +41,7 @@ static const struct node *apply_text(const struct schema *schema, const struct n
     if (schema->max_length && strlen(node->text) > schema->max_length)
         return mismatch(node, name, text_format("at most %zu characters", schema->max_length),
                         error);
-    if (!schema_fits_text(schema, node->text))
+    if (schema->pattern && !pattern_matches(schema->pattern, node->text))
         return mismatch(node, name, schema->what, error);
     return node_new_text(node->text, node);
 }

@@ -55,9 +55,6 @@ extern const struct schema schema_count;
 const struct node *schema_apply(const struct schema *schema, const struct node *node,
                                 const char *name, struct error *error);
 
-/* Whether `text` has the length and the pattern that a text schema asks for. */
-bool schema_fits_text(const struct schema *schema, const char *text);
-
 /* JSON Schema, draft 7, for all but the `check` functions. */
 json_t *schema_to_json(const struct schema *schema);
 
