@@ -8,27 +8,6 @@
 #include "scramble.h"
 #include "target.h"
 
-/* YAML writes 1.0 as 1, and Kubernetes takes them for the same. */
-static bool same_value(const json_t *a, const json_t *b)
-{
-    if (json_is_number(a) && json_is_number(b) && json_typeof(a) != json_typeof(b))
-        return json_number_value(a) == json_number_value(b);
-    if (json_is_array(a) && json_is_array(b)) {
-        JSON_EACH (item, a)
-            if (!same_value(item, json_array_get(b, item_at)))
-                return false;
-        return json_array_size(a) == json_array_size(b);
-    }
-    if (!json_is_object(a) || !json_is_object(b))
-        return json_equal(a, b);
-    const char *key;
-    json_t *value;
-    json_object_foreach ((json_t *)a, key, value)
-        if (!same_value(value, json_object_get(b, key)))
-            return false;
-    return json_object_size(a) == json_object_size(b);
-}
-
 static void require_reads_back(const json_t *object, const char *yaml)
 {
     struct list documents = {0};
@@ -40,7 +19,7 @@ static void require_reads_back(const json_t *object, const char *yaml)
         return;
     }
     REQUIRE(documents.count == 1 &&
-                same_value(object, node_to_json(list_at(&documents, 0), &error)),
+                json_equal(object, node_to_json(list_at(&documents, 0), &error)),
             "%s\nis written as:\n%s", json_to_line(object), yaml);
 }
 
