@@ -12,7 +12,7 @@ import pytest
 
 from support import ROOT
 from support.pods import container, pod, review
-from support.process import run, wait_for
+from support.process import launcher, run, wait_for
 from support.server import Server, patched
 
 pytestmark = pytest.mark.slow
@@ -34,10 +34,7 @@ def watched_binary(tmp_path_factory):
     if run("setarch", "-R", "true", check=False).returncode != 0:
         return binary
     # ThreadSanitizer's memory map does not fit the widest address randomisation.
-    launcher = tmp_path_factory.mktemp("thread") / "gpugate"
-    launcher.write_text(f'#!/bin/sh\nexec setarch -R "{binary}" "$@"\n')
-    launcher.chmod(0o755)
-    return launcher
+    return launcher(tmp_path_factory.mktemp("thread") / "gpugate", "setarch", "-R", binary)
 
 
 def write_policy(path, number):

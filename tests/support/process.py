@@ -1,6 +1,7 @@
 """Running programs, and waiting for what they do."""
 
 import random
+import shlex
 import socket
 import subprocess
 import time
@@ -16,6 +17,13 @@ def run(*command, input=None, check=True, timeout=300, **options):
         raise AssertionError(
             f"status {done.returncode} from: {' '.join(command)}\n{done.stdout}{done.stderr}")
     return done
+
+
+def launcher(path, *command):
+    """Writes a program at `path` that runs `command` with its own arguments added."""
+    path.write_text(f'#!/bin/sh\nexec {shlex.join(map(str, command))} "$@"\n')
+    path.chmod(0o755)
+    return path
 
 
 def wait_for(condition, what, timeout=120, interval=0.1):
