@@ -3,8 +3,8 @@
 #define GPUGATE_ADMISSION_DECIDE_H
 
 #include "admission/request.h"
-#include "mutate/mutate.h"
-#include "rules/judge.h"
+#include "engine/judge.h"
+#include "engine/mutate.h"
 
 enum webhook { WEBHOOK_MUTATE, WEBHOOK_VALIDATE, WEBHOOK_COUNT };
 

@@ -148,9 +148,9 @@ static bool skip_too_deep(struct pass *pass)
     return true;
 }
 
-static bool scan_value(struct pass *pass, const struct shape *fields);
+static bool scan_value(struct pass *pass, const struct field *fields);
 
-static bool scan_members(struct pass *pass, const struct shape *fields)
+static bool scan_members(struct pass *pass, const struct field *fields)
 {
     if (accept_token(pass, '}'))
         return true;
@@ -160,13 +160,13 @@ static bool scan_members(struct pass *pass, const struct shape *fields)
         const char *key = pass->at;
         if (!scan_string(pass))
             return false;
-        const struct shape *field = shape_find(fields, key + 1, (size_t)(pass->at - key) - 2);
+        const struct field *field = fields_find(fields, key + 1, (size_t)(pass->at - key) - 2);
         if (!accept_token(pass, ':') || !scan_value(pass, field ? field->fields : NULL))
             return false;
         skip_space(pass);
         char *after = pass->at;
         bool more = accept(pass, ',');
-        bool unread = field && field->type == SHAPE_UNREAD;
+        bool unread = field && field->type == FIELD_UNREAD;
         if (unread)
             cut(pass, comma ? comma : key, comma ? after : pass->at);
         if (comma || !unread)
@@ -176,7 +176,7 @@ static bool scan_members(struct pass *pass, const struct shape *fields)
     }
 }
 
-static bool scan_items(struct pass *pass, const struct shape *fields)
+static bool scan_items(struct pass *pass, const struct field *fields)
 {
     if (accept_token(pass, ']'))
         return true;
@@ -187,7 +187,7 @@ static bool scan_items(struct pass *pass, const struct shape *fields)
     return accept(pass, ']');
 }
 
-static bool scan_value(struct pass *pass, const struct shape *fields)
+static bool scan_value(struct pass *pass, const struct field *fields)
 {
     skip_space(pass);
     if (next_is(pass, '"'))
@@ -207,7 +207,7 @@ static bool scan_value(struct pass *pass, const struct shape *fields)
     return next_is(pass, 'n') ? scan_word(pass, "null") : scan_number(pass);
 }
 
-struct pruned prune(char *bytes, size_t length, const struct shape *fields, size_t depth_max)
+struct pruned prune(char *bytes, size_t length, const struct field *fields, size_t depth_max)
 {
     struct pass pass = {bytes, bytes + length, bytes, bytes, depth_max, false};
     bool is_json = scan_value(&pass, fields);

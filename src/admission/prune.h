@@ -7,7 +7,7 @@
 #ifndef GPUGATE_ADMISSION_PRUNE_H
 #define GPUGATE_ADMISSION_PRUNE_H
 
-#include "pod/shape.h"
+#include "k8s/fields.h"
 
 struct pruned {
     bool is_json;
@@ -17,6 +17,6 @@ struct pruned {
 
 /* Works in place, and allocates nothing. Also turns each NUL escape into TEXT_NUL_ESCAPE.
  * With NULL for `fields`, cuts nothing. */
-struct pruned prune(char *bytes, size_t length, const struct shape *fields, size_t depth_max);
+struct pruned prune(char *bytes, size_t length, const struct field *fields, size_t depth_max);
 
 #endif

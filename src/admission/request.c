@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "base/json.h"
 #include "base/text.h"
+#include "codec/json.h"
 
 /* clang-format off */
 #define REQUEST_FIELDS \
@@ -23,15 +23,15 @@
     FIELD("requestResource", UNREAD), \
     FIELD("options", UNREAD)
 
-const struct shape review_shape[] = {
+const struct field review_fields[] = {
     FIELD_OF("request", OBJECT, FIELDS(
         REQUEST_FIELDS,
-        FIELD_OF("object", OBJECT, pod_shape),
-        FIELD_OF("oldObject", OBJECT, pod_shape))),
+        FIELD_OF("object", OBJECT, pod_fields),
+        FIELD_OF("oldObject", OBJECT, pod_fields))),
     {0},
 };
 
-const struct shape envelope_shape[] = {
+const struct field envelope_fields[] = {
     FIELD_OF("request", OBJECT,
              FIELDS(REQUEST_FIELDS, FIELD("object", UNREAD), FIELD("oldObject", UNREAD))),
     {0},
@@ -69,7 +69,7 @@ bool request_read(const json_t *review, struct request *request, struct error *e
         .old_object = member(json, "oldObject"),
     };
     request->kind = kind_find(request->group, request->kind_name);
-    if (!shape_check(envelope_shape, review, error)) {
+    if (!fields_check(envelope_fields, review, error)) {
         request->fault = text_format("%s", error->text);
         return true;
     }

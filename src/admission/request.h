@@ -3,8 +3,8 @@
 #define GPUGATE_ADMISSION_REQUEST_H
 
 #include "base/list.h"
-#include "pod/kind.h"
-#include "pod/shape.h"
+#include "k8s/fields.h"
+#include "k8s/kind.h"
 
 /* Text that the review lacks is "". */
 struct request {
@@ -26,8 +26,8 @@ struct request {
 };
 
 /* A review with its objects read as pods, and one with its objects unread. */
-extern const struct shape review_shape[];
-extern const struct shape envelope_shape[];
+extern const struct field review_fields[];
+extern const struct field envelope_fields[];
 
 /* Fails if `review` is no AdmissionReview with a request that can be answered. */
 bool request_read(const json_t *review, struct request *request, struct error *error);

@@ -46,7 +46,7 @@ static enum arena_status refuse_unread(struct arena *arena, struct job *job, con
 {
     arena_release(arena);
     job->exceeded = limit;
-    job->length = prune(job->review->body, job->length, envelope_shape, REVIEW_DEPTH_MAX).length;
+    job->length = prune(job->review->body, job->length, envelope_fields, REVIEW_DEPTH_MAX).length;
     enum arena_status status = arena_run(arena, parse_and_decide, job);
     if (status != ARENA_OK || job->answer->status != 200) {
         job->answer->status = 413;
@@ -59,7 +59,7 @@ void review_answer(struct arena *arena, const struct review *review, struct answ
 {
     struct error limit;
     struct pruned pruned = prune(review->body, review->length,
-                                 review->parse_all ? NULL : review_shape, REVIEW_DEPTH_MAX);
+                                 review->parse_all ? NULL : review_fields, REVIEW_DEPTH_MAX);
     struct job job = {review, pruned.length, answer, NULL};
     enum arena_status status = ARENA_OK;
 

@@ -23,12 +23,11 @@ static inline void *list_at(const struct list *list, size_t index)
     return index < list->count ? (void *)list->items[index] : NULL;
 }
 
-/* Declares `type *item` and its index, `item_at`. `break` does not leave it: use a function. */
+/* Declares `type *item` and its index, `item_at`. */
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define LIST_EACH(type, item, list)                                                   \
-    for (size_t item##_at = 0; item##_at < (list)->count; item##_at++)                \
-        for (type *item = list_at(list, item##_at), *item##_once = item; item##_once; \
-             item##_once = NULL)
+#define LIST_EACH(type, item, list)                                           \
+    for (size_t item##_at = 0, item##_once = 1; item##_once; item##_once = 0) \
+        for (type * item; (item = list_at(list, item##_at)); item##_at++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Keeps the order in which keys were first put. */

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "base/arena.h"
-#include "base/json.h"
+#include "base/json_text.h"
 #include "base/text.h"
 
 #define BATCH_SIZE (256 * KIB)

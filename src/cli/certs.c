@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "cli/command.h"
-#include "server/issue.h"
+#include "tls/authority.h"
 
 #define DAYS_DEFAULT 365
 #define DAYS_MAX 36500

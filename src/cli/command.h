@@ -2,8 +2,8 @@
 #ifndef GPUGATE_CLI_COMMAND_H
 #define GPUGATE_CLI_COMMAND_H
 
-#include "base/schema.h"
 #include "base/text.h"
+#include "codec/schema.h"
 #include "policy/policy.h"
 
 enum status {

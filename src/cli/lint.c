@@ -1,10 +1,10 @@
-#include "policy/lint.h"
+#include "analysis/lint.h"
 
 #include <stdio.h>
 
 #include "base/glob.h"
 #include "cli/command.h"
-#include "mutate/vet.h"
+#include "engine/trial.h"
 
 static void print_text(const struct list *routes, const struct list *findings)
 {

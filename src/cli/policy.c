@@ -1,9 +1,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/yaml_write.h"
 #include "cli/command.h"
-#include "policy/format.h"
+#include "codec/yaml_write.h"
+#include "policy/schema.h"
 
 static const char *origin_of(const struct node *node)
 {

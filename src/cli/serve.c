@@ -1,5 +1,5 @@
 #include "cli/command.h"
-#include "server/server.h"
+#include "webhook/server.h"
 
 #define THREADS_MAX 64
 #define SHUTDOWN_DELAY_MAX 3600

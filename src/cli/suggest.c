@@ -1,8 +1,8 @@
-#include "base/yaml_write.h"
-#include "cli/needs.h"
+#include "analysis/suggest.h"
 #include "cli/result.h"
 #include "cli/terminal.h"
-#include "policy/format.h"
+#include "codec/yaml_write.h"
+#include "policy/schema.h"
 
 struct suggestion {
     struct submission submission;

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "base/yaml_write.h"
-#include "policy/format.h"
+#include "codec/yaml_write.h"
 #include "policy/pod_values.h"
+#include "policy/schema.h"
 
 #define SHOWN_MAX 400
 

@@ -2,8 +2,8 @@
 #ifndef GPUGATE_CLI_SUITE_H
 #define GPUGATE_CLI_SUITE_H
 
-#include "base/schema.h"
 #include "cli/result.h"
+#include "codec/schema.h"
 
 extern const struct schema suite_schema;
 

@@ -1,11 +1,11 @@
 #include <string.h>
 
-#include "base/yaml_read.h"
 #include "cli/input/paths.h"
 #include "cli/suite.h"
 #include "cli/terminal.h"
-#include "policy/format.h"
+#include "codec/yaml_read.h"
 #include "policy/load.h"
+#include "policy/schema.h"
 
 #define SHOWN_MAX 1000
 
@@ -120,7 +120,7 @@ static void run_test(struct runner *runner, const struct policy *policy, const s
          .groups = node_texts(test, "groups"),
          .now = time(NULL),
          .explain = true}};
-    if (node_get(test, "date") && format_day_end(node_text(test, "date"), &trial.submission.now))
+    if (node_get(test, "date") && day_end(node_text(test, "date"), &trial.submission.now))
         trial.submission.now--;
     read_objects(&trial);
     if (!trial.failed)

@@ -4,8 +4,8 @@
 #include "base/glob.h"
 #include "base/text.h"
 #include "policy/additions.h"
-#include "policy/format.h"
 #include "policy/merge.h"
+#include "policy/schema.h"
 
 struct expansion {
     const struct node *sets;
@@ -134,7 +134,7 @@ static bool compile_grant(struct policy *policy, const struct node *entry, struc
         .last_day = node_text(entry, "expires"),
     };
     if (*grant->last_day)
-        format_day_end(grant->last_day, &grant->expiry);
+        day_end(grant->last_day, &grant->expiry);
     LIST_EACH (const struct node, name, node_items(entry, "allow"))
         grant->allowed |= rule_set_named(name->text);
     LIST_EACH (const struct node, item, node_items(entry, "hostPaths")) {

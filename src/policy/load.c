@@ -8,11 +8,11 @@
 
 #include "base/arena.h"
 #include "base/file.h"
-#include "base/yaml_read.h"
+#include "codec/yaml_read.h"
 #include "policy/compile.h"
-#include "policy/format.h"
 #include "policy/merge.h"
 #include "policy/presets.h"
+#include "policy/schema.h"
 
 static const struct preset *find_preset(const char *name)
 {

@@ -1,8 +1,8 @@
 #include "policy/merge.h"
 
 #include "base/text.h"
-#include "policy/format.h"
 #include "policy/presets.h"
+#include "policy/schema.h"
 
 static const struct node built_in = {.file = "built in"};
 

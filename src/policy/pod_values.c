@@ -4,7 +4,7 @@
 
 #include "base/glob.h"
 #include "base/text.h"
-#include "pod/quantity.h"
+#include "k8s/quantity.h"
 
 #define DNS_LABEL "[a-z0-9]([-a-z0-9]*[a-z0-9])?"
 #define DNS_NAME DNS_LABEL "(\\." DNS_LABEL ")*"

@@ -3,7 +3,7 @@
 #ifndef GPUGATE_POLICY_POD_VALUES_H
 #define GPUGATE_POLICY_POD_VALUES_H
 
-#include "base/schema.h"
+#include "codec/schema.h"
 
 extern const struct schema schema_namespace;
 extern const struct schema schema_object_name;

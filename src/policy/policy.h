@@ -5,8 +5,8 @@
 
 #include <time.h>
 
-#include "base/node.h"
-#include "pod/pod.h"
+#include "codec/node.h"
+#include "k8s/pod.h"
 #include "policy/rule_table.h"
 
 #define GPU_RESOURCE "nvidia.com/gpu"

@@ -1,9 +1,9 @@
 /* A file of manifests, as `gpugate check` reads it, under the policy that its length selects. */
 #include <string.h>
 
-#include "base/yaml_read.h"
-#include "base/yaml_write.h"
 #include "cli/result.h"
+#include "codec/yaml_read.h"
+#include "codec/yaml_write.h"
 #include "promises.h"
 #include "scramble.h"
 #include "target.h"
@@ -87,6 +87,6 @@ const char *target_vary(const char *bytes, size_t length, unsigned *random)
     json_t *pod = object;
     for (const char *const *key = kind->template_keys; *key; key++)
         pod = member(pod, *key);
-    scramble_shaped(pod, pod_shape, random);
+    scramble_shaped(pod, pod_fields, random);
     return yaml_block(object);
 }

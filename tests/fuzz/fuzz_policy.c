@@ -1,11 +1,11 @@
 /* A policy file. One that loads is linted, written and loaded again, and given some pods. */
 #include <string.h>
 
-#include "base/yaml_write.h"
-#include "mutate/vet.h"
-#include "policy/format.h"
-#include "policy/lint.h"
+#include "analysis/lint.h"
+#include "codec/yaml_write.h"
+#include "engine/trial.h"
 #include "policy/load.h"
+#include "policy/schema.h"
 #include "promises.h"
 #include "scramble.h"
 #include "target.h"
@@ -69,7 +69,7 @@ void target_test(const char *bytes, size_t length)
     for (int pod = 0; pod < PODS_PER_POLICY; pod++) {
         require_promises(policy, review);
         for (int change = 0; change < CHANGES_PER_POD; change++)
-            scramble_shaped(member(member(review, "request"), "object"), pod_shape, &random);
+            scramble_shaped(member(member(review, "request"), "object"), pod_fields, &random);
     }
 }
 

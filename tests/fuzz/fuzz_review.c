@@ -56,7 +56,7 @@ const char *target_vary(const char *bytes, size_t length, unsigned *random)
     if (!json_is_object(review))
         return NULL;
     json_t *request = member(review, "request");
-    scramble_shaped(review, review_shape, random);
-    scramble_shaped(member(request, "object"), pod_shape, random);
+    scramble_shaped(review, review_fields, random);
+    scramble_shaped(member(request, "object"), pod_fields, random);
     return json_to_line(review);
 }

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/json.h"
 #include "base/text.h"
+#include "codec/json.h"
 
 /* Values that mean something under a key. They are few, so that pods and policies meet. */
 static const struct {
@@ -83,51 +83,51 @@ static json_t *as_object(json_t *value)
     return json_is_object(value) ? value : json_object();
 }
 
-static json_t *shaped_value(json_t *value, const struct shape *field, unsigned *random)
+static json_t *shaped_value(json_t *value, const struct field *field, unsigned *random)
 {
     size_t index = pick_item(value, random);
-    json_t *inner = as_object(field->type == SHAPE_OBJECTS ? json_array_get(value, index) : value);
+    json_t *inner = as_object(field->type == FIELD_OBJECTS ? json_array_get(value, index) : value);
     switch (field->type) {
-    case SHAPE_BOOL:
+    case FIELD_BOOL:
         return json_boolean(below(3, random));
-    case SHAPE_INTEGER:
+    case FIELD_INTEGER:
         return json_integer((json_int_t)below(3, random));
-    case SHAPE_TEXTS:
+    case FIELD_TEXTS:
         return with_item(value, index, json_string(word_for(field->name, random)));
-    case SHAPE_TEXT_MAP:
-    case SHAPE_QUANTITIES:
+    case FIELD_TEXT_MAP:
+    case FIELD_QUANTITIES:
         member_set_text(inner, word_for(field->name, random),
-                        word_for(field->type == SHAPE_TEXT_MAP ? "entry" : "quantity", random));
+                        word_for(field->type == FIELD_TEXT_MAP ? "entry" : "quantity", random));
         return inner;
-    case SHAPE_OBJECT:
-    case SHAPE_OBJECTS:
+    case FIELD_OBJECT:
+    case FIELD_OBJECTS:
         scramble_shaped(inner, field->fields, random);
-        return field->type == SHAPE_OBJECT ? inner : with_item(value, index, inner);
-    case SHAPE_UNREAD:
+        return field->type == FIELD_OBJECT ? inner : with_item(value, index, inner);
+    case FIELD_UNREAD:
         /* In case the table is wrong, and a rule does read it. */
         if (below(2, random))
             return below(2, random) ? json_true() : inner;
         break;
-    case SHAPE_TEXT:
+    case FIELD_TEXT:
         break;
     }
     return json_string(word_for(field->name, random));
 }
 
 /* How much lies at and below a field: the more, the more often it is chosen. */
-static size_t weight_of(const struct shape *field)
+static size_t weight_of(const struct field *field)
 {
-    size_t weight = field->type == SHAPE_UNREAD ? 1 : 8;
-    for (const struct shape *inner = field->fields; inner && inner->name; inner++)
+    size_t weight = field->type == FIELD_UNREAD ? 1 : 8;
+    for (const struct field *inner = field->fields; inner && inner->name; inner++)
         weight += weight_of(inner) / 2;
     return weight;
 }
 
-void scramble_shaped(json_t *object, const struct shape *fields, unsigned *random)
+void scramble_shaped(json_t *object, const struct field *fields, unsigned *random)
 {
-    const struct shape *field = fields;
+    const struct field *field = fields;
     size_t total = 0;
-    for (const struct shape *other = fields; other->name; other++) {
+    for (const struct field *other = fields; other->name; other++) {
         size_t weight = weight_of(other);
         total += weight;
         if (below(total, random) < weight)

@@ -3,10 +3,10 @@
 #ifndef GPUGATE_FUZZ_SCRAMBLE_H
 #define GPUGATE_FUZZ_SCRAMBLE_H
 
-#include "base/schema.h"
-#include "pod/shape.h"
+#include "codec/schema.h"
+#include "k8s/fields.h"
 
-void scramble_shaped(json_t *object, const struct shape *fields, unsigned *random);
+void scramble_shaped(json_t *object, const struct field *fields, unsigned *random);
 
 /* `value` may be NULL. Returns it, or what replaces it. */
 json_t *scramble_by_schema(json_t *value, const struct schema *schema, unsigned *random);

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "base/glob.h"
-#include "base/yaml_read.h"
+#include "codec/yaml_read.h"
 #include "policy/load.h"
 
 #define INPUT_MEMORY_MAX (512 * MIB)

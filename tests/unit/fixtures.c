@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "base/yaml_read.h"
+#include "codec/yaml_read.h"
 #include "policy/load.h"
 
 json_t *value_of(const char *yaml)

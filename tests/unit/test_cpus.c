@@ -1,7 +1,7 @@
 #include <sched.h>
 
 #include "fixtures.h"
-#include "server/cpus.h"
+#include "webhook/cpus.h"
 
 #define CGROUP "sys/fs/cgroup/"
 #define CPUS 16

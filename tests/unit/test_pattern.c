@@ -1,9 +1,9 @@
 #include <regex.h>
 #include <stdlib.h>
 
-#include "base/pattern.h"
+#include "codec/pattern.h"
 #include "fixtures.h"
-#include "policy/format.h"
+#include "policy/schema.h"
 
 #define TEXTS_PER_PATTERN 3000
 

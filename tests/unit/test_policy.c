@@ -1,8 +1,8 @@
+#include "analysis/lint.h"
+#include "engine/trial.h"
 #include "fixtures.h"
-#include "mutate/vet.h"
-#include "policy/format.h"
-#include "policy/lint.h"
 #include "policy/presets.h"
+#include "policy/schema.h"
 
 #define GRANT "namespaces: [a], serviceAccounts: [b], allow: [privileged]"
 #define EXEMPT "exempt: {namespaces: [kube-system]}\n"
@@ -88,8 +88,8 @@ TEST(the_digest_follows_meaning_and_not_layout)
 TEST(a_day_ends_at_midnight_in_utc)
 {
     time_t end = 0;
-    ck_assert(format_day_end("2026-12-31", &end) && end == NOW);
-    ck_assert(format_day_end("2028-02-29", &end) && !format_day_end("2027-13-01", &end));
+    ck_assert(day_end("2026-12-31", &end) && end == NOW);
+    ck_assert(day_end("2028-02-29", &end) && !day_end("2027-13-01", &end));
 }
 
 static const char *checks_of(const struct policy *policy)

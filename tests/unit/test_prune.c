@@ -1,8 +1,8 @@
 #include "admission/prune.h"
 #include "fixtures.h"
 
-static const struct shape inner[] = {FIELD("x", UNREAD), {0}};
-static const struct shape outer[] = {FIELD("x", UNREAD), FIELD_OF("in", OBJECTS, inner), {0}};
+static const struct field inner[] = {FIELD("x", UNREAD), {0}};
+static const struct field outer[] = {FIELD("x", UNREAD), FIELD_OF("in", OBJECTS, inner), {0}};
 
 /* With ' for ", both ways. NULL if it is not JSON. No byte follows the input. */
 static const char *prune_text(const char *text)

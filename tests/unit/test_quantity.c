@@ -1,5 +1,5 @@
 #include "fixtures.h"
-#include "pod/quantity.h"
+#include "k8s/quantity.h"
 
 TEST(quantities_round_up_and_saturate)
 {

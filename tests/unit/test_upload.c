@@ -1,5 +1,5 @@
 #include "fixtures.h"
-#include "server/upload.h"
+#include "http/upload.h"
 
 static struct upload begin(struct upload_pools *pools, size_t announced, size_t sent)
 {

@@ -1,5 +1,5 @@
-#include "base/yaml_read.h"
-#include "base/yaml_write.h"
+#include "codec/yaml_read.h"
+#include "codec/yaml_write.h"
 #include "fixtures.h"
 
 static const char *fault_in(const char *yaml)

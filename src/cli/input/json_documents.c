@@ -1,9 +1,9 @@
 #include <string.h>
 
 #include "admission/prune.h"
-#include "base/json.h"
 #include "base/text.h"
 #include "cli/input/documents.h"
+#include "codec/json.h"
 
 struct reader {
     struct source *source;

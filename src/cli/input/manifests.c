@@ -4,9 +4,9 @@
 #include <string.h>
 
 #include "base/glob.h"
-#include "base/json.h"
 #include "cli/input/documents.h"
 #include "cli/input/paths.h"
+#include "codec/json.h"
 
 struct reading {
     const struct manifest_visitor *visitor;

@@ -1,5 +1,5 @@
-#include "base/yaml_read.h"
 #include "cli/input/documents.h"
+#include "codec/yaml_read.h"
 
 struct reader {
     struct source *source;

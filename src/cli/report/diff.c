@@ -1,7 +1,7 @@
 #include <string.h>
 
-#include "base/yaml_write.h"
 #include "cli/report/report.h"
+#include "codec/yaml_write.h"
 
 static const char *unescape_token(const char *token)
 {

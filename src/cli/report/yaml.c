@@ -1,6 +1,6 @@
 /* Standard output is for kubectl, so what a person must know goes to standard error. */
-#include "base/yaml_write.h"
 #include "cli/report/report.h"
+#include "codec/yaml_write.h"
 
 static void add_result(struct report *report, const struct result *result)
 {

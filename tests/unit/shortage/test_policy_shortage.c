@@ -4,11 +4,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/yaml_write.h"
+#include "codec/yaml_write.h"
 #include "fixtures.h"
 #include "policy/load.h"
-#include "server/watch.h"
 #include "shortage/faults.h"
+#include "webhook/file_watch.h"
 
 static const char site[] =
     "namespaceSets: {trusted: &names [nvidia]}\n"

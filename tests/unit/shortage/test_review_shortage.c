@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "fixtures.h"
-#include "server/upload.h"
+#include "http/upload.h"
 #include "shortage/faults.h"
 
 #define TEGRA "nodeSelector: {kubernetes.io/arch: arm64}, containers: [{name: a, " ONE_GPU "}, {}]"

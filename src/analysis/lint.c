@@ -1,0 +1,224 @@
+#include "analysis/lint.h"
+
+#include <string.h>
+
+#include "base/arena.h"
+#include "base/glob.h"
+#include "base/text.h"
+
+struct lint {
+    const struct policy *policy;
+    time_t now;
+    struct list findings;
+};
+
+static void report(struct lint *lint, const char *check, const struct node *origin,
+                   const char *message)
+{
+    struct finding *finding = ARENA_NEW(struct finding);
+    *finding = (struct finding){check, origin ? node_place(origin) : "", message};
+    list_add(&lint->findings, finding);
+}
+
+static void lint_wildcards(struct lint *lint, const struct node *origin, const char *subject,
+                           const struct list *namespaces)
+{
+    LIST_EACH (const char, namespace, namespaces)
+        if (strchr(namespace, '*'))
+            report(lint, "wildcard-namespace", origin,
+                   text_format("%s the wildcard namespace \"%s\": tenants must not be able to "
+                               "create a namespace that matches",
+                               subject, namespace));
+}
+
+static void lint_exemptions(struct lint *lint)
+{
+    const struct policy *policy = lint->policy;
+    const struct list *entries = node_items(node_get(policy->merged, "exempt"), "namespaces");
+    lint_wildcards(lint, list_at(entries, 0), "exempt.namespaces holds",
+                   &policy->exempt_namespaces);
+    if (!glob_match_any(&policy->exempt_namespaces, "kube-system"))
+        report(lint, "kube-system-not-exempt", NULL,
+               "kube-system is not exempt, so the cluster's own privileged pods may be refused; "
+               "add it to exempt.namespaces, or lay this policy over a preset");
+}
+
+static const char *find_exempt_controller(const struct policy *policy)
+{
+    static const char *const groups[] = {"system:authenticated", "system:serviceaccounts",
+                                         "system:serviceaccounts:kube-system", NULL};
+    for (const char *const *group = groups; *group; group++)
+        if (glob_match_any(&policy->exempt_groups, *group))
+            return *group;
+    for (const struct kind *kind = kinds; kind->name; kind++)
+        if (kind->controller && glob_match_any(&policy->exempt_users, kind->controller))
+            return kind->controller;
+    return NULL;
+}
+
+static void lint_controllers(struct lint *lint)
+{
+    const char *identity = find_exempt_controller(lint->policy);
+    if (identity)
+        report(lint, "controller-exempt", NULL,
+               text_format("%s is exempt, and the pods of every tenant's workloads are created "
+                           "under that name",
+                           identity));
+}
+
+static void lint_hiding(struct lint *lint, const struct settings *settings,
+                        const struct node *origin)
+{
+    if (settings->hide_gpus && settings->modes[RULE_GPU_BYPASS] != MODE_ENFORCE)
+        report(lint, "hiding-without-bypass", origin,
+               "hideUnrequestedGPUs is on but gpuBypass is not enforced, so a pod can "
+               "set " VISIBLE_DEVICES " itself");
+}
+
+static void lint_settings(struct lint *lint)
+{
+    const struct policy *policy = lint->policy;
+    lint_hiding(lint, &policy->settings, node_get(policy->merged, "hideUnrequestedGPUs"));
+    LIST_EACH (const struct tenant, tenant, &policy->tenants) {
+        struct settings settings = policy->settings;
+        tenant_apply(tenant, &settings);
+        if (tenant->sets_hide_gpus || (tenant->sets_modes & RULE_BIT(RULE_GPU_BYPASS)))
+            lint_hiding(lint, &settings, tenant->origin);
+    }
+}
+
+static const char *why_never_matched(const struct policy *policy, const struct profile *profile)
+{
+    if (profile->resources.given && profile->resources.patterns.count == 0 &&
+        !profile->all_containers)
+        return "match.resources is empty";
+    if (!profile->namespaces.given)
+        return glob_match_any(&policy->exempt_namespaces, "*") ? "every namespace is exempt" : NULL;
+    LIST_EACH (const char, namespace, &profile->namespaces.patterns)
+        if (!glob_match_any(&policy->exempt_namespaces, namespace))
+            return NULL;
+    return profile->namespaces.patterns.count ? "all its namespaces are exempt"
+                                              : "match.namespaces is empty";
+}
+
+static bool exposes_gpus(const struct profile *profile)
+{
+    JSON_EACH (variable, profile->env) {
+        const char *value = member_text(variable, "value");
+        if (text_is(member_text(variable, "name"), VISIBLE_DEVICES))
+            return member(variable, "valueFrom") || (*value && !text_is(value, "void"));
+    }
+    return false;
+}
+
+static void lint_profile(struct lint *lint, const struct profile *profile,
+                         always_skipped_test *why_skipped)
+{
+    const struct node *origin = profile->origin;
+    const struct node *add = node_get(origin, "add");
+    const char *subject = text_format("profile \"%s\"", profile->name);
+    const char *never = why_never_matched(lint->policy, profile);
+    const char *skipped = never ? NULL : why_skipped(lint->policy, profile, lint->now);
+
+    if (never)
+        report(lint, "profile-never-applies", origin,
+               text_format("%s can never apply: %s", subject, never));
+    if (skipped)
+        report(lint, "profile-always-skipped", origin,
+               text_format("%s would always be skipped: %s", subject, skipped));
+    if (!add || add->pairs.values.count == 0)
+        report(lint, "no-effect", origin, text_format("%s adds nothing", subject));
+    if (profile->run_as_image_user && !profile->privileged)
+        report(
+            lint, "no-effect", origin,
+            text_format("%s sets runAsImageUser, which does nothing without privileged", subject));
+    if (profile->all_containers && profile->resources.given)
+        report(lint, "no-effect", origin,
+               text_format("%s sets match.resources, which does nothing with containers: all",
+                           subject));
+    if (exposes_gpus(profile) && !profile->privileged)
+        report(lint, "visible-devices-added", origin,
+               text_format("%s adds " VISIBLE_DEVICES " to unprivileged containers; it overrides "
+                           "the device plugin and can expose every GPU of the node",
+                           subject));
+    if (*profile->account)
+        lint_wildcards(lint, origin, text_format("%s assigns an account in", subject),
+                       &profile->namespaces.patterns);
+}
+
+static bool is_enforced_in_all(const struct policy *policy, const struct list *namespaces,
+                               enum rule_id rule)
+{
+    LIST_EACH (const char, namespace, namespaces)
+        if (policy_scope(policy, namespace, 0).settings.modes[rule] != MODE_ENFORCE)
+            return false;
+    return true;
+}
+
+static void lint_narrowing(struct lint *lint, const struct grant *grant, const char *key,
+                           enum rule_id rule)
+{
+    if (!node_get(grant->origin, key))
+        return;
+    if (!(grant->allowed & RULE_BIT(rule)))
+        report(lint, "no-effect", grant->origin,
+               text_format("grant \"%s\" lists %s but does not allow %s", grant->name, key,
+                           rule_names[rule]));
+    else if (!is_enforced_in_all(lint->policy, &grant->namespaces, rule))
+        report(lint, "narrowing-not-enforced", grant->origin,
+               text_format("grant \"%s\" lists %s, but %s is not enforced there, so pods may use "
+                           "others too",
+                           grant->name, key, rule_names[rule]));
+}
+
+static void lint_grant(struct lint *lint, const struct grant *grant)
+{
+    if (grant_has_expired(grant, lint->now)) {
+        report(lint, "expired-grant", grant->origin,
+               text_format("grant \"%s\" expired after %s", grant->name, grant->last_day));
+        return;
+    }
+    lint_wildcards(lint, grant->origin, text_format("grant \"%s\" holds in", grant->name),
+                   &grant->namespaces);
+    lint_narrowing(lint, grant, "hostPaths", RULE_HOST_PATH);
+    lint_narrowing(lint, grant, "capabilities", RULE_CAPABILITIES);
+}
+
+/* Either is most often a misspelling, which leaves the original in force. */
+static void lint_names(struct lint *lint)
+{
+    const struct policy *policy = lint->policy;
+    LIST_EACH (const struct pair, set, node_pairs(policy->merged, "namespaceSets"))
+        if (!map_get(&policy->used_sets, set->key->text))
+            report(lint, "unused-set", set->key,
+                   text_format("namespace set \"%s\" is never used%s", set->key->text,
+                               text_suggest(set->key->text, &policy->used_sets.values)));
+    LIST_EACH (const struct node, entry, &policy->oddities.unmatched_drops)
+        report(lint, "nothing-disabled", entry,
+               text_format("\"%s\" is disabled, but no earlier file has an entry of that name",
+                           node_text(entry, "name")));
+}
+
+static void lint_order(struct lint *lint)
+{
+    const struct node *relaxed = lint->policy->oddities.relaxed_by_preset;
+    if (relaxed)
+        report(lint, "preset-order", relaxed,
+               "a preset that comes later relaxes this mode; name the platform's preset first, "
+               "then multi-tenant, then your files");
+}
+
+struct list policy_lint(const struct policy *policy, time_t now, always_skipped_test *why_skipped)
+{
+    struct lint lint = {.policy = policy, .now = now};
+    lint_names(&lint);
+    lint_order(&lint);
+    lint_exemptions(&lint);
+    lint_controllers(&lint);
+    lint_settings(&lint);
+    LIST_EACH (const struct profile, profile, &policy->profiles)
+        lint_profile(&lint, profile, why_skipped);
+    LIST_EACH (const struct grant, grant, &policy->grants)
+        lint_grant(&lint, grant);
+    return lint.findings;
+}

@@ -1,0 +1,69 @@
+#include "analysis/lint.h"
+#include "base/text.h"
+
+/* Each of these alone can make a pod root on its node. */
+static const enum rule_id powerful[] = {RULE_PRIVILEGED, RULE_HOST_NAMESPACES, RULE_HOST_PATH,
+                                        RULE_CAPABILITIES, RULE_HOST_PROCESS};
+
+static const char *shown(const struct list *texts)
+{
+    return text_escape(text_join(texts, ", "), 2000);
+}
+
+static void add_unenforced(struct list *routes, const struct settings *settings, rule_set among,
+                           const char *where)
+{
+    struct list names = {0};
+    for (size_t i = 0; i < sizeof powerful / sizeof *powerful; i++)
+        if ((among & RULE_BIT(powerful[i])) && settings->modes[powerful[i]] != MODE_ENFORCE)
+            list_add(&names, rule_names[powerful[i]]);
+    if (names.count)
+        list_add(routes, text_format("any pod in %s may use %s (not enforced)", where,
+                                     text_join(&names, ", ")));
+}
+
+static const char *describe_grant(const struct grant *grant)
+{
+    struct list allowed = node_texts(grant->origin, "allow");
+    struct buffer route = {0};
+    buffer_format(&route, "whoever creates pods in %s, as service account %s, may use %s",
+                  shown(&grant->namespaces), shown(&grant->accounts), shown(&allowed));
+    if (grant->images.given)
+        buffer_format(&route, ", with images %s", shown(&grant->images.patterns));
+    if (*grant->last_day)
+        buffer_format(&route, ", through %s", grant->last_day);
+    buffer_format(&route, " (grant \"%s\")", grant->name);
+    return buffer_text(&route);
+}
+
+struct list policy_privilege_routes(const struct policy *policy, time_t now)
+{
+    struct list routes = {0};
+    if (policy->exempt_namespaces.count)
+        list_add(&routes, text_format("any pod in %s (exempt)", shown(&policy->exempt_namespaces)));
+    if (policy->exempt_users.count)
+        list_add(&routes, text_format("user %s, anywhere (exempt)", shown(&policy->exempt_users)));
+    if (policy->exempt_groups.count)
+        list_add(&routes,
+                 text_format("members of %s, anywhere (exempt)", shown(&policy->exempt_groups)));
+
+    add_unenforced(&routes, &policy->settings, rule_set_named("*"),
+                   policy->tenants.count ? "any namespace that no tenant entry tightens"
+                                         : "any namespace");
+    LIST_EACH (const struct tenant, tenant, &policy->tenants)
+        if (tenant->namespaces.count)
+            add_unenforced(&routes, &tenant->settings, tenant->sets_modes,
+                           shown(&tenant->namespaces));
+
+    LIST_EACH (const struct grant, grant, &policy->grants)
+        if (!grant_has_expired(grant, now) && grant->allowed && grant->namespaces.count &&
+            grant->accounts.count)
+            list_add(&routes, describe_grant(grant));
+    LIST_EACH (const struct profile, profile, &policy->profiles)
+        if (*profile->account && profile->namespaces.patterns.count)
+            list_add(&routes, text_format("pods in %s are given service account %s unasked "
+                                          "(profile \"%s\")",
+                                          shown(&profile->namespaces.patterns), profile->account,
+                                          profile->name));
+    return routes;
+}

@@ -1,0 +1,41 @@
+#include "codec/json.h"
+
+#include <stdint.h>
+
+json_t *member(const json_t *object, const char *key)
+{
+    json_t *value = json_object_get(object, key);
+    return json_is_null(value) ? NULL : value;
+}
+
+const char *member_text(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+bool member_true(const json_t *object, const char *key)
+{
+    const json_t *value = json_object_get(object, key);
+    return json_is_true(value);
+}
+
+json_t *number_to_json(double number)
+{
+    bool whole = number > -9e18 && number < 9e18 && number == (double)(json_int_t)number;
+    return whole ? json_integer((json_int_t)number) : json_real(number);
+}
+
+/* jansson leaves this count alone. It marks its own true, false and null with it. */
+json_t *json_share(json_t *json)
+{
+    const char *key;
+    json_t *child;
+    json_object_foreach (json, key, child)
+        json_share(child);
+    JSON_EACH (item, json)
+        json_share(item);
+    if (json && json->refcount != SIZE_MAX)
+        json->refcount = SIZE_MAX;
+    return json;
+}

@@ -1,0 +1,31 @@
+/* Finds the grant that covers a violation. One grant must cover all of it: grants never pool. */
+#ifndef GPUGATE_ENGINE_GRANTS_H
+#define GPUGATE_ENGINE_GRANTS_H
+
+#include "engine/rules/rule.h"
+
+/* The search for one pod. Set `scope` and `pod`; the rest is filled in at first use. */
+struct grant_search {
+    const struct scope *scope;
+    const struct pod *pod;
+    bool prepared;
+    struct list candidates; /* the grants of this namespace */
+};
+
+/* NULL if the violation stands for pods of `account`. */
+const struct grant *grants_find(struct grant_search *search, const char *account,
+                                const struct violation *violation);
+
+/* For a violation that stands: what else its author can do, as the end of a sentence. Names only
+ * grants and accounts of the pod's own namespace. */
+const char *grants_advise(struct grant_search *search, const char *account,
+                          const struct violation *violation);
+
+/* Adds to `notes` why each grant of the policy does or does not cover the violation. */
+void grants_explain(struct grant_search *search, const char *account,
+                    const struct violation *violation, struct list *notes);
+
+/* Whether the grant allows the rule, path and capability, whatever the pod. */
+bool grant_allows(const struct grant *grant, const struct violation *violation);
+
+#endif

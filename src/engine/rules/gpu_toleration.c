@@ -1,0 +1,33 @@
+/* A pod without a GPU that lands on a GPU node takes CPU and memory that GPU pods need. */
+#include "engine/rules/rule.h"
+
+static bool tolerates_gpu_taint(const struct policy *policy, const json_t *toleration)
+{
+    const char *key = member_text(toleration, "key");
+    const char *effect = member_text(toleration, "effect");
+    if (*key)
+        return policy_is_gpu(policy, key);
+    /* GPU taints are NoSchedule on every platform. */
+    return !*effect || text_is(effect, "NoSchedule");
+}
+
+static void check(struct inspection *inspection)
+{
+    const struct policy *policy = inspection->scope->policy;
+    const json_t *tolerations = member(inspection->pod->spec, "tolerations");
+    if (!tolerations)
+        return;
+    POD_EACH_CONTAINER (container, inspection->requester)
+        if (policy_will_request_gpu(policy, container))
+            return;
+    JSON_EACH (toleration, tolerations) {
+        const char *key = member_text(toleration, "key");
+        if (tolerates_gpu_taint(policy, toleration))
+            rule_report(inspection, NULL, text_format("spec.tolerations[%zu]", toleration_at), key,
+                        text_format("requests no GPU but tolerates %s",
+                                    *key ? text_quote(key) : "every taint"));
+    }
+}
+
+const struct rule rule_gpu_toleration = {.check_pod = check,
+                                         .remedy = "Tolerate only the taints that it needs"};

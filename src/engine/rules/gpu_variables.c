@@ -1,0 +1,56 @@
+#include "engine/rules/gpu_variables.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "codec/json.h"
+#include "policy/policy.h"
+
+enum opens_when { UNLESS_VOID, UNLESS_EMPTY, IF_ENABLED };
+
+static const struct {
+    const char *name;
+    bool is_prefix;
+    enum opens_when opens_when;
+} variables[] = {
+    /* `none` is not harmless: on a Jetson it still injects the GPU. */
+    {VISIBLE_DEVICES, false, UNLESS_VOID},
+    /* Docker Swarm's variables win over the one above, where a node is set to read them. */
+    {"DOCKER_RESOURCE_", true, UNLESS_EMPTY},
+    {"NVIDIA_MIG_CONFIG_DEVICES", false, UNLESS_EMPTY},
+    {"NVIDIA_MIG_MONITOR_DEVICES", false, UNLESS_EMPTY},
+    {"NVIDIA_IMEX_CHANNELS", false, UNLESS_EMPTY},
+    {"NVIDIA_GDS", false, IF_ENABLED},
+    {"NVIDIA_MOFED", false, IF_ENABLED},
+    {"NVIDIA_GDRCOPY", false, IF_ENABLED},
+    {"NVIDIA_NVSWITCH", false, IF_ENABLED},
+};
+
+#define VARIABLE_COUNT (sizeof variables / sizeof *variables)
+
+static bool value_opens(const char *value, enum opens_when opens_when)
+{
+    if (opens_when == IF_ENABLED)
+        return text_is(value, "enabled") || strstr(value, "$(") || strstr(value, TEXT_NUL);
+    return *value && !(opens_when == UNLESS_VOID && text_is(value, "void"));
+}
+
+bool gpu_variable_opens_devices(const json_t *variable)
+{
+    const char *name = member_text(variable, "name");
+    for (size_t i = 0; i < VARIABLE_COUNT; i++)
+        if (variables[i].is_prefix ? text_starts(name, variables[i].name)
+                                   : text_is(name, variables[i].name))
+            return member(variable, "valueFrom") ||
+                   value_opens(member_text(variable, "value"), variables[i].opens_when);
+    return false;
+}
+
+bool gpu_variable_could_start_with(const char *prefix)
+{
+    for (size_t i = 0; i < VARIABLE_COUNT; i++)
+        if (text_starts(variables[i].name, prefix) ||
+            (variables[i].is_prefix && text_starts(prefix, variables[i].name)))
+            return true;
+    return false;
+}

@@ -1,0 +1,249 @@
+#include "k8s/fields.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "codec/json.h"
+#include "k8s/quantity.h"
+
+/* clang-format off */
+static const struct field typed[] = {FIELD("type", TEXT), {0}};
+static const struct field named[] = {FIELD("name", TEXT), {0}};
+static const struct field hosted[] = {FIELD("host", TEXT), {0}};
+
+static const struct field handler[] = {
+    FIELD_OF("httpGet", OBJECT, hosted),
+    FIELD_OF("tcpSocket", OBJECT, hosted),
+    FIELD("exec", UNREAD),
+    {0},
+};
+
+/* The fields of a pod's and of a container's, together. */
+static const struct field security_context[] = {
+    FIELD("privileged", BOOL),
+    FIELD("allowPrivilegeEscalation", BOOL),
+    FIELD("procMount", TEXT),
+    FIELD_OF("capabilities", OBJECT, FIELDS(FIELD("add", TEXTS), FIELD("drop", UNREAD))),
+    FIELD_OF("appArmorProfile", OBJECT, typed),
+    FIELD_OF("seccompProfile", OBJECT, typed),
+    FIELD_OF("seLinuxOptions", OBJECT,
+             FIELDS(FIELD("type", TEXT), FIELD("user", TEXT), FIELD("role", TEXT))),
+    FIELD_OF("windowsOptions", OBJECT, FIELDS(FIELD("hostProcess", BOOL))),
+    FIELD_OF("sysctls", OBJECTS, named),
+    FIELD("supplementalGroups", UNREAD),
+    {0},
+};
+
+static const struct field container[] = {
+    FIELD("name", TEXT),
+    FIELD("image", TEXT),
+    FIELD("restartPolicy", TEXT),
+    FIELD_OF("env", OBJECTS, FIELDS(
+        FIELD("name", TEXT),
+        FIELD("value", TEXT),
+        FIELD_OF("valueFrom", OBJECT, FIELDS(
+            FIELD("fieldRef", UNREAD),
+            FIELD("resourceFieldRef", UNREAD),
+            FIELD("configMapKeyRef", UNREAD),
+            FIELD("secretKeyRef", UNREAD))))),
+    FIELD_OF("envFrom", OBJECTS, FIELDS(FIELD("prefix", TEXT))),
+    FIELD_OF("resources", OBJECT,
+             FIELDS(FIELD("limits", QUANTITIES), FIELD("requests", QUANTITIES))),
+    FIELD_OF("ports", OBJECTS, FIELDS(
+        FIELD("hostPort", INTEGER), FIELD("containerPort", INTEGER), FIELD("protocol", UNREAD))),
+    FIELD_OF("volumeMounts", OBJECTS,
+             FIELDS(FIELD("name", TEXT), FIELD("mountPath", TEXT), FIELD("readOnly", BOOL))),
+    FIELD_OF("volumeDevices", OBJECTS, FIELDS(FIELD("name", TEXT), FIELD("devicePath", TEXT))),
+    FIELD_OF("securityContext", OBJECT, security_context),
+    FIELD_OF("livenessProbe", OBJECT, handler),
+    FIELD_OF("readinessProbe", OBJECT, handler),
+    FIELD_OF("startupProbe", OBJECT, handler),
+    FIELD_OF("lifecycle", OBJECT,
+             FIELDS(FIELD_OF("postStart", OBJECT, handler), FIELD_OF("preStop", OBJECT, handler))),
+    FIELD("command", UNREAD),
+    FIELD("args", UNREAD),
+    FIELD("workingDir", UNREAD),
+    FIELD("imagePullPolicy", UNREAD),
+    FIELD("terminationMessagePath", UNREAD),
+    FIELD("terminationMessagePolicy", UNREAD),
+    {0},
+};
+
+static const struct field volume[] = {
+    FIELD("name", TEXT),
+    FIELD_OF("hostPath", OBJECT, FIELDS(FIELD("path", TEXT), FIELD("type", TEXT))),
+    FIELD_OF("emptyDir", OBJECT, FIELDS(FIELD("medium", TEXT))),
+    FIELD("projected", UNREAD),
+    FIELD("configMap", UNREAD),
+    FIELD("secret", UNREAD),
+    FIELD("downwardAPI", UNREAD),
+    FIELD("persistentVolumeClaim", UNREAD),
+    FIELD("ephemeral", UNREAD),
+    FIELD("csi", UNREAD),
+    FIELD("flexVolume", UNREAD),
+    {0},
+};
+
+static const struct field node_selector_term[] = {
+    FIELD_OF("matchExpressions", OBJECTS,
+             FIELDS(FIELD("key", TEXT), FIELD("operator", TEXT), FIELD("values", TEXTS))),
+    {0},
+};
+
+static const struct field affinity[] = {
+    FIELD_OF("nodeAffinity", OBJECT, FIELDS(
+        FIELD_OF("requiredDuringSchedulingIgnoredDuringExecution", OBJECT,
+                 FIELDS(FIELD_OF("nodeSelectorTerms", OBJECTS, node_selector_term))),
+        FIELD("preferredDuringSchedulingIgnoredDuringExecution", UNREAD))),
+    FIELD("podAffinity", UNREAD),
+    FIELD("podAntiAffinity", UNREAD),
+    {0},
+};
+
+static const struct field spec[] = {
+    FIELD_OF("initContainers", OBJECTS, container),
+    FIELD_OF("containers", OBJECTS, container),
+    FIELD_OF("ephemeralContainers", OBJECTS, container),
+    FIELD_OF("volumes", OBJECTS, volume),
+    FIELD_OF("securityContext", OBJECT, security_context),
+    FIELD_OF("tolerations", OBJECTS, FIELDS(
+        FIELD("key", TEXT),
+        FIELD("operator", TEXT),
+        FIELD("value", TEXT),
+        FIELD("effect", TEXT),
+        FIELD("tolerationSeconds", INTEGER))),
+    FIELD("nodeName", TEXT),
+    FIELD("nodeSelector", TEXT_MAP),
+    FIELD_OF("affinity", OBJECT, affinity),
+    FIELD("serviceAccountName", TEXT),
+    FIELD("serviceAccount", TEXT),
+    FIELD("runtimeClassName", TEXT),
+    FIELD_OF("imagePullSecrets", OBJECTS, named),
+    FIELD("hostNetwork", BOOL),
+    FIELD("hostPID", BOOL),
+    FIELD("hostIPC", BOOL),
+    FIELD_OF("os", OBJECT, named),
+    FIELD("restartPolicy", UNREAD),
+    FIELD("terminationGracePeriodSeconds", UNREAD),
+    FIELD("dnsPolicy", UNREAD),
+    FIELD("schedulerName", UNREAD),
+    FIELD("priority", UNREAD),
+    FIELD("preemptionPolicy", UNREAD),
+    FIELD("enableServiceLinks", UNREAD),
+    FIELD("hostAliases", UNREAD),
+    FIELD("topologySpreadConstraints", UNREAD),
+    {0},
+};
+
+const struct field pod_fields[] = {
+    FIELD_OF("metadata", OBJECT, FIELDS(
+        FIELD("name", TEXT),
+        FIELD("generateName", TEXT),
+        FIELD("labels", TEXT_MAP),
+        FIELD("annotations", TEXT_MAP),
+        FIELD("namespace", UNREAD), /* the request's counts */
+        FIELD("uid", UNREAD),
+        FIELD("creationTimestamp", UNREAD),
+        FIELD("managedFields", UNREAD),
+        FIELD("ownerReferences", UNREAD),
+        FIELD("finalizers", UNREAD))),
+    FIELD_OF("spec", OBJECT, spec),
+    FIELD("status", UNREAD),
+    {0},
+};
+/* clang-format on */
+
+/* Says what kind of value was found and never the value, which may be a variable's. */
+static bool expect(bool holds, const json_t *value, const char *wanted, struct error *error)
+{
+    static const char *const found[] = {
+        [JSON_OBJECT] = "a map",     [JSON_ARRAY] = "a list",    [JSON_STRING] = "text",
+        [JSON_INTEGER] = "a number", [JSON_REAL] = "a fraction", [JSON_TRUE] = "true",
+        [JSON_FALSE] = "false",      [JSON_NULL] = "null",
+    };
+    return holds || error_set(error, " must be %s, not %s", wanted, found[json_typeof(value)]);
+}
+
+static bool check_object(const struct field *fields, const json_t *value, struct error *error)
+{
+    return expect(json_is_object(value), value, "a map", error) &&
+           (fields_check(fields, value, error) || error_prefix(error, "."));
+}
+
+static bool check_list(const struct field *field, const json_t *value, struct error *error)
+{
+    if (!expect(json_is_array(value), value, "a list", error))
+        return false;
+    JSON_EACH (item, value) {
+        bool fits = field->type == FIELD_TEXTS ? expect(json_is_string(item), item, "text", error)
+                                               : check_object(field->fields, item, error);
+        if (!fits)
+            return error_prefix(error, "[%zu]", item_at);
+    }
+    return true;
+}
+
+static bool check_entry(const struct field *field, const json_t *entry, struct error *error)
+{
+    int64_t unused = 0;
+    if (field->type == FIELD_TEXT_MAP)
+        return expect(json_is_string(entry) || json_is_null(entry), entry, "text", error);
+    return quantity_parse(entry, &unused) ||
+           error_set(error, " must be a quantity, such as 1 or 2Gi, not %s",
+                     text_escape(json_to_line(entry), TEXT_SHOWN_MAX));
+}
+
+static bool check_map(const struct field *field, json_t *value, struct error *error)
+{
+    if (!expect(json_is_object(value), value, "a map", error))
+        return false;
+    const char *key;
+    json_t *entry;
+    json_object_foreach (value, key, entry)
+        if (!check_entry(field, entry, error))
+            return error_prefix(error, "[%s]", text_quote(key));
+    return true;
+}
+
+static bool check_field(const struct field *field, json_t *value, struct error *error)
+{
+    switch (field->type) {
+    case FIELD_TEXT:
+        return expect(json_is_string(value), value, "text", error);
+    case FIELD_BOOL:
+        return expect(json_is_boolean(value), value, "true or false", error);
+    case FIELD_INTEGER:
+        return expect(json_is_integer(value), value, "a whole number", error);
+    case FIELD_TEXTS:
+    case FIELD_OBJECTS:
+        return check_list(field, value, error);
+    case FIELD_TEXT_MAP:
+    case FIELD_QUANTITIES:
+        return check_map(field, value, error);
+    case FIELD_OBJECT:
+        return check_object(field->fields, value, error);
+    case FIELD_UNREAD:
+        break;
+    }
+    return true;
+}
+
+const struct field *fields_find(const struct field *fields, const char *key, size_t length)
+{
+    for (; fields && fields->name; fields++)
+        if (fields->length == length && memcmp(fields->name, key, length) == 0)
+            return fields;
+    return NULL;
+}
+
+bool fields_check(const struct field *fields, const json_t *object, struct error *error)
+{
+    const char *key;
+    json_t *value;
+    json_object_foreach ((json_t *)object, key, value) {
+        const struct field *field = fields_find(fields, key, strlen(key));
+        if (field && !json_is_null(value) && !check_field(field, value, error))
+            return error_prefix(error, "%s", key);
+    }
+    return true;
+}

@@ -1,0 +1,199 @@
+#include "policy/schema.h"
+
+#include "base/glob.h"
+#include "base/text.h"
+#include "policy/pod_values.h"
+#include "policy/rule_table.h"
+
+#define SECONDS_PER_DAY 86400
+#define ENTRY_NAME "[A-Za-z0-9][-A-Za-z0-9_.]*"
+
+bool day_end(const char *day, time_t *end)
+{
+    struct tm parts = {0};
+    if (!strptime(day, "%Y-%m-%d", &parts))
+        return false;
+    int day_of_month = parts.tm_mday;
+    *end = timegm(&parts) + SECONDS_PER_DAY;
+    return parts.tm_mday == day_of_month;
+}
+
+static bool check_day(const struct node *node, struct error *error)
+{
+    time_t end = 0;
+    return day_end(node->text, &end) ||
+           node_error(node, error, "there is no such day as %s", node->text);
+}
+
+static bool check_additions(const struct node *add, struct error *error)
+{
+    struct map names = {0};
+    LIST_EACH (const struct node, variable, node_items(add, "env"))
+        if (!set_add(&names, node_text(variable, "name")))
+            return node_error(variable, error, "variable %s is added twice",
+                              text_quote(node_text(variable, "name")));
+
+    struct map paths = {0};
+    if (node_get(add, "sharedMemory"))
+        set_add(&paths, "/dev/shm");
+    LIST_EACH (const struct node, mount, node_items(add, "hostMounts")) {
+        const char *path = node_text(mount, node_get(mount, "mountPath") ? "mountPath" : "path");
+        if (!set_add(&paths, path_clean(path)))
+            return node_error(mount, error, "two things are mounted at %s", text_quote(path));
+    }
+    return true;
+}
+
+static bool check_profile(const struct node *profile, struct error *error)
+{
+    const struct node *add = node_get(profile, "add");
+    const char *power = node_get(add, "serviceAccountName")        ? "serviceAccountName"
+                        : node_true(add, "privileged")             ? "privileged"
+                        : node_items(add, "hostMounts")->count > 0 ? "hostMounts"
+                                                                   : NULL;
+    if (!power || node_true(profile, "disabled") ||
+        node_get(node_get(profile, "match"), "namespaces"))
+        return true;
+    return node_error(profile, error,
+                      "profile %s adds %s, so it must name match.namespaces: whoever may create "
+                      "pods there gets it",
+                      text_quote(node_text(profile, "name")), power);
+}
+
+static bool check_grant(const struct node *grant, struct error *error)
+{
+    static const char *const needed[] = {"namespaces", "serviceAccounts", "allow", NULL};
+    if (node_true(grant, "disabled"))
+        return node_get(grant, "name") ||
+               node_error(grant, error, "a disabled grant needs the name of the one to drop");
+    for (const char *const *key = needed; *key; key++)
+        if (!node_get(grant, *key))
+            return node_error(grant, error, "a grant needs the key \"%s\"", *key);
+    return true;
+}
+
+/* clang-format off */
+const struct schema schema_day = {
+    SCHEMA_TEXT, .pattern = "^[0-9]{4}-[0-9]{2}-[0-9]{2}$", .check = check_day,
+    .what = "a day such as 2027-06-30"};
+
+static const struct schema entry_name = {
+    SCHEMA_TEXT, .pattern = "^" ENTRY_NAME "$",
+    .what = "a name of letters, digits, \"-\", \"_\" and \".\""};
+
+static const struct schema namespaces = {SCHEMA_LIST, .item = &(const struct schema){
+    SCHEMA_TEXT, .pattern = "^(@" ENTRY_NAME "|[a-z0-9*]([-a-z0-9*]*[a-z0-9*])?)$",
+    .what = "a namespace, a pattern with *, or \"@set\""}};
+
+static const struct schema accounts = {SCHEMA_LIST, .item = &(const struct schema){
+    SCHEMA_TEXT, .pattern = "^[a-z0-9*]([-a-z0-9.*]*[a-z0-9*])?$",
+    .what = "a service account's name without its namespace, or a pattern with *"}};
+
+static const struct schema resources = {SCHEMA_LIST, .item = &(const struct schema){
+    SCHEMA_TEXT, .pattern = "^[A-Za-z0-9*][-A-Za-z0-9_./*]*$",
+    .what = "a resource such as nvidia.com/gpu, or a pattern with *"}};
+
+static const struct schema label_patterns = {
+    SCHEMA_MAP, .key = &schema_qualified_name, .item = &(const struct schema){
+    SCHEMA_TEXT, .pattern = "^([A-Za-z0-9*]([-A-Za-z0-9_.*]*[A-Za-z0-9*])?)?$", .max_length = 63,
+    .what = "a label value, or a pattern with *"}};
+
+static const struct schema rules = {
+    SCHEMA_MAP,
+    .key = &(const struct schema){SCHEMA_TEXT, .choices = rule_names, .what = "rule"},
+    .item = &(const struct schema){SCHEMA_TEXT, .choices = mode_names, .what = "mode"}};
+
+static const struct schema allowed_rules = {SCHEMA_LIST, .item = &(const struct schema){
+    SCHEMA_TEXT, .choices = (const char *const[]){RULE_TABLE(RULE_NAME) "baseline", "*", NULL},
+    .what = "rule"}};
+
+static const struct schema match = {SCHEMA_RECORD, .fields = SCHEMA_FIELDS{
+    {"namespaces", &namespaces, "Where the profile applies. Default: everywhere."},
+    {"labels", &label_patterns, "Labels that the pod must have."},
+    {"nodeLabels", &label_patterns,
+     "Node labels to which the pod's nodeSelector or required affinity must confine it."},
+    {"resources", &resources, "A container must request one. Default: every GPU resource."},
+    {"containers", SCHEMA_ONE_OF("requesting", "all"),
+     "Which containers get the additions. With all, the pod need request nothing."},
+    {0}}};
+
+static const struct schema add = {SCHEMA_RECORD, .check = check_additions, .fields = SCHEMA_FIELDS{
+    {"env", SCHEMA_LIST_OF(&schema_variable), "Variables that the container does not set itself."},
+    {"tolerations", SCHEMA_LIST_OF(&schema_toleration), "Added unless the pod's own cover them."},
+    {"nodeSelector",
+     &(const struct schema){SCHEMA_MAP, .key = &schema_qualified_name, .item = &schema_label_value},
+     "Keys that the pod does not set itself."},
+    {"runtimeClassName", &schema_object_name, "For a pod that names none. It must exist."},
+    {"serviceAccountName", &schema_object_name,
+     "Replaces the account default. It must exist in each namespace."},
+    {"imagePullSecrets", SCHEMA_LIST_OF(&schema_pull_secret), "Added to the pod's own."},
+    {"privileged", &schema_bool, "Makes the containers privileged. Needs a grant."},
+    {"runAsImageUser", &schema_bool,
+     "With privileged, on OpenShift: drops the stamped runAsUser and runAsNonRoot."},
+    {"hostMounts", SCHEMA_LIST_OF(&schema_host_mount), "Paths of the node. Needs a grant."},
+    {"sharedMemory", &schema_size, "The size of a memory-backed /dev/shm."},
+    {0}}};
+
+static const struct schema profile = {SCHEMA_RECORD, .check = check_profile, .fields = SCHEMA_FIELDS{
+    {"name", &entry_name, "Replaces an earlier profile of this name.", SCHEMA_REQUIRED},
+    {"disabled", &schema_bool, "Drops an earlier profile of this name."},
+    {"match", &match, "All must hold. Default: every pod that requests a GPU."},
+    {"add", &add, "What matching pods get."},
+    {0}}};
+
+static const struct schema granted_path = {SCHEMA_RECORD, .fields = SCHEMA_FIELDS{
+    {"path", &schema_absolute_path, "Covers what is below it too. * stops at /.", SCHEMA_REQUIRED},
+    {"readOnly", &schema_bool, "Every mount of it must be read-only."},
+    {0}}};
+
+static const struct schema grant = {SCHEMA_RECORD, .check = check_grant, .fields = SCHEMA_FIELDS{
+    {"name", &entry_name, "Replaces an earlier grant of this name."},
+    {"disabled", &schema_bool, "Drops an earlier grant of this name."},
+    {"namespaces", &namespaces, "Where it holds. Tenants must not be able to create these."},
+    {"serviceAccounts", &accounts, "The pods' accounts."},
+    {"allow", &allowed_rules, "The rules that they may break."},
+    {"hostPaths", SCHEMA_LIST_OF(&granted_path), "Only these host paths. Default: any."},
+    {"capabilities", SCHEMA_LIST_OF(&schema_name), "Only these capabilities. Default: any."},
+    {"images", SCHEMA_LIST_OF(&schema_name), "Only these images. Default: any."},
+    {"expires", &schema_day, "The last day on which it holds, in UTC."},
+    {0}}};
+
+#define MAX_GPUS_HELP "The most GPUs that one pod may request."
+#define HIDE_HELP "Sets NVIDIA_VISIBLE_DEVICES=void in containers that request no GPU."
+#define RULES_HELP "Each rule's mode. baseline names eleven at once; a named one wins."
+
+static const struct schema tenant = {SCHEMA_RECORD, .fields = SCHEMA_FIELDS{
+    {"namespaces", &namespaces, "Where these settings apply.", SCHEMA_REQUIRED},
+    {"rules", &rules, RULES_HELP},
+    {"maxGPUsPerPod", &schema_count, MAX_GPUS_HELP},
+    {"hideUnrequestedGPUs", &schema_bool, HIDE_HELP},
+    {0}}};
+
+static const struct schema exempt = {SCHEMA_RECORD, .fields = SCHEMA_FIELDS{
+    {"namespaces", &namespaces, "Tenants must not be able to create these.", SCHEMA_MAY_BE_NULL},
+    {"users", SCHEMA_LIST_OF(&schema_name), "Requesters, not pods' accounts.", SCHEMA_MAY_BE_NULL},
+    {"groups", SCHEMA_LIST_OF(&schema_name), "Requesters' groups.", SCHEMA_MAY_BE_NULL},
+    {0}}};
+
+/* A key with no value counts as absent only where that allows nothing: a grant's `hostPaths:` whose
+ * entries are commented out must not come to mean any path. */
+const struct schema policy_schema = {SCHEMA_RECORD, .fields = SCHEMA_FIELDS{
+    {"apiVersion", SCHEMA_ONE_OF(POLICY_API_VERSION), "May be left out."},
+    {"kind", SCHEMA_ONE_OF(POLICY_KIND), "May be left out."},
+    {"namespaceSets", &(const struct schema){SCHEMA_MAP, .key = &entry_name, .item = &namespaces},
+     "Named lists of namespaces, used as \"@name\".", SCHEMA_MAY_BE_NULL},
+    {"gpuResources", &resources,
+     "Besides nvidia.com/gpu, nvidia.com/gpu.shared and nvidia.com/mig-*.", SCHEMA_MAY_BE_NULL},
+    {"renameResources", &(const struct schema){SCHEMA_MAP, .key = &schema_qualified_name,
+                                               .item = &schema_extended_resource},
+     "New resource names by old ones.", SCHEMA_MAY_BE_NULL},
+    {"hideUnrequestedGPUs", &schema_bool, HIDE_HELP},
+    {"maxGPUsPerPod", &schema_count, MAX_GPUS_HELP},
+    {"exempt", &exempt, "Pods that are neither changed nor judged.", SCHEMA_MAY_BE_NULL},
+    {"profiles", SCHEMA_LIST_OF(&profile), "What matching pods get.", SCHEMA_MAY_BE_NULL},
+    {"rules", &rules, RULES_HELP, SCHEMA_MAY_BE_NULL},
+    {"tenants", SCHEMA_LIST_OF(&tenant),
+     "Settings for some namespaces. Every match applies, in order.", SCHEMA_MAY_BE_NULL},
+    {"grants", SCHEMA_LIST_OF(&grant), "Who may break which rules.", SCHEMA_MAY_BE_NULL},
+    {0}}};
+/* clang-format on */

@@ -1,0 +1,17 @@
+/* Makes a certificate authority and a serving certificate, for `gpugate certs`. */
+#ifndef GPUGATE_TLS_AUTHORITY_H
+#define GPUGATE_TLS_AUTHORITY_H
+
+#include "base/text.h"
+
+/* All PEM. The authority's key is thrown away, so nothing else can ever be signed with it. */
+struct issued {
+    const char *authority;
+    const char *certificate;
+    const char *key;
+};
+
+bool issue_certificates(const struct list *dns_names, const struct list *addresses, int days,
+                        struct issued *issued, struct error *error);
+
+#endif

@@ -1,0 +1,30 @@
+/* The serving certificate, and the check of clients' certificates. */
+#ifndef GPUGATE_TLS_CERTIFICATE_H
+#define GPUGATE_TLS_CERTIFICATE_H
+
+#include <gnutls/abstract.h>
+#include <time.h>
+
+#include "base/file.h"
+
+struct certificate {
+    const struct file *chain; /* PEM, the server's own first */
+    const struct file *key;
+    time_t expiry;
+};
+
+/* NULL unless GnuTLS can serve the pair, the key fits, and it has not expired. */
+const struct certificate *certificate_read(const struct file *chain, const struct file *key,
+                                           time_t now, struct error *error);
+
+/* Copies for one handshake, which GnuTLS frees. A reload can then free the original at any time.
+ * Returns a GnuTLS status. Needs no arena. */
+int certificate_copy(const struct certificate *certificate, gnutls_pcert_st **chain,
+                     unsigned *length, gnutls_privkey_t *key);
+
+bool certificate_check_authority(const struct file *authority, struct error *error);
+
+/* Whether the peer showed a client certificate from the authority that the session trusts. */
+bool certificate_peer_is_trusted(gnutls_session_t session);
+
+#endif

@@ -1,0 +1,100 @@
+#include "webhook/outcome.h"
+
+#include "base/log.h"
+
+#define LOGGED_TEXT_MAX 300
+#define LOGGED_ITEMS_MAX 20
+
+const char *const outcome_names[OUTCOME_COUNT] = {
+    "allowed", "mutated", "warned", "refused", "exempt", "invalid", "overloaded",
+};
+
+enum outcome outcome_of(const struct answer *answer)
+{
+    const struct decision *decision = &answer->decision;
+    if (answer->status != 200)
+        return answer->status == 503 ? OUTCOME_OVERLOADED : OUTCOME_INVALID;
+    if (!decision->allowed)
+        return OUTCOME_REFUSED;
+    if (decision->exempt)
+        return OUTCOME_EXEMPT;
+    if (decision->mutation.patch.operations)
+        return OUTCOME_MUTATED;
+    return decision->warnings.count ? OUTCOME_WARNED : OUTCOME_ALLOWED;
+}
+
+static void add_text(json_t *fields, const char *key, const char *text)
+{
+    if (text && *text)
+        member_set_text(fields, key, text_escape(text, LOGGED_TEXT_MAX));
+}
+
+static void add_names(json_t *fields, const char *key, const struct list *names)
+{
+    struct list first = *names;
+    if (first.count > LOGGED_ITEMS_MAX)
+        first.count = LOGGED_ITEMS_MAX;
+    if (first.count)
+        json_object_set_new_nocheck(fields, key, texts_to_json(&first));
+}
+
+static void add_violations(json_t *fields, const struct list *violations)
+{
+    if (violations->count == 0)
+        return;
+    json_t *entries = json_array();
+    for (size_t i = 0; i < violations->count && i < LOGGED_ITEMS_MAX; i++) {
+        const struct violation *violation = list_at(violations, i);
+        json_t *entry = json_object();
+        add_text(entry, "rule", rule_names[violation->rule]);
+        add_text(entry, "mode", mode_names[violation->mode]);
+        add_text(entry, "field", violation->field);
+        add_text(entry, "problem", violation->problem);
+        json_array_append_new(entries, entry);
+    }
+    json_object_set_new_nocheck(fields, "violations", entries);
+    json_object_set_new_nocheck(fields, "violationCount",
+                                json_integer((json_int_t)violations->count));
+}
+
+static void add_request(json_t *fields, const struct request *request)
+{
+    add_text(fields, "uid", request->uid);
+    add_text(fields, "operation", request->operation);
+    add_text(fields, "kind", request->kind_name);
+    add_text(fields, "subresource", request->subresource);
+    add_text(fields, "namespace", request->namespace);
+    add_text(fields, "name", *request->name ? request->name : object_name(request->object));
+    add_text(fields, "user", request->user);
+    if (request->dry_run)
+        json_object_set_new_nocheck(fields, "dryRun", json_true());
+}
+
+void outcome_log(enum webhook webhook, const struct answer *answer)
+{
+    if (answer->status != 200) {
+        log_message(LOG_WARN, "/%s answered %u: %s", webhook_names[webhook], answer->status,
+                    answer->problem.text);
+        return;
+    }
+    const struct decision *decision = &answer->decision;
+    enum outcome outcome = outcome_of(answer);
+    bool notable = (outcome != OUTCOME_ALLOWED && outcome != OUTCOME_EXEMPT) ||
+                   decision->judgement.violations.count > 0;
+    enum log_level level = outcome == OUTCOME_REFUSED ? LOG_WARN : notable ? LOG_INFO : LOG_DEBUG;
+    if (!log_wants(level))
+        return;
+
+    json_t *fields = json_object();
+    member_set_text(fields, "webhook", webhook_names[webhook]);
+    member_set_text(fields, "decision", outcome_names[outcome]);
+    add_request(fields, &answer->request);
+    add_text(fields, "serviceAccount", decision->pod ? pod_account(decision->pod) : NULL);
+    add_text(fields, "exempt", decision->exempt);
+    add_text(fields, "unreadable", decision->unreadable);
+    add_names(fields, "profiles", &decision->mutation.profiles);
+    add_names(fields, "skipped", &decision->mutation.skipped);
+    add_names(fields, "grants", &decision->judgement.grants.values);
+    add_violations(fields, &decision->judgement.violations);
+    log_fields(level, "review", fields);
+}
