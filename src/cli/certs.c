@@ -51,13 +51,13 @@ static enum status run(const struct arguments *arguments)
         return command_misuse(arguments->command, "--dns (or --ip) and --out are needed");
 
     unsigned days = DAYS_DEFAULT;
-    struct issued issued;
+    struct serving_files files;
     struct error error;
     if (!flag_number(arguments, "days", 1, DAYS_MAX, &days, &error) ||
-        !issue_certificates(&names, &addresses, (int)days, &issued, &error) ||
-        !make_folders(folder, &error) || !write_file(folder, "tls.key", issued.key, 0600, &error) ||
-        !write_file(folder, "tls.crt", issued.certificate, 0644, &error) ||
-        !write_file(folder, "ca.crt", issued.authority, 0644, &error))
+        !authority_make_files(&names, &addresses, (int)days, &files, &error) ||
+        !make_folders(folder, &error) || !write_file(folder, "tls.key", files.key, 0600, &error) ||
+        !write_file(folder, "tls.crt", files.certificate, 0644, &error) ||
+        !write_file(folder, "ca.crt", files.authority, 0644, &error))
         return command_fail(&error);
     fprintf(stderr, "Wrote ca.crt, tls.crt and tls.key in %s, valid for %u day%s.\n",
             text_quote(folder), days, days == 1 ? "" : "s");

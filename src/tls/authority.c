@@ -12,10 +12,10 @@
 #define SERIAL_BITS 127
 #define DNS_NAME_MAX 253
 
-struct issuing {
+struct signing {
     const char *alternative_names;
     int days;
-    struct issued *issued;
+    struct serving_files *files;
     bool succeeded;
 
     EVP_PKEY *authority_key;
@@ -56,7 +56,7 @@ static bool fill(X509 *certificate, X509 *issuer, EVP_PKEY *key, const char *nam
            add_extension(certificate, issuer, NID_subject_key_identifier, "hash");
 }
 
-static bool make_authority(struct issuing *run)
+static bool make_authority(struct signing *run)
 {
     X509 *authority = run->authority;
     return fill(authority, authority, run->authority_key, "gpugate CA", run->days) &&
@@ -66,7 +66,7 @@ static bool make_authority(struct issuing *run)
            X509_sign(authority, run->authority_key, EVP_sha256());
 }
 
-static bool make_certificate(struct issuing *run)
+static bool make_certificate(struct signing *run)
 {
     X509 *leaf = run->certificate;
     X509 *authority = run->authority;
@@ -87,9 +87,9 @@ static bool take_pem(BIO *pem, const char **text)
     return BIO_reset(pem) > 0;
 }
 
-static void issue(void *context)
+static void make_files(void *context)
 {
-    struct issuing *run = context;
+    struct signing *run = context;
     run->authority_key = EVP_EC_gen("P-256");
     run->key = EVP_EC_gen("P-256");
     run->authority = X509_new();
@@ -98,16 +98,16 @@ static void issue(void *context)
     run->succeeded = run->authority_key && run->key && run->authority && run->certificate &&
                      run->pem && make_authority(run) && make_certificate(run) &&
                      PEM_write_bio_X509(run->pem, run->authority) &&
-                     take_pem(run->pem, &run->issued->authority) &&
+                     take_pem(run->pem, &run->files->authority) &&
                      PEM_write_bio_X509(run->pem, run->certificate) &&
-                     take_pem(run->pem, &run->issued->certificate) &&
+                     take_pem(run->pem, &run->files->certificate) &&
                      PEM_write_bio_PrivateKey(run->pem, run->key, NULL, NULL, 0, NULL, NULL) &&
-                     take_pem(run->pem, &run->issued->key);
+                     take_pem(run->pem, &run->files->key);
 }
 
 static void free_parts(void *context)
 {
-    struct issuing *run = context;
+    struct signing *run = context;
     EVP_PKEY_free(run->authority_key);
     EVP_PKEY_free(run->key);
     X509_free(run->authority);
@@ -130,8 +130,8 @@ static bool is_dns_name(const char *name)
            strlen(name) <= DNS_NAME_MAX;
 }
 
-bool issue_certificates(const struct list *dns_names, const struct list *addresses, int days,
-                        struct issued *issued, struct error *error)
+bool authority_make_files(const struct list *dns_names, const struct list *addresses, int days,
+                          struct serving_files *files, struct error *error)
 {
     struct list names = {0};
     LIST_EACH (const char, name, dns_names) {
@@ -145,8 +145,8 @@ bool issue_certificates(const struct list *dns_names, const struct list *address
             return error_set(error, "%s is not an IP address", text_quote(address));
         list_add(&names, text_format("IP:%s", address));
     }
-    struct issuing run = {text_join(&names, ","), days, issued};
-    arena_guard(issue, free_parts, &run);
+    struct signing run = {text_join(&names, ","), days, files};
+    arena_guard(make_files, free_parts, &run);
     return run.succeeded || error_set(error, "cannot make a certificate: %s",
                                       ERR_error_string(ERR_get_error(), NULL));
 }

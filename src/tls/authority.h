@@ -5,13 +5,13 @@
 #include "base/text.h"
 
 /* All PEM. The authority's key is thrown away, so nothing else can ever be signed with it. */
-struct issued {
+struct serving_files {
     const char *authority;
     const char *certificate;
     const char *key;
 };
 
-bool issue_certificates(const struct list *dns_names, const struct list *addresses, int days,
-                        struct issued *issued, struct error *error);
+bool authority_make_files(const struct list *dns_names, const struct list *addresses, int days,
+                          struct serving_files *files, struct error *error);
 
 #endif
