@@ -8,6 +8,29 @@ json_t *member(const json_t *object, const char *key)
     return json_is_null(value) ? NULL : value;
 }
 
+bool member_exists(const json_t *object, const char *key)
+{
+    return json_object_get(object, key) != NULL;
+}
+
+json_t *member_after(json_t *object, const char **key)
+{
+    void *at = *key ? json_object_iter_next(object, json_object_key_to_iter(*key))
+                    : json_object_iter(object);
+    *key = json_object_iter_key(at);
+    return json_resolve(json_object_iter_value(at));
+}
+
+json_t *json_resolve(const json_t *json)
+{
+    return (json_t *)json;
+}
+
+json_t *json_whole(const json_t *json)
+{
+    return (json_t *)json;
+}
+
 const char *member_text(const json_t *object, const char *key)
 {
     const char *text = json_string_value(json_object_get(object, key));

@@ -10,7 +10,12 @@
 /* Lists and maps may nest this deep in any input. A pod's managedFields need about 20. */
 #define NESTING_MAX 100
 
+/* A member of a review's maps may be deferred (see json_scan.h), so read members only through
+ * this header. The items of a list never are. */
 json_t *member(const json_t *object, const char *key);
+
+/* True for null too. */
+bool member_exists(const json_t *object, const char *key);
 
 /* "" when absent. */
 const char *member_text(const json_t *object, const char *key);
@@ -22,7 +27,22 @@ bool member_true(const json_t *object, const char *key);
     for (size_t item##_at = 0, item##_once = 1; item##_once; item##_once = 0) \
         for (json_t *item##_list = (json_t *)(array), *item;                  \
              (item = json_array_get(item##_list, item##_at)); item##_at++)
+
+/* Declares `const char *key` and `json_t *value`, which may be JSON's null. */
+#define MEMBER_EACH(key, value, object)                                        \
+    for (json_t *value##_map = (json_t *)(object), *value = NULL; value##_map; \
+         value##_map = NULL, (void)value)                                      \
+        for (const char *key = NULL; (value = member_after(value##_map, &key));)
 /* NOLINTEND(bugprone-macro-parentheses) */
+
+/* Moves `*key` to the next member, from NULL to the first, and returns its value or NULL. */
+json_t *member_after(json_t *object, const char **key);
+
+/* The value that a deferred member stands for; any other value as it is. */
+json_t *json_resolve(const json_t *json);
+
+/* Parses all that is deferred below `json`, for jansson to compare, copy or print. Returns it. */
+json_t *json_whole(const json_t *json);
 
 /* The number as kubectl passes it on, which writes 1.0 as 1. */
 json_t *number_to_json(double number);

@@ -14,7 +14,6 @@ static const struct field hosted[] = {FIELD("host", TEXT), {0}};
 static const struct field handler[] = {
     FIELD_OF("httpGet", OBJECT, hosted),
     FIELD_OF("tcpSocket", OBJECT, hosted),
-    FIELD("exec", UNREAD),
     {0},
 };
 
@@ -23,14 +22,13 @@ static const struct field security_context[] = {
     FIELD("privileged", BOOL),
     FIELD("allowPrivilegeEscalation", BOOL),
     FIELD("procMount", TEXT),
-    FIELD_OF("capabilities", OBJECT, FIELDS(FIELD("add", TEXTS), FIELD("drop", UNREAD))),
+    FIELD_OF("capabilities", OBJECT, FIELDS(FIELD("add", TEXTS))),
     FIELD_OF("appArmorProfile", OBJECT, typed),
     FIELD_OF("seccompProfile", OBJECT, typed),
     FIELD_OF("seLinuxOptions", OBJECT,
              FIELDS(FIELD("type", TEXT), FIELD("user", TEXT), FIELD("role", TEXT))),
     FIELD_OF("windowsOptions", OBJECT, FIELDS(FIELD("hostProcess", BOOL))),
     FIELD_OF("sysctls", OBJECTS, named),
-    FIELD("supplementalGroups", UNREAD),
     {0},
 };
 
@@ -41,16 +39,12 @@ static const struct field container[] = {
     FIELD_OF("env", OBJECTS, FIELDS(
         FIELD("name", TEXT),
         FIELD("value", TEXT),
-        FIELD_OF("valueFrom", OBJECT, FIELDS(
-            FIELD("fieldRef", UNREAD),
-            FIELD("resourceFieldRef", UNREAD),
-            FIELD("configMapKeyRef", UNREAD),
-            FIELD("secretKeyRef", UNREAD))))),
+        FIELD("valueFrom", OBJECT))),
     FIELD_OF("envFrom", OBJECTS, FIELDS(FIELD("prefix", TEXT))),
     FIELD_OF("resources", OBJECT,
              FIELDS(FIELD("limits", QUANTITIES), FIELD("requests", QUANTITIES))),
     FIELD_OF("ports", OBJECTS, FIELDS(
-        FIELD("hostPort", INTEGER), FIELD("containerPort", INTEGER), FIELD("protocol", UNREAD))),
+        FIELD("hostPort", INTEGER), FIELD("containerPort", INTEGER))),
     FIELD_OF("volumeMounts", OBJECTS,
              FIELDS(FIELD("name", TEXT), FIELD("mountPath", TEXT), FIELD("readOnly", BOOL))),
     FIELD_OF("volumeDevices", OBJECTS, FIELDS(FIELD("name", TEXT), FIELD("devicePath", TEXT))),
@@ -60,12 +54,6 @@ static const struct field container[] = {
     FIELD_OF("startupProbe", OBJECT, handler),
     FIELD_OF("lifecycle", OBJECT,
              FIELDS(FIELD_OF("postStart", OBJECT, handler), FIELD_OF("preStop", OBJECT, handler))),
-    FIELD("command", UNREAD),
-    FIELD("args", UNREAD),
-    FIELD("workingDir", UNREAD),
-    FIELD("imagePullPolicy", UNREAD),
-    FIELD("terminationMessagePath", UNREAD),
-    FIELD("terminationMessagePolicy", UNREAD),
     {0},
 };
 
@@ -73,14 +61,6 @@ static const struct field volume[] = {
     FIELD("name", TEXT),
     FIELD_OF("hostPath", OBJECT, FIELDS(FIELD("path", TEXT), FIELD("type", TEXT))),
     FIELD_OF("emptyDir", OBJECT, FIELDS(FIELD("medium", TEXT))),
-    FIELD("projected", UNREAD),
-    FIELD("configMap", UNREAD),
-    FIELD("secret", UNREAD),
-    FIELD("downwardAPI", UNREAD),
-    FIELD("persistentVolumeClaim", UNREAD),
-    FIELD("ephemeral", UNREAD),
-    FIELD("csi", UNREAD),
-    FIELD("flexVolume", UNREAD),
     {0},
 };
 
@@ -93,10 +73,7 @@ static const struct field node_selector_term[] = {
 static const struct field affinity[] = {
     FIELD_OF("nodeAffinity", OBJECT, FIELDS(
         FIELD_OF("requiredDuringSchedulingIgnoredDuringExecution", OBJECT,
-                 FIELDS(FIELD_OF("nodeSelectorTerms", OBJECTS, node_selector_term))),
-        FIELD("preferredDuringSchedulingIgnoredDuringExecution", UNREAD))),
-    FIELD("podAffinity", UNREAD),
-    FIELD("podAntiAffinity", UNREAD),
+                 FIELDS(FIELD_OF("nodeSelectorTerms", OBJECTS, node_selector_term))))),
     {0},
 };
 
@@ -123,15 +100,6 @@ static const struct field spec[] = {
     FIELD("hostPID", BOOL),
     FIELD("hostIPC", BOOL),
     FIELD_OF("os", OBJECT, named),
-    FIELD("restartPolicy", UNREAD),
-    FIELD("terminationGracePeriodSeconds", UNREAD),
-    FIELD("dnsPolicy", UNREAD),
-    FIELD("schedulerName", UNREAD),
-    FIELD("priority", UNREAD),
-    FIELD("preemptionPolicy", UNREAD),
-    FIELD("enableServiceLinks", UNREAD),
-    FIELD("hostAliases", UNREAD),
-    FIELD("topologySpreadConstraints", UNREAD),
     {0},
 };
 
@@ -140,15 +108,8 @@ const struct field pod_fields[] = {
         FIELD("name", TEXT),
         FIELD("generateName", TEXT),
         FIELD("labels", TEXT_MAP),
-        FIELD("annotations", TEXT_MAP),
-        FIELD("namespace", UNREAD), /* the request's counts */
-        FIELD("uid", UNREAD),
-        FIELD("creationTimestamp", UNREAD),
-        FIELD("managedFields", UNREAD),
-        FIELD("ownerReferences", UNREAD),
-        FIELD("finalizers", UNREAD))),
+        FIELD("annotations", TEXT_MAP))),
     FIELD_OF("spec", OBJECT, spec),
-    FIELD("status", UNREAD),
     {0},
 };
 /* clang-format on */
@@ -197,9 +158,7 @@ static bool check_map(const struct field *field, json_t *value, struct error *er
 {
     if (!expect(json_is_object(value), value, "a map", error))
         return false;
-    const char *key;
-    json_t *entry;
-    json_object_foreach (value, key, entry)
+    MEMBER_EACH (key, entry, value)
         if (!check_entry(field, entry, error))
             return error_prefix(error, "[%s]", text_quote(key));
     return true;
@@ -228,21 +187,13 @@ static bool check_field(const struct field *field, json_t *value, struct error *
     return true;
 }
 
-const struct field *fields_find(const struct field *fields, const char *key, size_t length)
-{
-    for (; fields && fields->name; fields++)
-        if (fields->length == length && memcmp(fields->name, key, length) == 0)
-            return fields;
-    return NULL;
-}
-
 bool fields_check(const struct field *fields, const json_t *object, struct error *error)
 {
     const char *key;
     json_t *value;
     json_object_foreach ((json_t *)object, key, value) {
         const struct field *field = fields_find(fields, key, strlen(key));
-        if (field && !json_is_null(value) && !check_field(field, value, error))
+        if (field && !json_is_null(value) && !check_field(field, json_resolve(value), error))
             return error_prefix(error, "%s", key);
     }
     return true;
