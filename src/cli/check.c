@@ -60,12 +60,12 @@ static enum status run(const struct arguments *arguments)
         if (text_is(formats[i]->name, flag_text(arguments, "output", "")))
             check.format = formats[i];
 
-    if (check.format->begin && !check.format->begin(&check.report, &error))
-        return command_fail(&error);
+    if (check.format->opening)
+        fputs(check.format->opening, stdout);
     manifests_read(&arguments->paths, &(struct manifest_visitor){&check, take, fail});
     progress_clear(&check.report.progress);
-    if (check.format->end && !check.format->end(&check.report, &error))
-        return command_fail(&error);
+    if (check.format->end)
+        check.format->end(&check.report);
     return check.report.errors ? STATUS_BAD : check.report.refused ? STATUS_REFUSED : STATUS_FINE;
 }
 

@@ -1,13 +1,5 @@
 #include "cli/report/report.h"
 
-static bool begin(struct report *report, struct error *error)
-{
-    (void)report;
-    (void)error;
-    fputs("{\"results\": [\n", stdout);
-    return true;
-}
-
 static json_t *violations_to_json(const struct list *violations)
 {
     json_t *array = json_array();
@@ -47,12 +39,10 @@ static void add_result(struct report *report, const struct result *result)
     printf("%c%s\n", report->printed++ ? ',' : ' ', json_to_line(entry));
 }
 
-static bool end(struct report *report, struct error *error)
+static void end(struct report *report)
 {
     (void)report;
-    (void)error;
     puts("]}");
-    return true;
 }
 
-const struct format format_json = {"json", begin, add_result, .end = end};
+const struct format format_json = {"json", "{\"results\": [\n", add_result, .end = end};

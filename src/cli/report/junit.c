@@ -1,5 +1,4 @@
-/* The counts come first in the XML, so the cases wait in a temporary file. */
-#include <errno.h>
+/* The counts come first in the XML, so the cases wait in memory. */
 #include <string.h>
 
 #include "cli/report/report.h"
@@ -18,13 +17,18 @@ static const char *xml(const char *text)
     return buffer_text(&escaped);
 }
 
-static bool begin(struct report *report, struct error *error)
+struct addition {
+    struct report *report;
+    const char *text;
+};
+
+static void keep(void *context)
 {
-    report->cases = tmpfile();
-    return report->cases || error_set(error, "cannot make a temporary file: %s", strerror(errno));
+    const struct addition *addition = context;
+    list_add(&addition->report->cases, text_format("%s", addition->text));
 }
 
-static void write_failure(FILE *cases, const struct list *violations)
+static void write_failure(struct buffer *text, const struct list *violations)
 {
     struct map rules = {0};
     struct buffer lines = {0};
@@ -34,8 +38,8 @@ static void write_failure(FILE *cases, const struct list *violations)
         set_add(&rules, rule_names[violation->rule]);
         buffer_format(&lines, "%s: %s\n", rule_names[violation->rule], xml(violation->message));
     }
-    fprintf(cases, "      <failure message=\"refused: %s\">%s</failure>\n",
-            text_join(&rules.values, ", "), buffer_text(&lines));
+    buffer_format(text, "      <failure message=\"refused: %s\">%s</failure>\n",
+                  text_join(&rules.values, ", "), buffer_text(&lines));
 }
 
 static void add_result(struct report *report, const struct result *result)
@@ -43,42 +47,39 @@ static void add_result(struct report *report, const struct result *result)
     const struct decision *decision = &result->decision;
     if (!result->judged || decision->unreadable)
         return;
-    fprintf(report->cases, "    <testcase classname=\"%s\" name=\"%s\" file=\"%s\" line=\"%zu\">\n",
-            xml(result->namespace), xml(result_title(result)), xml(result->manifest->file),
-            result->manifest->line);
+    struct buffer text = {0};
+    buffer_format(&text, "    <testcase classname=\"%s\" name=\"%s\" file=\"%s\" line=\"%zu\">\n",
+                  xml(result->namespace), xml(result_title(result)), xml(result->manifest->file),
+                  result->manifest->line);
     if (!decision->allowed)
-        write_failure(report->cases, &decision->judgement.violations);
+        write_failure(&text, &decision->judgement.violations);
     struct list warnings = {0};
     LIST_EACH (const char, warning, &decision->warnings)
         list_add(&warnings, xml(warning));
     if (warnings.count)
-        fprintf(report->cases, "      <system-out>%s</system-out>\n", text_join(&warnings, "\n"));
-    fputs("    </testcase>\n", report->cases);
+        buffer_format(&text, "      <system-out>%s</system-out>\n", text_join(&warnings, "\n"));
+    buffer_add(&text, "    </testcase>\n");
+    arena_visit(report->arena, keep, &(struct addition){report, text.bytes});
 }
 
 static void add_error(struct report *report, const struct error *error)
 {
-    fprintf(report->cases,
-            "    <testcase classname=\"input\" name=\"error %zu\">\n"
-            "      <error message=\"%s\"/>\n    </testcase>\n",
-            report->errors, xml(error->text));
+    const char *text = text_format("    <testcase classname=\"input\" name=\"error %zu\">\n"
+                                   "      <error message=\"%s\"/>\n    </testcase>\n",
+                                   report->errors, xml(error->text));
+    arena_visit(report->arena, keep, &(struct addition){report, text});
 }
 
-static bool end(struct report *report, struct error *error)
+static void end(struct report *report)
 {
     const char *counts =
         text_format("name=\"gpugate check\" tests=\"%zu\" failures=\"%zu\" errors=\"%zu\"",
                     report->judged + report->errors, report->refused, report->errors);
     printf("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites %s>\n  <testsuite %s>\n",
            counts, counts);
-    bool whole = fseek(report->cases, 0, SEEK_SET) == 0;
-    char block[8 * KIB];
-    for (size_t count; (count = fread(block, 1, sizeof block, report->cases)) > 0;)
-        fwrite(block, 1, count, stdout);
-    whole = whole && !ferror(report->cases);
-    fclose(report->cases);
+    LIST_EACH (const char, text, &report->cases)
+        fputs(text, stdout);
     puts("  </testsuite>\n</testsuites>");
-    return whole || error_set(error, "cannot write to a temporary file");
 }
 
-const struct format format_junit = {"junit", begin, add_result, add_error, end};
+const struct format format_junit = {"junit", NULL, add_result, add_error, end};

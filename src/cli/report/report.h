@@ -22,16 +22,16 @@ struct report {
 
     size_t printed;     /* for json and yaml */
     struct map summary; /* for text */
-    FILE *cases;        /* for junit */
+    struct list cases;  /* for junit */
 };
 
-/* Any function may be NULL. Errors also go to standard error, whatever the format. */
+/* Any part may be NULL. Errors also go to standard error, whatever the format. */
 struct format {
     const char *name;
-    bool (*begin)(struct report *report, struct error *error);
+    const char *opening;
     void (*add_result)(struct report *report, const struct result *result);
     void (*add_error)(struct report *report, const struct error *error);
-    bool (*end)(struct report *report, struct error *error);
+    void (*end)(struct report *report);
 };
 
 extern const struct format format_text, format_json, format_yaml, format_junit;

@@ -56,9 +56,8 @@ static void print_count(size_t count, const char *what)
         printf(", %zu %s", count, what);
 }
 
-static bool end(struct report *report, struct error *error)
+static void end(struct report *report)
 {
-    (void)error;
     summary_print(report);
     printf("\n%zu checked: %zu allowed, %zu refused", report->judged,
            report->judged - report->refused, report->refused);
@@ -68,7 +67,6 @@ static bool end(struct report *report, struct error *error)
     print_count(report->passed_through, "of other kinds passed through");
     print_count(report->errors, "could not be read");
     puts(".");
-    return true;
 }
 
 const struct format format_text = {"text", .add_result = add_result, .end = end};
