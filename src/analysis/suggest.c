@@ -1,18 +1,27 @@
+/* A grant allows each of its rules to each of its images. So each image has a draft of its own, as
+ * has each set of images that share a field of the pod, and drafts join only if they are alike. */
 #include "analysis/suggest.h"
 
 #include <string.h>
 
 #include "base/arena.h"
 
-/* The maps are sets, each of text that it owns. */
-struct account_needs {
+/* Whom a grant is for: a container, or a whole pod. */
+struct holder {
     const char *namespace;
     const char *account;
+    json_t *images;
+    const char *obstacle; /* what no grant can name */
+    struct list violations;
+};
+
+struct draft {
+    struct holder holder;
+    bool covers_pod; /* joined with another, it would admit a pod that mixes their images */
     rule_set rules;
-    struct map paths;
+    struct map paths; /* sets */
     struct map writable_paths;
     struct map capabilities;
-    struct map images;
 };
 
 static bool is_literal(const char *text)
@@ -27,35 +36,38 @@ static bool is_name(const char *text, const char *punctuation)
            !strchr(punctuation, text[strlen(text) - 1]);
 }
 
-/* A field of the pod is covered only by a grant that covers all of its images. */
-static struct list images_of(const struct pod *pod, const struct violation *violation)
+static json_t *sorted_json(const struct map *set)
 {
-    struct list images = {0};
-    if (violation->container)
-        list_add(&images, violation->container->image);
-    else
-        POD_EACH_CONTAINER (container, pod)
-            list_add(&images, container->image);
-    return images;
+    struct list texts = map_sorted_keys(set);
+    return texts.count ? texts_to_json(&texts) : NULL;
 }
 
-const char *needs_obstacle(const char *namespace, const struct pod *pod,
-                           const struct violation *violation, bool any_image)
+/* A field of the pod is covered only by a grant that covers all of its images. */
+static struct holder *holder_new(const char *namespace, const struct pod *pod,
+                                 const struct container *container, bool any_image)
+{
+    struct map images = {0};
+    if (!any_image && container)
+        set_add(&images, container->image);
+    else if (!any_image)
+        POD_EACH_CONTAINER (each, pod)
+            set_add(&images, each->image);
+    struct holder *holder = ARENA_NEW(struct holder);
+    *holder = (struct holder){namespace, pod_account(pod), sorted_json(&images)};
+    LIST_EACH (const char, image, &images.values)
+        if (!is_literal(image))
+            holder->obstacle = text_format("image %s", text_quote(image));
+    return holder;
+}
+
+static const char *find_obstacle(const struct holder *holder, const struct violation *violation)
 {
     const char *path = violation->host_path;
-    if (!is_name(namespace, "-"))
-        return text_format("namespace %s", text_quote(namespace));
-    if (!is_name(pod_account(pod), "-."))
-        return text_format("service account %s", text_quote(pod_account(pod)));
     if (path && (*path != '/' || !is_literal(path)))
         return text_format("host path %s", text_quote(path));
     if (violation->capability && !is_literal(violation->capability))
         return text_format("capability %s", text_quote(violation->capability));
-    struct list images = any_image ? (struct list){0} : images_of(pod, violation);
-    LIST_EACH (const char, image, &images)
-        if (!is_literal(image))
-            return text_format("image %s", text_quote(image));
-    return NULL;
+    return holder->obstacle;
 }
 
 static void keep(struct map *set, const char *text)
@@ -64,76 +76,137 @@ static void keep(struct map *set, const char *text)
         set_add(set, text_format("%s", text));
 }
 
-void needs_add(struct needs *needs, const char *namespace, const struct pod *pod,
-               const struct violation *violation)
+struct addition {
+    struct map *drafts;
+    const char *key;
+    const struct holder *holder;
+};
+
+static void add_to_draft(void *context)
 {
-    const char *key = text_format("%s.%s", namespace, pod_account(pod));
-    struct account_needs *entry = map_get(&needs->accounts, key);
-    if (!entry) {
-        entry = ARENA_NEW(struct account_needs);
-        entry->namespace = text_format("%s", namespace);
-        entry->account = text_format("%s", pod_account(pod));
-        map_put(&needs->accounts, key, entry);
+    const struct addition *addition = context;
+    const struct holder *holder = addition->holder;
+    struct draft *draft = map_get(addition->drafts, addition->key);
+    if (!draft) {
+        draft = ARENA_NEW(struct draft);
+        draft->holder =
+            (struct holder){text_format("%s", holder->namespace),
+                            text_format("%s", holder->account), json_deep_copy(holder->images)};
+        map_put(addition->drafts, addition->key, draft);
     }
-    entry->rules |= RULE_BIT(violation->rule);
-    keep(&entry->paths, violation->host_path);
-    keep(&entry->writable_paths, violation->writable ? violation->host_path : NULL);
-    keep(&entry->capabilities, violation->capability);
-    struct list images = images_of(pod, violation);
-    LIST_EACH (const char, image, &images)
-        keep(&entry->images, image);
-}
-
-static json_t *sorted_json(const struct map *set)
-{
-    struct list texts = map_sorted_keys(set);
-    return texts.count ? texts_to_json(&texts) : NULL;
-}
-
-static bool has_ancestor_in(const struct map *paths, const char *path)
-{
-    for (size_t length = 1; path[length]; length++)
-        if ((length == 1 || path[length] == '/') && map_get(paths, text_copy(path, length)))
-            return true;
-    return false;
-}
-
-static json_t *paths_to_json(const struct account_needs *entry)
-{
-    json_t *array = json_array();
-    struct list paths = map_sorted_keys(&entry->paths);
-    LIST_EACH (const char, path, &paths) {
-        bool writable = map_get(&entry->writable_paths, path) != NULL;
-        if (!has_ancestor_in(writable ? &entry->writable_paths : &entry->paths, path))
-            json_array_append_new(array, json_pack("{ssso*}", "path", path, "readOnly",
-                                                   writable ? NULL : json_true()));
+    LIST_EACH (const struct violation, violation, &holder->violations) {
+        draft->rules |= RULE_BIT(violation->rule);
+        draft->covers_pod |= !violation->container;
+        keep(&draft->paths, violation->host_path);
+        keep(&draft->writable_paths, violation->writable ? violation->host_path : NULL);
+        keep(&draft->capabilities, violation->capability);
     }
-    return paths.count ? array : NULL;
 }
 
-json_t *needs_to_grants(const struct needs *needs, const struct policy *policy, bool any_image)
+struct list suggestion_add(struct suggestion *suggestion, const char *namespace,
+                           const struct pod *pod, const struct list *violations)
 {
-    struct map taken = {0};
-    LIST_EACH (const struct grant, grant, &policy->grants)
+    struct list obstacles = {0};
+    struct map holders = {0};
+    const char *unnamable = NULL;
+    if (!is_name(namespace, "-"))
+        unnamable = text_format("namespace %s", text_quote(namespace));
+    else if (!is_name(pod_account(pod), "-."))
+        unnamable = text_format("service account %s", text_quote(pod_account(pod)));
+
+    LIST_EACH (const struct violation, violation, violations) {
+        const char *key =
+            violation->container ? text_format("%zu", violation->container->number) : "";
+        if (!map_get(&holders, key))
+            map_put(&holders, key,
+                    holder_new(namespace, pod, violation->container, suggestion->any_image));
+        struct holder *holder = map_get(&holders, key);
+        const char *obstacle = unnamable ? unnamable : find_obstacle(holder, violation);
+        if (obstacle)
+            list_add(&obstacles,
+                     text_format("no grant for %s is suggested, as none can name %s exactly",
+                                 rule_names[violation->rule], obstacle));
+        else
+            list_add(&holder->violations, violation);
+    }
+    LIST_EACH (const struct holder, holder, &holders.values) {
+        if (holder->violations.count == 0)
+            continue;
+        const char *key =
+            json_to_line(json_pack("[ssO*]", namespace, holder->account, holder->images));
+        arena_visit(suggestion->arena, add_to_draft,
+                    &(struct addition){&suggestion->drafts, key, holder});
+    }
+    return obstacles;
+}
+
+/* With a slash at their ends, the paths below a folder sort directly after it. */
+static json_t *paths_to_json(const struct draft *draft)
+{
+    struct map paths = {0};
+    LIST_EACH (const char, path, &draft->paths.values)
+        map_put(&paths, text_format("%s%s", path, path[1] ? "/" : ""), path);
+    json_t *array = paths.values.count ? json_array() : NULL;
+    const char *above = NULL, *writable_above = NULL;
+    struct list folders = map_sorted_keys(&paths);
+    LIST_EACH (const char, folder, &folders) {
+        const char *path = map_get(&paths, folder);
+        bool writable = map_get(&draft->writable_paths, path) != NULL;
+        bool covered = above && text_starts(folder, above);
+        if (writable ? writable_above && text_starts(folder, writable_above) : covered)
+            continue;
+        above = covered ? above : folder;
+        writable_above = writable ? folder : writable_above;
+        json_array_append_new(
+            array, json_pack("{ssso*}", "path", path, "readOnly", writable ? NULL : json_true()));
+    }
+    return array;
+}
+
+/* All but the name and the images. */
+static json_t *draft_to_grant(const struct draft *draft)
+{
+    json_t *allow = json_array();
+    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++)
+        if (draft->rules & RULE_BIT(rule))
+            json_array_append_new(allow, json_string(rule_names[rule]));
+    return json_pack("{sns[s]s[s]soso*so*}", "name", "namespaces", draft->holder.namespace,
+                     "serviceAccounts", draft->holder.account, "allow", allow, "hostPaths",
+                     paths_to_json(draft), "capabilities", sorted_json(&draft->capabilities));
+}
+
+/* Numbers the names of one account, and passes over those that the policy has. */
+static json_t *free_name(struct map *taken, json_t *numbers, const struct holder *holder)
+{
+    const char *stem = text_format("%s.%s", holder->namespace, holder->account);
+    json_int_t number = json_integer_value(json_object_get(numbers, stem));
+    const char *name;
+    do
+        name = ++number == 1 ? stem : text_format("%s_%" JSON_INTEGER_FORMAT, stem, number);
+    while (!set_add(taken, name));
+    json_object_set_new(numbers, stem, json_integer(number));
+    return json_string(name);
+}
+
+json_t *suggestion_grants(const struct suggestion *suggestion)
+{
+    struct map taken = {0}, joinable = {0};
+    LIST_EACH (const struct grant, grant, &suggestion->policy->grants)
         set_add(&taken, grant->name);
 
-    json_t *grants = json_array();
-    struct list keys = map_sorted_keys(&needs->accounts);
+    json_t *grants = json_array(), *numbers = json_object();
+    struct list keys = map_sorted_keys(&suggestion->drafts);
     LIST_EACH (const char, key, &keys) {
-        const struct account_needs *entry = map_get(&needs->accounts, key);
-        const char *name = key;
-        for (size_t number = 2; !set_add(&taken, name); number++)
-            name = text_format("%s_%zu", key, number);
-        json_t *allow = json_array();
-        for (enum rule_id rule = 0; rule < RULE_COUNT; rule++)
-            if (entry->rules & RULE_BIT(rule))
-                json_array_append_new(allow, json_string(rule_names[rule]));
-        json_array_append_new(grants,
-                              json_pack("{sss[s]s[s]soso*so*so*}", "name", name, "namespaces",
-                                        entry->namespace, "serviceAccounts", entry->account,
-                                        "allow", allow, "hostPaths", paths_to_json(entry),
-                                        "capabilities", sorted_json(&entry->capabilities), "images",
-                                        any_image ? NULL : sorted_json(&entry->images)));
+        const struct draft *draft = map_get(&suggestion->drafts, key);
+        json_t *grant = draft_to_grant(draft);
+        const char *likeness = draft->covers_pod ? key : json_to_line(grant);
+        if (!map_add(&joinable, likeness, grant)) {
+            json_array_extend(member(map_get(&joinable, likeness), "images"), draft->holder.images);
+            continue;
+        }
+        json_object_set_new(grant, "name", free_name(&taken, numbers, &draft->holder));
+        json_object_set_new(grant, "images", json_copy(draft->holder.images));
+        json_array_append_new(grants, grant);
     }
     return grants;
 }

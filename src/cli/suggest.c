@@ -4,66 +4,48 @@
 #include "codec/yaml_write.h"
 #include "policy/schema.h"
 
-struct suggestion {
+struct survey {
     struct submission submission;
     enum mode least_mode;
-    bool any_image;
-    struct arena *arena;
-    struct needs needs;
+    struct suggestion suggestion;
     struct progress progress;
     enum status status;
-
-    /* The violation that is being added. */
-    const struct result *result;
-    const struct violation *violation;
 };
 
 static void fail(void *context, const struct error *error)
 {
-    struct suggestion *suggestion = context;
-    progress_clear(&suggestion->progress);
-    suggestion->status = command_fail(error);
-}
-
-static void add_need(void *context)
-{
-    struct suggestion *suggestion = context;
-    needs_add(&suggestion->needs, suggestion->result->namespace, suggestion->result->decision.pod,
-              suggestion->violation);
-}
-
-static void consider(struct suggestion *suggestion, const struct result *result,
-                     const struct violation *violation)
-{
-    const char *obstacle =
-        needs_obstacle(result->namespace, result->decision.pod, violation, suggestion->any_image);
-    if (!obstacle) {
-        suggestion->result = result;
-        suggestion->violation = violation;
-        arena_visit(suggestion->arena, add_need, suggestion);
-        return;
-    }
-    struct error error;
-    error_set(&error, "%s:%zu: %s: no grant for %s is suggested, as none can name %s exactly",
-              result->manifest->file, result->manifest->line, result_title(result),
-              rule_names[violation->rule], obstacle);
-    progress_clear(&suggestion->progress);
-    command_fail(&error);
-    if (suggestion->status == STATUS_FINE)
-        suggestion->status = STATUS_REFUSED;
+    struct survey *survey = context;
+    progress_clear(&survey->progress);
+    survey->status = command_fail(error);
 }
 
 static void take(void *context, const struct manifest *manifest)
 {
-    struct suggestion *suggestion = context;
-    struct result result = result_of(&suggestion->submission, manifest);
+    struct survey *survey = context;
+    progress_count(&survey->progress);
+    if (text_among(member_text(member(manifest->object, "status"), "phase"),
+                   CHOICES("Succeeded", "Failed")))
+        return;
+    struct result result = result_of(&survey->submission, manifest);
     struct error error;
     if (result_is_unreadable(&result, &error))
-        fail(suggestion, &error);
+        fail(survey, &error);
+    struct list violations = {0};
     LIST_EACH (const struct violation, violation, &result.decision.judgement.violations)
-        if (violation->mode >= suggestion->least_mode)
-            consider(suggestion, &result, violation);
-    progress_count(&suggestion->progress);
+        if (violation->mode >= survey->least_mode)
+            list_add(&violations, violation);
+    if (violations.count == 0)
+        return;
+    struct list obstacles =
+        suggestion_add(&survey->suggestion, result.namespace, result.decision.pod, &violations);
+    LIST_EACH (const char, obstacle, &obstacles) {
+        error_set(&error, "%s:%zu: %s: %s", manifest->file, manifest->line, result_title(&result),
+                  obstacle);
+        progress_clear(&survey->progress);
+        command_fail(&error);
+        if (survey->status == STATUS_FINE)
+            survey->status = STATUS_REFUSED;
+    }
 }
 
 static void print_grants(const json_t *grants)
@@ -99,17 +81,16 @@ static enum status run(const struct arguments *arguments)
     const struct policy *policy = command_load_policy(arguments, &error);
     if (!policy)
         return command_fail(&error);
-    struct suggestion suggestion = {
+    struct survey survey = {
         .submission = submission_from_flags(arguments, policy),
         .least_mode = flag_given(arguments, "all-modes") ? MODE_AUDIT : MODE_ENFORCE,
-        .any_image = flag_given(arguments, "any-image"),
-        .arena = arena_running(),
+        .suggestion = {policy, flag_given(arguments, "any-image"), arena_running()},
         .progress = progress_start(),
     };
-    manifests_read(&arguments->paths, &(struct manifest_visitor){&suggestion, take, fail});
-    progress_clear(&suggestion.progress);
-    print_grants(needs_to_grants(&suggestion.needs, policy, suggestion.any_image));
-    return suggestion.status;
+    manifests_read(&arguments->paths, &(struct manifest_visitor){&survey, take, fail});
+    progress_clear(&survey.progress);
+    print_grants(suggestion_grants(&survey.suggestion));
+    return survey.status;
 }
 
 const struct command command_suggest = {
@@ -117,8 +98,8 @@ const struct command command_suggest = {
     .usage = "[--policy P]... [-n NAMESPACE] PATH...",
     .summary = "Print the narrowest grants that would admit these pods",
     .details =
-        "Reads what `check` reads. Prints a policy to lay over the given one, with one grant\n"
-        "for each service account. Exits with 1 if some pod would still be refused.\n\n"
+        "Reads what `check` reads. Prints a policy to lay over the given one. Finished pods\n"
+        "are left out. Exits with 1 if some pod would still be refused.\n\n"
         "  kubectl get pods -A -o yaml | gpugate suggest --policy gke - > grants.yaml\n",
     .flags =
         (const struct flag[]){

@@ -1,5 +1,6 @@
 """`gpugate suggest`."""
 
+import itertools
 import json
 import random
 
@@ -115,3 +116,71 @@ def test_generated_pods_pass_with_the_suggestion(cli):
 
 def test_a_broken_file_is_status_2(cli):
     assert "bad.yaml:" in cli.error("suggest", cli.write("bad.yaml", "a: ["))
+
+
+def test_one_images_rule_is_not_given_to_another(cli):
+    adds = {"capabilities": {"add": ["IPC_LOCK"]}}
+    seen = pod(privileged("a", image="a"), privileged("b", image="b"),
+               container("c", image="c", securityContext=adds))
+    assert [(each["allow"], each["images"]) for each in suggest(cli, [seen])] == [
+        (["privileged"], ["a", "b"]), (["capabilities"], ["c"])]
+    assert admitted(cli, seen, pod(privileged(image="c")),
+                    pod(container(image="a", securityContext=adds))) == [True, False, False]
+
+
+def holding(account, image, what):
+    """A pod of one container that needs one thing."""
+    kind, item = what
+    manifest = {
+        "capability": lambda: context_pod(capabilities={"add": [item]}),
+        "read": lambda: host_path_pod(item, True),
+        "write": lambda: host_path_pod(item),
+        "context": lambda: context_pod(**json.loads(item)),
+        "pod": lambda: pod(**{item: True}),
+    }[kind]()
+    manifest["spec"]["serviceAccountName"] = account
+    manifest["spec"]["containers"][0]["image"] = image
+    return manifest
+
+
+NEEDS = [("capability", "IPC_LOCK"), ("capability", "SYS_ADMIN"), ("read", "/a"), ("write", "/a"),
+         ("read", "/a-b"), ("write", "/a-b"), ("context", '{"privileged": true}'),
+         ("context", '{"procMount": "Unmasked"}'), ("pod", "hostPID")]
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_exactly_what_was_seen_is_admitted(cli, seed):
+    every = list(itertools.product(["one", "two"], ["a", "b", "c"], NEEDS))
+    seen = random.Random(seed).sample(every, 12)
+    suggest(cli, [holding(*each) for each in seen])
+    implied = {(account, image, ("read", item))
+               for account, image, (kind, item) in seen if kind == "write"}
+    verdicts = admitted(cli, *(holding(*each) for each in every))
+    assert set(itertools.compress(every, verdicts)) == {*seen, *implied}
+
+
+def test_two_pods_host_fields_do_not_admit_a_mix_of_their_images(cli):
+    first, second = container("a", image="a"), container("b", image="b")
+    suggest(cli, [pod(first, hostPID=True), pod(second, hostPID=True)])
+    assert admitted(cli, pod(first, hostPID=True), pod(first, second, hostPID=True)) == [
+        True, False]
+
+
+def test_a_path_below_another_is_listed_only_if_it_needs_more(cli):
+    pods = [host_path_pod(path, read_only) for path, read_only in [
+        ("/a", True), ("/a-b", True), ("/a/b", False), ("/a/b/c", False), ("/a/c", True)]]
+    assert suggest(cli, pods)[0]["hostPaths"] == [
+        {"path": "/a-b", "readOnly": True}, {"path": "/a", "readOnly": True}, {"path": "/a/b"}]
+    assert suggest(cli, [*pods, host_path_pod("/")])[0]["hostPaths"] == [{"path": "/"}]
+
+
+def test_finished_pods_are_left_out(cli):
+    pods = [{**pod(privileged(image=phase)), "status": {"phase": phase}}
+            for phase in ("Succeeded", "Failed", "Pending", "Running")]
+    assert [each["images"] for each in suggest(cli, pods)] == [["Pending", "Running"]]
+
+
+def test_a_long_host_path(cli):
+    long = host_path_pod("/a" * 300_000)
+    assert suggest(cli, [long])[0]["hostPaths"] == [{"path": "/a" * 300_000}]
+    assert admitted(cli, long) == [True]
