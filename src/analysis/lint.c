@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "base/glob.h"
 #include "base/text.h"
+#include "engine/trial.h"
 
 struct lint {
     const struct policy *policy;
@@ -111,14 +112,13 @@ static bool exposes_gpus(const struct profile *profile)
     return false;
 }
 
-static void lint_profile(struct lint *lint, const struct profile *profile,
-                         always_skipped_test *why_skipped)
+static void lint_profile(struct lint *lint, const struct profile *profile)
 {
     const struct node *origin = profile->origin;
     const struct node *add = node_get(origin, "add");
     const char *subject = text_format("profile \"%s\"", profile->name);
     const char *never = why_never_matched(lint->policy, profile);
-    const char *skipped = never ? NULL : why_skipped(lint->policy, profile, lint->now);
+    const char *skipped = never ? NULL : vet_always_skipped(lint->policy, profile, lint->now);
 
     if (never)
         report(lint, "profile-never-applies", origin,
@@ -208,7 +208,7 @@ static void lint_order(struct lint *lint)
                "then multi-tenant, then your files");
 }
 
-struct list policy_lint(const struct policy *policy, time_t now, always_skipped_test *why_skipped)
+struct list policy_lint(const struct policy *policy, time_t now)
 {
     struct lint lint = {.policy = policy, .now = now};
     lint_names(&lint);
@@ -217,7 +217,7 @@ struct list policy_lint(const struct policy *policy, time_t now, always_skipped_
     lint_controllers(&lint);
     lint_settings(&lint);
     LIST_EACH (const struct profile, profile, &policy->profiles)
-        lint_profile(&lint, profile, why_skipped);
+        lint_profile(&lint, profile);
     LIST_EACH (const struct grant, grant, &policy->grants)
         lint_grant(&lint, grant);
     return lint.findings;

@@ -10,13 +10,8 @@ struct finding {
     const char *message;
 };
 
-/* Why no pod can ever get the profile, or NULL. That takes the rules, which lie above this
- * folder, so the caller supplies it. */
-typedef const char *always_skipped_test(const struct policy *policy, const struct profile *profile,
-                                        time_t now);
-
 /* A list of struct finding. */
-struct list policy_lint(const struct policy *policy, time_t now, always_skipped_test *why_skipped);
+struct list policy_lint(const struct policy *policy, time_t now);
 
 /* Who can get privilege and where: a sentence for each way. */
 struct list policy_privilege_routes(const struct policy *policy, time_t now);

@@ -4,7 +4,6 @@
 
 #include "base/glob.h"
 #include "cli/command.h"
-#include "engine/trial.h"
 
 static void print_text(const struct list *routes, const struct list *findings)
 {
@@ -37,7 +36,7 @@ static enum status run(const struct arguments *arguments)
         return command_fail(&error);
     time_t now = time(NULL);
     struct list routes = policy_privilege_routes(policy, now);
-    struct list all = policy_lint(policy, now, vet_always_skipped);
+    struct list all = policy_lint(policy, now);
     struct list ignored = flag_values(arguments, "ignore");
     struct list findings = {0};
     LIST_EACH (const struct finding, finding, &all)

@@ -2,7 +2,6 @@
 
 #include "analysis/lint.h"
 #include "base/log.h"
-#include "engine/trial.h"
 #include "policy/load.h"
 #include "tls/certificate.h"
 
@@ -42,7 +41,7 @@ static void log_policy(void *context)
     log_fields(LOG_INFO, "policy loaded",
                json_pack("{ssso}", "digest", policy->digest, "privilege", texts_to_json(&routes)));
 
-    struct list findings = policy_lint(policy, time(NULL), vet_always_skipped);
+    struct list findings = policy_lint(policy, time(NULL));
     LIST_EACH (const struct finding, finding, &findings)
         log_fields(LOG_WARN, finding->message,
                    json_pack("{ssss}", "lint", finding->check, "place", finding->place));

@@ -3,7 +3,6 @@
 
 #include "analysis/lint.h"
 #include "codec/yaml_write.h"
-#include "engine/trial.h"
 #include "policy/load.h"
 #include "policy/schema.h"
 #include "promises.h"
@@ -44,7 +43,7 @@ static void require_same_digest(const struct policy *policy)
 
 static void require_printable_lint(const struct policy *policy)
 {
-    struct list findings = policy_lint(policy, NOW, vet_always_skipped);
+    struct list findings = policy_lint(policy, NOW);
     struct list routes = policy_privilege_routes(policy, NOW);
     LIST_EACH (const struct finding, finding, &findings)
         require_printable(finding->message, "");

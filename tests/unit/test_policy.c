@@ -1,5 +1,4 @@
 #include "analysis/lint.h"
-#include "engine/trial.h"
 #include "fixtures.h"
 #include "policy/presets.h"
 #include "policy/schema.h"
@@ -95,7 +94,7 @@ TEST(a_day_ends_at_midnight_in_utc)
 static const char *checks_of(const struct policy *policy)
 {
     struct list checks = {0};
-    struct list findings = policy_lint(policy, NOW, vet_always_skipped);
+    struct list findings = policy_lint(policy, NOW);
     LIST_EACH (const struct finding, finding, &findings)
         list_add(&checks, finding->check);
     return text_join(&checks, " ");
