@@ -2,8 +2,9 @@
 
 import copy
 
-from blackbox.objects import ARM64, BREAKING, GPU_TOLERATION, PRESETS, VISIBLE, affinity
-from support.pods import GPU, pod
+from blackbox.baseline import BREAKING
+from support.pods import ARM64, GPU, GPU_TOLERATION, VISIBLE, affinity, pod
+from support.policies import PRESETS
 
 OLD_GPU = "alpha.kubernetes.io/nvidia-gpu"
 NAMESPACES = ["team", "lab-1", "nvidia", "training"]

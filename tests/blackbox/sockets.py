@@ -11,8 +11,7 @@ import ssl
 import threading
 from pathlib import Path
 
-from blackbox.objects import privileged
-from support.pods import pod, review
+from support.pods import pod, privileged, review
 
 BODY = json.dumps(review(pod(privileged()))).encode()
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from blackbox.objects import VISIBLE, env, gpu_pod, grant, privileged, profile, variables
-from support.pods import container, pod
+from support.pods import VISIBLE, container, env, gpu_pod, pod, privileged, variables
+from support.policies import grant, profile
 
 TEAM = {"namespaces": ["team"]}
 MOUNT = [{"path": "/dev/nvmap"}]

@@ -2,9 +2,9 @@
 
 import pytest
 
-from blackbox.objects import (GPU_TOLERATION, VISIBLE, env, gpu_pod, grant, host_mounts, limited,
-                              profile, variables)
-from support.pods import GPU, container, pod
+from support.pods import (GPU, GPU_TOLERATION, VISIBLE, container, env, gpu_pod, host_mounts,
+                          limited, pod, variables)
+from support.policies import grant, profile
 
 OLD = "alpha.kubernetes.io/nvidia-gpu"
 STAMPS = {"allowPrivilegeEscalation": False, "runAsUser": 1000650000, "runAsNonRoot": True,

@@ -12,9 +12,10 @@ import pytest
 import yaml
 
 from blackbox.commands import read_screen
-from blackbox.objects import (ARM64, DATA, GPU_TOLERATION, PRESETS, WORKLOADS, env, gpu_pod,
-                              privileged, sample, workload)
-from support.pods import container, pod, review
+from support.pods import (ARM64, GPU_TOLERATION, WORKLOADS, container, env, gpu_pod, pod,
+                          privileged, review, workload)
+from support.policies import PRESETS
+from support.samples import DATA, sample
 
 SERVICE = {"apiVersion": "v1", "kind": "Service", "metadata": {"name": "web"}}
 MIXED = [gpu_pod(name="gpu"), SERVICE, pod(privileged(), name="bad"), pod(name="pid", hostPID=True)]

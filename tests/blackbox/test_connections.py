@@ -10,11 +10,11 @@ import time
 
 import pytest
 
-from blackbox.objects import DATA
 from blackbox.sockets import (BODY, Clients, assert_serves, client_hello, cpu_seconds, descriptors,
                               head, is_closed, read_response)
 from blackbox.webhook import Webhook
 from support.process import eventually
+from support.samples import DATA
 
 MIB = 1024 * 1024
 

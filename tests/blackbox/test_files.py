@@ -7,8 +7,7 @@ import re
 import pytest
 import yaml
 
-from blackbox.objects import privileged
-from support.pods import container, pod
+from support.pods import container, pod, privileged
 
 MANIFEST = """\
 apiVersion: v1

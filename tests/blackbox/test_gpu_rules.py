@@ -2,9 +2,9 @@
 
 import pytest
 
-from blackbox.objects import (GPU_TOLERATION, VISIBLE, env, gpu_pod, grant, host_path_pod, limited,
-                              privileged, variables)
-from support.pods import GPU, container, pod
+from support.pods import (GPU, GPU_TOLERATION, VISIBLE, container, env, gpu_pod, host_path_pod,
+                          limited, pod, privileged, variables)
+from support.policies import grant
 
 DEVICES = "/var/run/nvidia-container-devices"
 SOURCE = {"configMapRef": {"name": "settings"}}

@@ -4,8 +4,8 @@ import datetime
 
 import pytest
 
-from blackbox.objects import grant, host_path_pod, privileged
-from support.pods import container, pod
+from support.pods import container, host_path_pod, pod, privileged
+from support.policies import grant
 
 NVCR = "nvcr.io/nvidia/cuda:12"
 POLICY = {"rules": {"baseline": "enforce"}, "grants": [

@@ -7,10 +7,9 @@ import time
 
 import pytest
 
-from blackbox.objects import ARM64, env, gpu_pod, privileged, workload
 from blackbox.sockets import Clients, assert_serves, head, read_response
 from blackbox.webhook import Webhook
-from support.pods import container, pod, review
+from support.pods import ARM64, container, env, gpu_pod, pod, privileged, review, workload
 from support.server import patched
 
 MIB = 1024 * 1024

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from blackbox.objects import PRESETS, VISIBLE, env, grant, profile
+from support.pods import VISIBLE, env
+from support.policies import PRESETS, grant, profile
 
 TEAM = {"namespaces": ["team"]}
 

@@ -7,7 +7,7 @@ import textwrap
 import pytest
 import yaml
 
-from blackbox.objects import DATA
+from support.samples import DATA
 
 PODS = 10_000
 MEMORY_MAX = 32 * 1024 * 1024

@@ -2,8 +2,8 @@
 
 import pytest
 
-from blackbox.objects import ARM64, affinity, env, gpu_pod, limited, profile, variables
-from support.pods import GPU, container, pod
+from support.pods import ARM64, GPU, affinity, container, env, gpu_pod, limited, pod, variables
+from support.policies import profile
 
 ARCH = "kubernetes.io/arch"
 POLICY = {

@@ -7,9 +7,9 @@ import subprocess
 
 import pytest
 
-from blackbox.objects import ARM64, VISIBLE, env, gpu_pod, privileged, profile, workload
 from blackbox.webhook import Webhook
-from support.pods import container, pod, review
+from support.pods import ARM64, VISIBLE, container, env, gpu_pod, pod, privileged, review, workload
+from support.policies import profile
 from support.process import eventually, run
 from support.tools import require
 

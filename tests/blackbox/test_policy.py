@@ -7,8 +7,9 @@ import jsonschema
 import pytest
 import yaml
 
-from blackbox.objects import PRESETS, env, grant, profile
 from support import ROOT
+from support.pods import env
+from support.policies import PRESETS, grant, profile
 
 SCHEMA = ROOT / "packaging" / "policy.schema.json"
 EVERY_KEY = yaml.safe_load("""

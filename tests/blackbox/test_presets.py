@@ -4,16 +4,15 @@ import json
 
 import pytest
 
-from blackbox.objects import (ARM64, BREAKING, DATA, GPU_TOLERATION, PRESETS, VISIBLE, gpu_pod,
-                              host_mounts, privileged, sample, variables)
-from support.pods import GPU, container, pod
+from blackbox.baseline import BREAKING
+from support.pods import (ARM64, GPU, GPU_TOLERATION, VISIBLE, container, gpu_pod, host_mounts, pod,
+                          privileged, variables)
+from support.policies import PRESETS, TEGRA_MOUNTS
+from support.samples import DATA, sample
 from support.server import patched
 
 ACCOUNT = "nvidia-deviceplugin"
 CAPABILITIES = {"NVIDIA_DRIVER_CAPABILITIES": "compute,utility"}
-TEGRA = {**{f"/dev/{name}": False for name in (
-    "nvhost-ctrl", "nvhost-ctrl-gpu", "nvhost-prof-gpu", "nvmap", "nvhost-gpu", "nvhost-as-gpu")},
-    "/usr/lib/aarch64-linux-gnu/tegra": True, "/usr/local/cuda/lib64": True}
 
 
 def assert_is_tegra(outcome):
@@ -21,7 +20,7 @@ def assert_is_tegra(outcome):
     assert outcome.account == ACCOUNT
     assert outcome.first["securityContext"] == {"privileged": True}
     assert "/usr/lib/aarch64-linux-gnu/tegra" in variables(outcome.first)["LD_LIBRARY_PATH"]
-    assert host_mounts(outcome.spec, outcome.first) == TEGRA
+    assert host_mounts(outcome.spec, outcome.first) == TEGRA_MOUNTS
 
 
 @pytest.mark.parametrize("preset", PRESETS)

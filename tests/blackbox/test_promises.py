@@ -14,9 +14,8 @@ from fnmatch import fnmatchcase
 import jsonpatch
 
 from blackbox.generate import OLD_GPU, RULES, Generator
-from blackbox.objects import VISIBLE, host_mounts, variables
 from blackbox.webhook import Webhook
-from support.pods import GPU
+from support.pods import GPU, VISIBLE, host_mounts, variables
 
 SEED = os.environ.get("GPUGATE_SEED", "1")
 POLICIES = int(os.environ.get("GPUGATE_POLICIES", "30"))

@@ -7,11 +7,10 @@ import ssl
 
 import pytest
 
-from blackbox.objects import privileged
 from blackbox.pki import issue
 from blackbox.sockets import Clients, assert_serves
 from blackbox.webhook import Webhook
-from support.pods import pod
+from support.pods import pod, privileged
 from support.process import eventually
 
 STRICT, LENIENT = b"rules: {privileged: enforce}\n", b"rules: {privileged: warn}\n"

@@ -4,9 +4,9 @@ import copy
 
 import pytest
 
-from blackbox.objects import (ARM64, BREAKING, VISIBLE, WORKLOADS, affinity, env, gpu_pod,
-                              host_path_pod, privileged, variables, workload)
-from support.pods import container, pod, review
+from blackbox.baseline import BREAKING
+from support.pods import (ARM64, VISIBLE, WORKLOADS, affinity, container, env, gpu_pod,
+                          host_path_pod, pod, privileged, review, variables, workload)
 
 MIRROR = {"kubernetes.io/config.mirror": "0f1e"}
 DEBUG = {"subResource": "ephemeralcontainers"}

@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from blackbox.objects import gpu_pod, privileged
-from support.pods import GPU, container, pod, review
+from support.pods import GPU, container, gpu_pod, pod, privileged, review
 
 JSON = {"Content-Type": "application/json"}
 GOOD = json.dumps(review(pod())).encode()

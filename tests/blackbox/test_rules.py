@@ -2,8 +2,9 @@
 
 import pytest
 
-from blackbox.objects import BREAKING, context_pod, grant, host_path_pod, privileged
-from support.pods import container, pod
+from blackbox.baseline import BREAKING
+from support.pods import container, context_pod, host_path_pod, pod, privileged
+from support.policies import grant
 
 MODES = ["enforce", "warn", "audit", "ignore"]
 POLICY = {

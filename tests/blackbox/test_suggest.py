@@ -7,10 +7,11 @@ import random
 import pytest
 import yaml
 
+from blackbox.baseline import BREAKING
 from blackbox.generate import Generator
-from blackbox.objects import (ARM64, BREAKING, DATA, PRESETS, context_pod, grant, host_path_pod,
-                              privileged)
-from support.pods import container, pod
+from support.pods import ARM64, container, context_pod, host_path_pod, pod, privileged
+from support.policies import PRESETS, grant
+from support.samples import DATA
 
 STRICT = ["default", "multi-tenant"]
 IMAGE = container()["image"]

@@ -2,8 +2,8 @@
 
 import pytest
 
-from blackbox.objects import ARM64, gpu_pod, grant, privileged
-from support.pods import pod
+from support.pods import ARM64, gpu_pod, pod, privileged
+from support.policies import grant
 
 BAD = pod(privileged(gpus=1), hostPID=True)
 HOLDS = {"allowed": False, "changed": True, "profiles": ["gpu"], "skipped": [], "grants": [],

@@ -3,9 +3,10 @@
 import pytest
 
 from support.api import STRATEGIC_PATCH
-from support.chart_pods import (GPU, HOST_PATH, PRIVILEGED, attempt, container, deployment,
-                                limited, outcome, path_of, pod)
+from support.chart_pods import (HOST_PATH, attempt, container, deployment, limited, outcome,
+                                path_of, pod)
 from support.helm import Release
+from support.pods import PRIVILEGED
 from support.process import eventually
 
 OWN_LABELS = {"labels": {"app.kubernetes.io/name": "gpugate"}}
@@ -17,17 +18,17 @@ PODS = {
     "own-labels": pod(metadata=OWN_LABELS),
     "zero-gpus": pod(limited("nvidia.com/gpu", "0")),
     "gpu-memory": pod(limited("nvidia.com/gpumem")),
-    "gpu": pod(container("first"), container(**GPU)),
-    "gpu-init": pod(initContainers=[container("init", **GPU)]),
-    "gpu-forged": pod(container(**GPU), metadata={
+    "gpu": pod(container("first"), container(gpus=1)),
+    "gpu-init": pod(initContainers=[container("init", gpus=1)]),
+    "gpu-forged": pod(container(gpus=1), metadata={
         **OWN_LABELS, "annotations": {"gpugate.io/profiles": "gpu"}}),
     "mig": pod(limited("nvidia.com/mig-1g.5gb")),
     "shared": pod(limited("nvidia.com/gpu.shared")),
     "tpu": pod(limited("cloud-tpus.google.com/v2", "8")),
     "amd": pod(limited("amd.com/gpu")),
     "old-name": pod(container(resources={"requests": {"alpha.kubernetes.io/nvidia-gpu": "1"}})),
-    "privileged": pod(container(**PRIVILEGED), metadata=OWN_LABELS),
-    "privileged-init": pod(initContainers=[container("init", **PRIVILEGED)]),
+    "privileged": pod(container(securityContext=PRIVILEGED), metadata=OWN_LABELS),
+    "privileged-init": pod(initContainers=[container("init", securityContext=PRIVILEGED)]),
 }
 ALL = set(PODS)
 NONE = set()
@@ -105,7 +106,7 @@ def test_what_may_change_in_an_outage(cluster, values, ordinary):
     eventually(lambda: attempt(cluster, PODS["privileged"], "team"), "admitted")
     plain, root = (
         path_of(cluster.tenant.create(pod(container(**fields), metadata=held), "team").require())
-        for fields in ({}, PRIVILEGED))
+        for fields in ({}, {"securityContext": PRIVILEGED}))
     new_image = {"spec": {"containers": [{"name": "main", "image": "other"}]}}
 
     def change(path, patch):
@@ -122,8 +123,9 @@ def test_what_may_change_in_an_outage(cluster, values, ordinary):
         assert change(root, {"metadata": {"labels": {"a": "2"}}}) == "admitted"
         assert change(plain, new_image) == ordinary
         assert debug() == ordinary
-        assert debug(**PRIVILEGED) == "unreachable"
-        assert attempt(cluster, deployment(container(**GPU, **PRIVILEGED)), "team") == "admitted"
+        assert debug(securityContext=PRIVILEGED) == "unreachable"
+        assert attempt(cluster, deployment(container(gpus=1, securityContext=PRIVILEGED)),
+                       "team") == "admitted"
 
         cluster.tenant.delete(root).require()
         cluster.tenant.patch(root, {"metadata": {"finalizers": None}}).require()

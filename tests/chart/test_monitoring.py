@@ -12,8 +12,8 @@ import pytest
 import yaml
 
 from support import ROOT, tools
-from support.chart_pods import PRIVILEGED
 from support.helm import one, render
+from support.pods import PRIVILEGED
 from support.process import Daemon, eventually, free_port, run
 
 JOB = "site-gpugate"
@@ -100,7 +100,7 @@ class Monitored:
         review = json.loads((ROOT / "scripts" / "example-review.json").read_text())
         review["request"]["namespace"] = "team"
         self.post("mutate", json.dumps(review))
-        review["request"]["object"]["spec"]["containers"][0].update(PRIVILEGED)
+        review["request"]["object"]["spec"]["containers"][0].update(securityContext=PRIVILEGED)
         self.post("validate", json.dumps(review))
 
 

@@ -11,6 +11,7 @@ import pytest
 
 from cluster.objects import comparable
 from support.pods import container, pod
+from support.policies import profile
 from support.process import run
 
 NAMES = ["a", "0", "a.b-c", "a" * 63, "a" * 64, "a" * 253, "a" * 254, "A", "a_b", "-a", "a-",
@@ -88,9 +89,9 @@ CROWDED = pod(
 GRANT = {"namespaces": ["additions"], "serviceAccounts": ["*"], "allow": ["*"]}
 
 
-def profile(name, kind, value):
-    return {"name": name, "match": {"namespaces": ["additions"], "labels": {"profile": name}},
-            "add": {kind: value}}
+def adding(name, kind, value):
+    match = {"namespaces": ["additions"], "labels": {"profile": name}}
+    return profile(name, match, **{kind: value})
 
 
 def loads(binary, folder, policy):
@@ -112,7 +113,7 @@ def create_what_is_named(cluster, kind, name):
 @pytest.mark.parametrize("kind", CANDIDATES)
 def test_values_that_load_give_valid_pods(cluster, gate, gpugate_release, tmp_path, kind):
     cluster.namespace("additions")
-    candidates = [profile(f"p{number}", kind, value)
+    candidates = [adding(f"p{number}", kind, value)
                   for number, value in enumerate(CANDIDATES[kind])]
     accepted = [each for each in candidates
                 if loads(gpugate_release, tmp_path, {"profiles": [each]})]

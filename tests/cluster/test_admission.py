@@ -6,11 +6,12 @@ import json
 import pytest
 
 from cluster.gate import chart_webhooks, refusals, registered, rules_in
-from cluster.objects import (ARM64, GPU_TOLERATION, PRIVILEGED, TEGRA_MOUNTS, comparable, debug,
-                             host_mounts, pod_path, pods_of, variables, workload)
+from cluster.objects import comparable, debug, pods_of
 from support import ROOT
 from support.api import JSON_PATCH
-from support.pods import container, pod, review
+from support.pods import (ARM64, GPU_TOLERATION, PRIVILEGED, container, host_mounts, pod, pod_path,
+                          review, variables, workload)
+from support.policies import TEGRA_MOUNTS
 from support.process import wait_for
 from support.server import Server, patched
 
@@ -43,7 +44,7 @@ def test_a_deployments_gpu_pod_is_stored_ready_to_run(cluster, gate):
     assert GPU_TOLERATION in stored["spec"]["tolerations"]
     assert stored["spec"]["serviceAccountName"] == "nvidia-deviceplugin"
     assert app["securityContext"] == PRIVILEGED
-    assert host_mounts(stored) == TEGRA_MOUNTS
+    assert host_mounts(stored["spec"]) == TEGRA_MOUNTS
     assert stored["metadata"]["annotations"] == {"gpugate.io/profiles": "gpu,gpu-account,tegra"}
 
 
@@ -166,7 +167,7 @@ def test_v1beta1_reviews_get_the_same_answers(cluster, gate):
 
     new, old = answers("v1"), answers("v1beta1")
     assert (comparable(old[0]), *old[1:]) == (comparable(new[0]), *new[1:])
-    assert host_mounts(old[0]) == TEGRA_MOUNTS
+    assert host_mounts(old[0]["spec"]) == TEGRA_MOUNTS
     assert (rules_in(old[1]), rules_in(old[2])) == ({"privileged"}, {"hostNamespaces"})
 
 

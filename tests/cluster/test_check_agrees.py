@@ -5,10 +5,11 @@ import json
 import pytest
 
 from cluster.gate import refusals
-from cluster.objects import ARM64, PRIVILEGED, SAMPLES, comparable, objects_in, submit
+from cluster.objects import comparable, submit
 from support import ROOT
-from support.pods import GPU, container, pod
+from support.pods import ARM64, GPU, PRIVILEGED, container, pod
 from support.process import run
+from support.samples import SAMPLES, objects_in
 from support.server import policy_flags
 
 NAMESPACES = ("team", "nvidia", "training")

@@ -2,9 +2,8 @@
 
 import pytest
 
-from cluster.objects import PRIVILEGED
 from cluster.pages import Reader, sections
-from support.pods import container, pod
+from support.pods import PRIVILEGED, container, pod
 from support.process import wait_for
 
 POD_MAKERS = "cronjobs,jobs,deployments,replicasets,pods"

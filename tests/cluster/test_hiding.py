@@ -1,8 +1,8 @@
 """hideUnrequestedGPUs through a real API server, on new pods and on `kubectl debug`."""
 
 from cluster.gate import refusals, rules_in
-from cluster.objects import debug, pod_path, variables
-from support.pods import container, pod
+from cluster.objects import debug
+from support.pods import container, pod, pod_path, variables
 
 VISIBLE = "NVIDIA_VISIBLE_DEVICES"
 

@@ -5,8 +5,7 @@ import json
 import pytest
 
 from cluster.gate import refusals, rules_in
-from cluster.objects import GPU_TOLERATION, PRIVILEGED, pod_path, variables
-from support.pods import container, pod
+from support.pods import GPU_TOLERATION, PRIVILEGED, container, pod, pod_path, variables
 
 MIB = 2**20
 PODS = "/api/v1/namespaces/team/pods"

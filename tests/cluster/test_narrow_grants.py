@@ -3,9 +3,9 @@
 import pytest
 
 from cluster.gate import refusals
-from cluster.objects import PRIVILEGED, debug, pod_path
+from cluster.objects import debug
 from support.api import JSON_PATCH
-from support.pods import container, pod
+from support.pods import PRIVILEGED, container, pod, pod_path
 
 SCOPE = {"namespaces": ["training"], "serviceAccounts": ["trainer"]}
 POLICY = {"rules": {"baseline": "enforce"}, "grants": [

@@ -8,6 +8,7 @@ import yaml
 from cluster.gate import refusals, rules_in
 from cluster.pages import blocks, sections, unwrapped
 from support.pods import pod
+from support.policies import grant
 from support.process import run, wait_for
 
 EXAMPLES = {heading: dict(blocks(text)) for heading, text in sections("rules.md").items()
@@ -27,9 +28,8 @@ def shown_lines(rule):
     return [unwrapped(line) for line in f"\n{EXAMPLES[rule]['text']}".split("\n- ")[1:]]
 
 
-def grant(account, allow):
-    return {"name": account, "namespaces": ["granted"], "serviceAccounts": [account],
-            "allow": sorted(allow)}
+def own_grant(account, allow):
+    return grant(account, *sorted(allow), account=account, namespace="granted")
 
 
 def setting(mode):
@@ -40,8 +40,8 @@ POLICY = {
     "maxGPUsPerPod": 2,
     "rules": setting("enforce"),
     "tenants": [{"namespaces": [mode], "rules": setting(mode)} for mode in MODES],
-    "grants": [*(grant(holder(rule), rules_in(shown_lines(rule))) for rule in EXAMPLES),
-               *(grant(lacker(rule), EXAMPLES.keys() - {rule}) for rule in EXAMPLES)],
+    "grants": [*(own_grant(holder(rule), rules_in(shown_lines(rule))) for rule in EXAMPLES),
+               *(own_grant(lacker(rule), EXAMPLES.keys() - {rule}) for rule in EXAMPLES)],
 }
 
 

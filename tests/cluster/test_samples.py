@@ -3,9 +3,11 @@
 import pytest
 
 from cluster.gate import refusals, rules_in
-from cluster.objects import (GPU_TOLERATION, SAMPLES, TEGRA_MOUNTS, host_mounts, sample, submit,
-                             variables)
+from cluster.objects import submit
+from support.pods import GPU_TOLERATION, host_mounts, variables
+from support.policies import TEGRA_MOUNTS
 from support.process import wait_for
+from support.samples import SAMPLES, sample
 
 
 def assert_set_up_for_tegra(stored):
@@ -13,7 +15,7 @@ def assert_set_up_for_tegra(stored):
     assert stored["spec"]["serviceAccountName"] == "nvidia-deviceplugin"
     assert app["securityContext"] == {"privileged": True}
     assert "/usr/lib/aarch64-linux-gnu/tegra" in variables(app)["LD_LIBRARY_PATH"]
-    assert host_mounts(stored) == TEGRA_MOUNTS
+    assert host_mounts(stored["spec"]) == TEGRA_MOUNTS
 
 
 def test_jetson_under_default(cluster, gate):
@@ -21,7 +23,7 @@ def test_jetson_under_default(cluster, gate):
     requesting, _, by_hand = sample("jetson")
     assert_set_up_for_tegra(submit(cluster, requesting, "nvidia").require())
     elsewhere = submit(cluster, requesting, "team").require()
-    assert host_mounts(elsewhere) == {}
+    assert host_mounts(elsewhere["spec"]) == {}
     assert "securityContext" not in elsewhere["spec"]["containers"][0]
     assert elsewhere["spec"]["serviceAccountName"] == "default"
     assert rules_in(refusals(submit(cluster, by_hand, "nvidia"))) == {"privileged"}

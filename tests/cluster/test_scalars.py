@@ -6,9 +6,8 @@ import random
 import pytest
 import yaml
 
-from cluster.objects import variables
 from support import tools
-from support.pods import container, pod
+from support.pods import container, pod, variables
 from support.process import run
 
 PLAIN = """

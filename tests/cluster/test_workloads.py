@@ -2,8 +2,7 @@
 
 import pytest
 
-from cluster.objects import ARM64, PRIVILEGED, WORKLOADS, workload
-from support.pods import container, pod
+from support.pods import ARM64, PRIVILEGED, WORKLOADS, container, pod, workload
 from support.process import wait_for
 
 WARNING = 'its pods will be refused: privileged: container "app" is privileged'

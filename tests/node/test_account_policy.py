@@ -1,7 +1,8 @@
 """The MutatingAdmissionPolicy and the webhook, each alone, give the account to the same pods."""
 
 from support import node
-from support.chart_pods import GPU, PRIVILEGED, container, limited, pod
+from support.chart_pods import container, limited, pod
+from support.pods import PRIVILEGED
 from support.process import eventually
 
 ACCOUNT = "nvidia-deviceplugin"
@@ -15,16 +16,16 @@ POLICY = {"presets": ["openshift"], "custom": {
 
 
 def gpu_pod(annotations=None, **spec):
-    return pod(container(**GPU), metadata={"annotations": annotations or {}}, **spec)
+    return pod(container(gpus=1), metadata={"annotations": annotations or {}}, **spec)
 
 
 # The namespace, the pod, and the account that it must end up with.
 CASES = {
     "gpu": ("nvidia", gpu_pod(), ACCOUNT),
     "second-namespace": ("robots", gpu_pod(), ACCOUNT),
-    "privileged": ("nvidia", pod(container(**GPU, **PRIVILEGED)), ACCOUNT),
+    "privileged": ("nvidia", pod(container(gpus=1, securityContext=PRIVILEGED)), ACCOUNT),
     "names-default": ("nvidia", gpu_pod(serviceAccountName="default"), ACCOUNT),
-    "init-container": ("nvidia", pod(initContainers=[container("init", **GPU)]), ACCOUNT),
+    "init-container": ("nvidia", pod(initContainers=[container("init", gpus=1)]), ACCOUNT),
     "mig": ("nvidia", pod(limited("nvidia.com/mig-1g.5gb")), ACCOUNT),
     "shared": ("nvidia", pod(limited("nvidia.com/gpu.shared", "1e0")), ACCOUNT),
     "added-resource": ("nvidia", pod(limited("amd.com/gpu")), ACCOUNT),

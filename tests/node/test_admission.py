@@ -9,8 +9,8 @@ import threading
 import pytest
 
 from support.api import STRATEGIC_PATCH
-from support.chart_pods import (GPU, HOST_PATH, PRIVILEGED, attempt, container, deployment,
-                                path_of, pod)
+from support.chart_pods import HOST_PATH, attempt, container, deployment, path_of, pod
+from support.pods import PRIVILEGED
 from support.process import eventually, run, wait_for
 
 QUICK = {"server": {"shutdownDelaySeconds": 1}}
@@ -22,7 +22,7 @@ class SidecarInjector(http.server.BaseHTTPRequestHandler):
 
     def do_POST(self):
         review = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        patch = [{"op": "add", "path": "/spec/containers/-", "value": container("late", **GPU)}]
+        patch = [{"op": "add", "path": "/spec/containers/-", "value": container("late", gpus=1)}]
         review["response"] = {
             "uid": review.pop("request")["uid"], "allowed": True, "patchType": "JSONPatch",
             "patch": base64.b64encode(json.dumps(patch).encode()).decode()}
@@ -62,10 +62,11 @@ def apply(release, values=None):
     """Applies values, and waits until only replicas that have them are left."""
     release.apply({**QUICK, **(values or {})})
     eventually(lambda: len(release.replicas()), 2)
-    eventually(lambda: attempt(release.cluster, pod(container(**PRIVILEGED)), "team"), "refused")
+    eventually(lambda: attempt(release.cluster, pod(container(securityContext=PRIVILEGED)),
+                               "team"), "refused")
 
 
-@pytest.mark.parametrize("first", [GPU, {}], ids=["gpu-pod", "ordinary-pod"])
+@pytest.mark.parametrize("first", [{"gpus": 1}, {}], ids=["gpu-pod", "ordinary-pod"])
 def test_a_sidecar_from_a_later_webhook_is_mutated_too(cluster, release, later_webhook, first):
     apply(release)
     manifest = pod(container(**first), metadata={"labels": {"sidecar": "yes"}})
@@ -78,7 +79,7 @@ def test_a_sidecar_from_a_later_webhook_is_mutated_too(cluster, release, later_w
 def test_ordinary_pods_and_workloads_get_their_warnings(cluster, release):
     apply(release)
     for manifest, rule in ((pod(volumes=HOST_PATH), "hostPath"),
-                           (deployment(container(**PRIVILEGED)), "privileged")):
+                           (deployment(container(securityContext=PRIVILEGED)), "privileged")):
         answer = cluster.tenant.create(manifest, "team", dry_run=True)
         assert answer.ok
         assert [warning for warning in answer.warnings if rule in warning]
@@ -86,14 +87,14 @@ def test_ordinary_pods_and_workloads_get_their_warnings(cluster, release):
 
 def test_multi_tenant_hides_gpus_from_containers_that_ask_for_none(cluster, release):
     apply(release, {"policy": {"presets": ["default", "multi-tenant"]}})
-    printed = cluster.run_pod(pod(container(**GPU), container("sidecar")), "team")
+    printed = cluster.run_pod(pod(container(gpus=1), container("sidecar")), "team")
     assert "NVIDIA_VISIBLE_DEVICES=void" in printed["sidecar"].splitlines()
     assert "NVIDIA_DRIVER_CAPABILITIES" in printed["main"]
     assert "NVIDIA_VISIBLE_DEVICES" not in printed["main"]
     assert attempt(cluster, pod(volumes=HOST_PATH), "team") == "refused"
 
     path = path_of(cluster.tenant.create(
-        pod(container(**GPU, command=["/bin/busybox", "sleep", "600"])), "team").require())
+        pod(container(gpus=1, command=["/bin/busybox", "sleep", "600"])), "team").require())
     cluster.tenant.patch(f"{path}/ephemeralcontainers", {
         "spec": {"ephemeralContainers": [container("debug")]}}, STRATEGIC_PATCH).require()
     wait_for(lambda: "NVIDIA_VISIBLE_DEVICES=void\n" in cluster.admin.get(

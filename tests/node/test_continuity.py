@@ -5,7 +5,7 @@ import contextlib
 import ssl
 import threading
 
-from support.chart_pods import GPU, container, path_of, pod
+from support.chart_pods import container, path_of, pod
 from support.process import eventually, wait_for
 
 CREATORS = 3
@@ -16,7 +16,7 @@ PODS_AFTERWARDS = 30
 def pods_being_created(cluster):
     """Creates GPU pods for as long as the block lasts. Each must be stored, and mutated."""
     # The gate keeps thousands of pods away from the scheduler and the node.
-    manifest = pod(container(**GPU), schedulingGates=[{"name": "example.com/hold"}])
+    manifest = pod(container(gpus=1), schedulingGates=[{"name": "example.com/hold"}])
     eventually(lambda: cluster.tenant.create(manifest, "team", dry_run=True).message, "")
     created, failures, stop = [], [], threading.Event()
 

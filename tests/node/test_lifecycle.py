@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 
 from support import image, tools
-from support.chart_pods import GPU, PRIVILEGED, attempt, container, pod
+from support.chart_pods import attempt, container, pod
 from support.helm import VERSIONS, Release
+from support.pods import PRIVILEGED
 from support.process import eventually, run
 
 SITE_POLICY = "profiles: [{name: site, add: {env: [{name: SITE, value: west}]}}]\n"
@@ -16,7 +17,7 @@ SITE_POLICY = "profiles: [{name: site, add: {env: [{name: SITE, value: west}]}}]
 
 def variables(cluster):
     """The names that a GPU pod would be given."""
-    answer = cluster.tenant.create(pod(container(**GPU)), "team", dry_run=True)
+    answer = cluster.tenant.create(pod(container(gpus=1)), "team", dry_run=True)
     return answer.ok and {each["name"] for each in answer.body["spec"]["containers"][0].get(
         "env", [])}
 
@@ -39,7 +40,7 @@ def test_install_upgrade_and_uninstall(cluster, version, tmp_path):
         eventually(lambda: variables(cluster), {"NVIDIA_DRIVER_CAPABILITIES"})
         assert "serviceAccountName: nvidia-deviceplugin" in follow(cluster, notes, "run gpu").stdout
         assert "denied the request" in follow(cluster, notes, "run root").stderr
-        printed = cluster.run_pod(pod(container(**GPU)), "team")["main"].splitlines()
+        printed = cluster.run_pod(pod(container(gpus=1)), "team")["main"].splitlines()
         assert "NVIDIA_DRIVER_CAPABILITIES=compute,utility" in printed
 
         site.write_text(SITE_POLICY.replace("add:", "ad:"))
@@ -58,7 +59,8 @@ def test_install_upgrade_and_uninstall(cluster, version, tmp_path):
 
     assert cluster.kubectl("get", "mutatingwebhookconfigurations,validatingwebhookconfigurations",
                            "--output=name").stdout == ""
-    eventually(lambda: attempt(cluster, pod(container(**PRIVILEGED)), "team"), "admitted")
+    eventually(lambda: attempt(cluster, pod(container(securityContext=PRIVILEGED)),
+                               "team"), "admitted")
     eventually(release.replicas, [])
     assert cluster.admin.get("/api/v1/namespaces/nvidia").require()["status"]["phase"] == "Active"
 
@@ -68,7 +70,7 @@ def test_installed_in_default_it_guards_default_and_can_be_switched_off_and_on(c
     cluster.namespace("default")
 
     def privileged():
-        return attempt(cluster, pod(container(**PRIVILEGED)), "default")
+        return attempt(cluster, pod(container(securityContext=PRIVILEGED)), "default")
 
     with Release(cluster, image.build(), namespace="default") as release:
         notes = release.apply(values).stdout

@@ -2,11 +2,11 @@
 
 import pytest
 
-from support.chart_pods import (GPU, HOST_PATH, PRIVILEGED, attempt, container, deployment,
-                                path_of, pod)
+from support.chart_pods import HOST_PATH, attempt, container, deployment, path_of, pod
+from support.pods import PRIVILEGED
 from support.process import eventually
 
-ROOT_POD = pod(container(**PRIVILEGED))
+ROOT_POD = pod(container(securityContext=PRIVILEGED))
 
 
 @pytest.mark.parametrize("policy, ordinary", [
@@ -19,21 +19,21 @@ def test_an_outage_is_small_and_ends_by_itself(cluster, release, policy, ordinar
     release.apply(values)
     eventually(lambda: attempt(cluster, ROOT_POD, "team"), "refused")
     held = path_of(cluster.tenant.create(
-        pod(container(**GPU), metadata={"finalizers": ["example.com/hold"]}), "team").require())
+        pod(container(gpus=1), metadata={"finalizers": ["example.com/hold"]}), "team").require())
 
     release.apply({**values, "replicaCount": 0})
     eventually(release.replicas, [])
     assert attempt(cluster, ROOT_POD, "team") == "unreachable"
-    assert attempt(cluster, pod(container(**GPU)), "team") == "unreachable"
+    assert attempt(cluster, pod(container(gpus=1)), "team") == "unreachable"
     assert attempt(cluster, pod(volumes=HOST_PATH), "team") == ordinary
     assert attempt(cluster, pod(), "team") == ordinary
     if ordinary == "admitted":
         assert "HOSTNAME=" in cluster.run_pod(pod(), "team")["main"]
-    assert attempt(cluster, deployment(container(**PRIVILEGED)), "team") == "admitted"
+    assert attempt(cluster, deployment(container(securityContext=PRIVILEGED)), "team") == "admitted"
     for namespace in "kube-system", "openshift-dns":
         cluster.namespace(namespace)
         assert attempt(cluster, ROOT_POD, namespace) == "admitted"
-        assert "HOSTNAME=" in cluster.run_pod(pod(container(**GPU)), namespace)["main"]
+        assert "HOSTNAME=" in cluster.run_pod(pod(container(gpus=1)), namespace)["main"]
 
     cluster.tenant.delete(held).require()
     cluster.tenant.patch(held, {"metadata": {"finalizers": None}}).require()
@@ -41,4 +41,4 @@ def test_an_outage_is_small_and_ends_by_itself(cluster, release, policy, ordinar
 
     release.apply(values)
     eventually(lambda: attempt(cluster, ROOT_POD, "team"), "refused")
-    assert attempt(cluster, pod(container(**GPU)), "team") == "admitted"
+    assert attempt(cluster, pod(container(gpus=1)), "team") == "admitted"

@@ -1,14 +1,13 @@
-"""Pods for the tests of the chart. On a test node, each container prints its environment."""
+"""The shared pods, made to run on a test node: each container prints its environment."""
 
+from support import pods
 from support.image import BUSYBOX
 
-GPU = {"resources": {"limits": {"nvidia.com/gpu": "1"}}}
-PRIVILEGED = {"securityContext": {"privileged": True}}
 HOST_PATH = [{"name": "root", "hostPath": {"path": "/"}}]
 
 
 def container(name="main", **fields):
-    return {"name": name, "image": BUSYBOX, "command": ["/bin/busybox", "env"], **fields}
+    return pods.container(name, **{"image": BUSYBOX, "command": ["/bin/busybox", "env"], **fields})
 
 
 def limited(resource, amount="1"):
@@ -16,21 +15,17 @@ def limited(resource, amount="1"):
 
 
 def pod(*containers, metadata=None, **spec):
-    return {"apiVersion": "v1", "kind": "Pod",
-            "metadata": {"generateName": "test-", **(metadata or {})},
-            "spec": {"restartPolicy": "Never", "containers": list(containers) or [container()],
-                     **spec}}
+    return {**pods.pod(*containers or [container()], **{"restartPolicy": "Never", **spec}),
+            "metadata": {"generateName": "test-", **(metadata or {})}}
 
 
 def deployment(*containers):
-    labels = {"app": "test"}
-    return {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"generateName": "test-"},
-            "spec": {"selector": {"matchLabels": labels}, "template": {
-                "metadata": {"labels": labels}, "spec": {"containers": list(containers)}}}}
+    return {**pods.workload("Deployment", pods.pod(*containers, name="test")),
+            "metadata": {"generateName": "test-"}}
 
 
 def path_of(stored):
-    return "/api/v1/namespaces/{namespace}/pods/{name}".format(**stored["metadata"])
+    return pods.pod_path(stored["metadata"]["namespace"], stored["metadata"]["name"])
 
 
 def outcome(answer):

@@ -1,6 +1,13 @@
-"""Small pods, and the reviews that carry them."""
+"""Builds pods, the workloads and reviews that carry them, and reads parts of them back."""
 
 GPU = "nvidia.com/gpu"
+VISIBLE = "NVIDIA_VISIBLE_DEVICES"
+ARM64 = {"kubernetes.io/arch": "arm64"}
+PRIVILEGED = {"privileged": True}
+GPU_TOLERATION = {"key": GPU, "operator": "Exists", "effect": "NoSchedule"}
+WORKLOADS = {"Deployment": "apps/v1", "StatefulSet": "apps/v1", "DaemonSet": "apps/v1",
+             "ReplicaSet": "apps/v1", "ReplicationController": "v1", "Job": "batch/v1",
+             "CronJob": "batch/v1"}
 
 
 def container(name="app", gpus=0, **fields):
@@ -8,11 +15,60 @@ def container(name="app", gpus=0, **fields):
     return {"name": name, "image": "registry.example/app:1", **resources, **fields}
 
 
+def privileged(name="app", **fields):
+    return container(name, securityContext={"privileged": True}, **fields)
+
+
+def limited(name, limits, **fields):
+    return container(name, resources={"limits": limits}, **fields)
+
+
+def env(**values):
+    return [{"name": name, "value": value} for name, value in values.items()]
+
+
 def pod(*containers, name="pod", labels=None, annotations=None, **spec):
     metadata = {"name": name, "labels": labels, "annotations": annotations}
     return {"apiVersion": "v1", "kind": "Pod",
             "metadata": {key: value for key, value in metadata.items() if value is not None},
             "spec": {"containers": list(containers) or [container()], **spec}}
+
+
+def gpu_pod(**fields):
+    return pod(container(gpus=1), **fields)
+
+
+def context_pod(**context):
+    return pod(container(securityContext=context))
+
+
+def host_path_pod(path, read_only=False, **fields):
+    mount = {"name": "host", "mountPath": "/host", "readOnly": read_only}
+    return pod(container(volumeMounts=[mount]),
+               volumes=[{"name": "host", "hostPath": {"path": path}}], **fields)
+
+
+def affinity(*terms):
+    """Required node affinity. Each term is a list of (key, operator, values)."""
+    return {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {
+        "nodeSelectorTerms": [
+            {"matchExpressions": [{"key": key, "operator": operator, "values": values}
+                                  for key, operator, values in term]} for term in terms]}}}
+
+
+def workload(kind, of):
+    """A workload that the API server accepts, named after the pod `of` and making such pods."""
+    metadata = dict(of["metadata"])
+    name = metadata.pop("name")
+    metadata["labels"] = {"app": name, **metadata.get("labels", {})}
+    spec = {"template": {"metadata": metadata, "spec": dict(of["spec"])}}
+    if WORKLOADS[kind] == "apps/v1":
+        spec["selector"] = {"matchLabels": {"app": name}}
+    if WORKLOADS[kind] == "batch/v1":
+        spec["template"]["spec"]["restartPolicy"] = "Never"
+    if kind == "CronJob":
+        spec = {"schedule": "0 3 * * *", "suspend": True, "jobTemplate": {"spec": spec}}
+    return {"apiVersion": WORKLOADS[kind], "kind": kind, "metadata": {"name": name}, "spec": spec}
 
 
 def review(manifest, namespace="team", old=None, user="tenant", groups=(), **request):
@@ -25,3 +81,21 @@ def review(manifest, namespace="team", old=None, user="tenant", groups=(), **req
         "operation": "CREATE" if old is None else "UPDATE",
         "userInfo": {"username": user, "groups": [*groups, "system:authenticated"]},
         "object": manifest, "oldObject": old, **request}}
+
+
+def pod_path(namespace, name):
+    return f"/api/v1/namespaces/{namespace}/pods/{name}"
+
+
+def variables(of):
+    """A container's variables by name. The API server leaves out an empty value."""
+    return {entry["name"]: entry.get("value", "") for entry in of.get("env") or []}
+
+
+def host_mounts(spec, of=None):
+    """For each host path that the container `of`, or the first, mounts: whether read-only."""
+    paths = {volume["name"]: volume["hostPath"]["path"]
+             for volume in spec.get("volumes") or [] if "hostPath" in volume}
+    return {paths[mount["name"]]: mount.get("readOnly", False)
+            for mount in (of or spec["containers"][0]).get("volumeMounts") or []
+            if mount["name"] in paths}
