@@ -5,9 +5,6 @@
 #include "admission/decide.h"
 #include "base/arena.h"
 
-/* Go writes `<` as six bytes, so a pod of 3 MB, the most that the API server takes, can be 18. */
-#define REVIEW_SIZE_MAX (32 * MIB)
-
 /* The limit for a review's arena. jansson needs twice a string's length to read it. */
 #define REVIEW_MEMORY_MAX (72 * MIB)
 

@@ -46,7 +46,7 @@ static void cut_off(struct connection *connection)
 /* Those that have never finished a request go first, but some are spared: any client starts so. */
 static void trim(struct connections *connections, size_t limit)
 {
-    while (connections->fresh.count + connections->used.count > limit) {
+    while (connections_open(connections) > limit) {
         bool fresh = connections->fresh.count > limit / 4 || connections->used.count == 0;
         cut_off(TAILQ_FIRST(fresh ? &connections->fresh.head : &connections->used.head));
     }
@@ -78,12 +78,12 @@ void connections_remove(struct connections *connections, struct connection *conn
     free(connection);
 }
 
-static void set_busy(struct connections *connections, struct connection *connection, bool busy)
+void connections_set_busy(struct connections *connections, struct connection *connection, bool busy)
 {
     if (!connection)
         return;
     pthread_mutex_lock(&connections->lock);
-    connections->busy = connections->busy - connection->busy + busy;
+    connections->busy += (size_t)busy - connection->busy;
     connection->busy = busy;
     struct connection_queue *queue = connection->queue;
     if (queue) {
@@ -92,16 +92,6 @@ static void set_busy(struct connections *connections, struct connection *connect
                 busy ? REQUEST_SECONDS : IDLE_SECONDS);
     }
     pthread_mutex_unlock(&connections->lock);
-}
-
-void connections_begin_request(struct connections *connections, struct connection *connection)
-{
-    set_busy(connections, connection, true);
-}
-
-void connections_end_request(struct connections *connections, struct connection *connection)
-{
-    set_busy(connections, connection, false);
 }
 
 /* libmicrohttpd says nothing until a request's first line is whole, so the kernel is asked. */
@@ -135,20 +125,4 @@ void connections_sweep(struct connections *connections, size_t limit, unsigned i
     sweep_queue(&connections->fresh, interval_ms);
     sweep_queue(&connections->used, interval_ms);
     pthread_mutex_unlock(&connections->lock);
-}
-
-size_t connections_open(struct connections *connections)
-{
-    pthread_mutex_lock(&connections->lock);
-    size_t count = connections->fresh.count + connections->used.count;
-    pthread_mutex_unlock(&connections->lock);
-    return count;
-}
-
-size_t connections_busy(struct connections *connections)
-{
-    pthread_mutex_lock(&connections->lock);
-    size_t count = connections->busy;
-    pthread_mutex_unlock(&connections->lock);
-    return count;
 }

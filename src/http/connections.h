@@ -5,8 +5,7 @@
 #define GPUGATE_HTTP_CONNECTIONS_H
 
 #include <pthread.h>
-#include <stdbool.h>
-#include <stddef.h>
+#include <stdatomic.h>
 #include <sys/queue.h>
 
 #include "http/handshakes.h"
@@ -33,31 +32,39 @@ struct connection {
 
 struct connection_queue {
     TAILQ_HEAD(, connection) head; /* least recently used first */
-    size_t count;
+    atomic_size_t count;
 };
 
 struct connections {
     pthread_mutex_t lock;
     size_t limit;
-    size_t busy;
+    atomic_size_t busy;            /* in the middle of a request */
     struct connection_queue fresh; /* no request finished yet */
     struct connection_queue used;
 };
+
+/* NULL if memory was short when it was accepted. */
+static inline struct connection *connection_of(struct MHD_Connection *http)
+{
+    return MHD_get_connection_info(http, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context;
+}
 
 void connections_init(struct connections *connections, size_t limit);
 
 /* At the limit, cuts off another connection to make room. NULL if memory is short. */
 struct connection *connections_add(struct connections *connections, int descriptor);
 
-/* Call before the descriptor is closed. This and the next two accept NULL. */
+/* Call before the descriptor is closed. This and the next accept NULL. */
 void connections_remove(struct connections *connections, struct connection *connection);
-void connections_begin_request(struct connections *connections, struct connection *connection);
-void connections_end_request(struct connections *connections, struct connection *connection);
+void connections_set_busy(struct connections *connections, struct connection *connection,
+                          bool busy);
 
 /* Cuts off what is overdue or over `limit`. Call every `interval_ms`. */
 void connections_sweep(struct connections *connections, size_t limit, unsigned interval_ms);
 
-size_t connections_open(struct connections *connections);
-size_t connections_busy(struct connections *connections);
+static inline size_t connections_open(const struct connections *connections)
+{
+    return connections->fresh.count + connections->used.count;
+}
 
 #endif

@@ -4,8 +4,6 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "admission/review.h"
-
 static atomic_size_t *pool_for(struct upload_pools *pools, size_t size)
 {
     return size > UPLOAD_MEDIUM_MAX ? &pools->large : &pools->medium;
@@ -41,7 +39,7 @@ void upload_release(struct upload *upload)
  * large body that is under way gets all at once, or many could each get a part and none finish. */
 static size_t capacity_for(const struct upload *upload, size_t needed)
 {
-    size_t whole = upload->announced >= needed ? upload->announced : REVIEW_SIZE_MAX;
+    size_t whole = upload->announced >= needed ? upload->announced : UPLOAD_SIZE_MAX;
     if (needed <= UPLOAD_SMALL_MAX)
         return MIN(whole, UPLOAD_SMALL_MAX);
     return whole == upload->announced && whole > UPLOAD_MEDIUM_MAX ? whole : MIN(whole, 2 * needed);
@@ -64,7 +62,7 @@ static bool grow(struct upload *upload, size_t needed)
 void upload_append(struct upload *upload, const char *bytes, size_t length)
 {
     size_t needed = upload->length + length;
-    if (needed > REVIEW_SIZE_MAX || upload->announced > REVIEW_SIZE_MAX)
+    if (needed > UPLOAD_SIZE_MAX || upload->announced > UPLOAD_SIZE_MAX)
         upload->state = UPLOAD_TOO_LARGE;
     else if (upload->state == UPLOAD_OK && needed > upload->capacity && !grow(upload, needed))
         upload->state = UPLOAD_NO_ROOM;

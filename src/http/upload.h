@@ -4,8 +4,11 @@
 
 #include "base/arena.h"
 
+/* Go writes `<` as six bytes, so the API server can send an object of 3 MB as 18. */
+#define UPLOAD_SIZE_MAX (32 * MIB)
+
 /* A small body needs no share, since the limit on connections bounds those. Large ones draw on a
- * pool apart from medium ones, so they never crowd out an ordinary review. */
+ * pool apart from medium ones, so they never crowd out an ordinary one. */
 #define UPLOAD_SMALL_MAX (32 * KIB)
 #define UPLOAD_MEDIUM_MAX MIB
 #define UPLOAD_MEDIUM_POOL (16 * MIB)

@@ -2,6 +2,7 @@
 #include "tls/certificate.h"
 
 #include <gnutls/x509.h>
+#include <sys/param.h>
 
 #define CHAIN_MAX 16
 
@@ -35,9 +36,9 @@ int certificate_copy(const struct certificate *certificate, gnutls_pcert_st **ch
     return status;
 }
 
-/* Gives the expiry of the file's first certificate. */
-static bool read_chain(const struct file *file, unsigned most, time_t *expiry, struct error *error)
+static bool read_dates(struct certificate *dates, unsigned most, struct error *error)
 {
+    const struct file *file = dates->chain;
     gnutls_datum_t pem = datum_of(file);
     gnutls_x509_crt_t *certificates = NULL;
     unsigned count = 0;
@@ -45,9 +46,14 @@ static bool read_chain(const struct file *file, unsigned most, time_t *expiry, s
     if (status < 0)
         return error_set(error, "%s: not a PEM certificate: %s", file->name,
                          gnutls_strerror(status));
-    *expiry = gnutls_x509_crt_get_expiration_time(certificates[0]);
-    for (unsigned i = 0; i < count; i++)
+    dates->valid_until = dates->expiry = gnutls_x509_crt_get_expiration_time(certificates[0]);
+    for (unsigned i = 0; i < count; i++) {
+        time_t from = gnutls_x509_crt_get_activation_time(certificates[i]);
+        time_t until = gnutls_x509_crt_get_expiration_time(certificates[i]);
+        dates->valid_from = MAX(dates->valid_from, from);
+        dates->valid_until = MIN(dates->valid_until, until);
         gnutls_x509_crt_deinit(certificates[i]);
+    }
     gnutls_free(certificates);
     return count <= most || error_set(error, "%s: more than %u certificates", file->name, most);
 }
@@ -70,26 +76,41 @@ static bool check_key(const struct file *chain, const struct file *key, struct e
                                     gnutls_strerror(status));
 }
 
+static bool fail_on_date(const struct file *chain, const char *fault, time_t date,
+                         struct error *error)
+{
+    struct tm parts;
+    char text[32];
+    strftime(text, sizeof text, "%Y-%m-%d %H:%M:%S UTC", gmtime_r(&date, &parts));
+    return error_set(error, "%s: %s %s", chain->name, fault, text);
+}
+
 const struct certificate *certificate_read(const struct file *chain, const struct file *key,
                                            time_t now, struct error *error)
 {
     struct certificate *certificate = ARENA_NEW(struct certificate);
     *certificate = (struct certificate){chain, key};
-    if (!read_chain(chain, CHAIN_MAX, &certificate->expiry, error) || !check_key(chain, key, error))
+    if (!read_dates(certificate, CHAIN_MAX, error) || !check_key(chain, key, error))
         return NULL;
     if (certificate->expiry >= now)
         return certificate;
-    struct tm parts;
-    char day[32];
-    strftime(day, sizeof day, "%Y-%m-%d %H:%M UTC", gmtime_r(&certificate->expiry, &parts));
-    error_set(error, "%s: the certificate expired on %s", chain->name, day);
+    fail_on_date(chain, "the certificate expired on", certificate->expiry, error);
     return NULL;
+}
+
+bool certificate_is_valid(const struct certificate *certificate, time_t now, struct error *error)
+{
+    if (now > certificate->valid_until)
+        return fail_on_date(certificate->chain, "a certificate in it expired on",
+                            certificate->valid_until, error);
+    return now >= certificate->valid_from ||
+           fail_on_date(certificate->chain, "a certificate in it is not valid until",
+                        certificate->valid_from, error);
 }
 
 bool certificate_check_authority(const struct file *authority, struct error *error)
 {
-    time_t unused = 0;
-    return read_chain(authority, UINT32_MAX, &unused, error);
+    return read_dates(&(struct certificate){authority}, UINT32_MAX, error);
 }
 
 /* libmicrohttpd asks for a client's certificate but serves the client whatever it shows. */

@@ -10,12 +10,17 @@
 struct certificate {
     const struct file *chain; /* PEM, the server's own first */
     const struct file *key;
-    time_t expiry;
+    time_t expiry;     /* of the server's own */
+    time_t valid_from; /* the time in which every one of the chain is valid */
+    time_t valid_until;
 };
 
 /* NULL unless GnuTLS can serve the pair, the key fits, and it has not expired. */
 const struct certificate *certificate_read(const struct file *chain, const struct file *key,
                                            time_t now, struct error *error);
+
+/* Whether a client could verify the whole chain at `now`, as far as dates go. */
+bool certificate_is_valid(const struct certificate *certificate, time_t now, struct error *error);
 
 /* Copies for one handshake, which GnuTLS frees. A reload can then free the original at any time.
  * Returns a GnuTLS status. Needs no arena. */

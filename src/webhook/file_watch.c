@@ -4,11 +4,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-struct job {
-    const struct watch *watch;
-    struct version *version;
-};
-
 static const struct file *copy_file(const struct file *original)
 {
     struct file *copy = ARENA_NEW(struct file);
@@ -26,50 +21,49 @@ static bool is_stream(const char *name)
 
 static void read_files(void *context)
 {
-    const struct watch *watch = ((struct job *)context)->watch;
-    struct version *version = ((struct job *)context)->version;
+    struct snapshot *snapshot = context;
+    const struct file_watch *watch = snapshot->watch;
     LIST_EACH (const char, name, &watch->names) {
         const struct file *file = watch->current && is_stream(name)
                                       ? copy_file(list_at(&watch->current->files, name_at))
-                                      : watch->read(name, &version->error);
+                                      : watch->read(name, &snapshot->error);
         if (!file)
             return;
-        list_add(&version->files, file);
+        list_add(&snapshot->files, file);
     }
-    version->readable = true;
+    snapshot->readable = true;
 }
 
 static void make_value(void *context)
 {
-    struct job *job = context;
-    job->version->value = job->watch->make(&job->version->files, &job->version->error);
+    struct snapshot *snapshot = context;
+    snapshot->value = snapshot->watch->make(&snapshot->files, &snapshot->error);
 }
 
-static enum arena_status run(const struct watch *watch, struct version *version,
+static enum arena_status run(const struct file_watch *watch, struct snapshot *snapshot,
                              void (*step)(void *))
 {
-    enum arena_status status = arena_run(&version->arena, step, &(struct job){watch, version});
+    enum arena_status status = arena_run(&snapshot->arena, step, snapshot);
     if (status == ARENA_OVER_LIMIT)
-        error_set(&version->error, "%s: loading needs more than the memory limit of %zu MiB",
+        error_set(&snapshot->error, "%s: loading needs more than the memory limit of %zu MiB",
                   (const char *)list_at(&watch->names, watch->names.count - 1),
                   watch->memory_limit / MIB);
     else if (status == ARENA_BUSY)
-        error_set(&version->error, "out of memory");
+        error_set(&snapshot->error, "out of memory");
     return status;
 }
 
-static struct version *read_version(const struct watch *watch)
+static struct snapshot *read_snapshot(const struct file_watch *watch)
 {
-    struct version *version = calloc(1, sizeof *version);
-    if (version) {
-        version->arena.limit = watch->memory_limit;
-        version->users = 1;
-        run(watch, version, read_files);
+    struct snapshot *snapshot = malloc(sizeof *snapshot);
+    if (snapshot) {
+        *snapshot = (struct snapshot){NULL, watch, {watch->memory_limit}, .users = 1};
+        run(watch, snapshot, read_files);
     }
-    return version;
+    return snapshot;
 }
 
-static bool same_content(const struct version *a, const struct version *b)
+static bool same_content(const struct snapshot *a, const struct snapshot *b)
 {
     if (!a->readable || !b->readable)
         return a->readable == b->readable && text_is(a->error.text, b->error.text);
@@ -82,10 +76,10 @@ static bool same_content(const struct version *a, const struct version *b)
     return true;
 }
 
-bool watch_start(struct watch *watch, struct error *error)
+bool file_watch_start(struct file_watch *watch, struct error *error)
 {
     pthread_mutex_init(&watch->lock, NULL);
-    watch->current = read_version(watch);
+    watch->current = read_snapshot(watch);
     if (!watch->current)
         return error_set(error, "out of memory");
     if (watch->current->readable)
@@ -94,70 +88,81 @@ bool watch_start(struct watch *watch, struct error *error)
     return watch->current->value != NULL;
 }
 
-void watch_stop(struct watch *watch)
+void file_watch_stop(struct file_watch *watch)
 {
-    watch_release(watch->current);
-    watch_release(watch->pending);
+    snapshot_release(watch->current);
+    snapshot_release(watch->pending);
     watch->current = watch->pending = NULL;
 }
 
-static void set_pending(struct watch *watch, struct version *version, bool failed)
+static void set_pending(struct file_watch *watch, struct snapshot *snapshot, bool failed)
 {
-    watch_release(watch->pending);
-    watch->pending = version;
+    snapshot_release(watch->pending);
+    watch->pending = snapshot;
     watch->pending_failed = failed;
 }
 
-static void install(struct watch *watch, struct version *version)
+static void install(struct file_watch *watch, struct snapshot *snapshot)
 {
     pthread_mutex_lock(&watch->lock);
-    struct version *previous = watch->current;
-    watch->current = version;
+    struct snapshot *previous = watch->current;
+    watch->current = snapshot;
     pthread_mutex_unlock(&watch->lock);
-    watch_release(previous);
+    snapshot_release(previous);
     set_pending(watch, NULL, false);
 }
 
-enum watch_result watch_look(struct watch *watch, bool at_once, struct error *error)
+static bool is_acceptable(const struct file_watch *watch, struct snapshot *next)
 {
-    struct version *seen = read_version(watch);
+    return next->value && (!watch->may_replace ||
+                           watch->may_replace(next->value, watch->current->value, &next->error));
+}
+
+enum file_watch_result file_watch_look(struct file_watch *watch, bool at_once, struct error *error)
+{
+    struct snapshot *seen = read_snapshot(watch);
     if (!seen)
-        return WATCH_UNCHANGED;
+        return FILES_UNCHANGED;
     if (same_content(seen, watch->current)) {
         bool differed = watch->pending != NULL;
-        watch_release(seen);
+        snapshot_release(seen);
         set_pending(watch, NULL, false);
-        return differed ? WATCH_RESTORED : WATCH_UNCHANGED;
+        return differed ? FILES_RESTORED : FILES_UNCHANGED;
     }
     bool settled = watch->pending && same_content(seen, watch->pending);
-    if (!at_once && (!settled || watch->pending_failed)) {
-        set_pending(watch, seen, settled);
-        return WATCH_UNCHANGED;
+    bool refused = settled && watch->pending_failed && !is_acceptable(watch, watch->pending);
+    if (!at_once && !settled) {
+        set_pending(watch, seen, false);
+        return FILES_UNCHANGED;
+    }
+    if (!at_once && refused) {
+        snapshot_release(seen);
+        return FILES_UNCHANGED;
     }
     /* A shortage of memory passes, so the same files are tried again. */
     bool lasting = !seen->readable || run(watch, seen, make_value) != ARENA_BUSY;
-    if (seen->value) {
+    if (is_acceptable(watch, seen)) {
         install(watch, seen);
-        return WATCH_RELOADED;
+        return FILES_RELOADED;
     }
     *error = seen->error;
     set_pending(watch, seen, lasting);
-    return WATCH_FAILED;
+    return FILES_FAILED;
 }
 
-struct version *watch_acquire(struct watch *watch)
+struct snapshot *file_watch_acquire(struct file_watch *watch)
 {
     pthread_mutex_lock(&watch->lock);
-    struct version *version = watch->current;
-    version->users++;
+    struct snapshot *snapshot = watch->current;
+    snapshot->users++;
     pthread_mutex_unlock(&watch->lock);
-    return version;
+    return snapshot;
 }
 
-void watch_release(struct version *version)
+void snapshot_release(struct snapshot *snapshot)
 {
-    if (version && atomic_fetch_sub(&version->users, 1) == 1) {
-        arena_release(&version->arena);
-        free(version);
+    if (snapshot && atomic_fetch_sub(&snapshot->users, 1) == 1) {
+        arena_release(&snapshot->arena);
+        free(snapshot);
     }
 }

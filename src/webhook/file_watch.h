@@ -9,8 +9,9 @@
 
 #include "base/file.h"
 
-struct version {
+struct snapshot {
     const void *value;
+    const struct file_watch *watch;
     struct arena arena;
     struct list files;
     atomic_size_t users;
@@ -18,35 +19,37 @@ struct version {
     struct error error; /* if `value` is NULL */
 };
 
-/* Set the first four members; leave the rest zero. */
-struct watch {
+/* Set the first members, down to `may_replace`; leave the rest zero. */
+struct file_watch {
     struct list names;
     size_t memory_limit;
     const struct file *(*read)(const char *name, struct error *error);
     const void *(*make)(const struct list *files, struct error *error);
+    /* NULL, or asked at each look until it agrees. */
+    bool (*may_replace)(const void *next, const void *current, struct error *error);
 
     pthread_mutex_t lock;
-    struct version *current;
-    struct version *pending; /* what the last look found, if that was not `current` */
+    struct snapshot *current;
+    struct snapshot *pending; /* what the last look found, if that was not `current` */
     bool pending_failed;
 };
 
-enum watch_result {
-    WATCH_UNCHANGED,
-    WATCH_RELOADED,
-    WATCH_FAILED,   /* once for each bad content; the last good version stays in force */
-    WATCH_RESTORED, /* the files are again those of the version in force */
+enum file_watch_result {
+    FILES_UNCHANGED,
+    FILES_RELOADED,
+    FILES_FAILED,   /* once for each bad content; the last good snapshot stays in force */
+    FILES_RESTORED, /* the files are again those of the snapshot in force */
 };
 
-bool watch_start(struct watch *watch, struct error *error);
-void watch_stop(struct watch *watch);
+bool file_watch_start(struct file_watch *watch, struct error *error);
+void file_watch_stop(struct file_watch *watch);
 
 /* Takes a change once two looks in a row agree, so that a file is not read half written, nor a
  * certificate without its key. `at_once` does not wait for the second. One thread calls this. */
-enum watch_result watch_look(struct watch *watch, bool at_once, struct error *error);
+enum file_watch_result file_watch_look(struct file_watch *watch, bool at_once, struct error *error);
 
-/* For any thread. The version stays valid until it is released. Release accepts NULL. */
-struct version *watch_acquire(struct watch *watch);
-void watch_release(struct version *version);
+/* For any thread. The snapshot stays valid until it is released. Release accepts NULL. */
+struct snapshot *file_watch_acquire(struct file_watch *watch);
+void snapshot_release(struct snapshot *snapshot);
 
 #endif

@@ -17,21 +17,21 @@ static const void *make_certificate(const struct list *files, struct error *erro
     return certificate_read(list_at(files, 0), list_at(files, 1), time(NULL), error);
 }
 
-bool reload_start(struct server *server, const struct server_options *options, struct error *error)
+/* With no good one in force there is nothing to lose, so the first is not asked this either. */
+static bool may_replace_certificate(const void *next, const void *current, struct error *error)
 {
-    struct watch *policy = &server->watches[RELOAD_POLICY];
-    struct watch *certificate = &server->watches[RELOAD_CERTIFICATE];
-    *policy = (struct watch){options->policies, POLICY_MEMORY_MAX, policy_read_file, make_policy};
-    *certificate = (struct watch){{0}, CERTIFICATE_MEMORY_MAX, file_read, make_certificate};
-    list_add(&certificate->names, options->certificate);
-    list_add(&certificate->names, options->key);
-    return watch_start(policy, error) && watch_start(certificate, error);
+    time_t now = time(NULL);
+    return !certificate_is_valid(current, now, error) || certificate_is_valid(next, now, error);
 }
 
-void reload_stop(struct server *server)
+bool reload_start(struct file_watch *files, struct error *error)
 {
-    for (enum reload_kind kind = 0; kind < RELOAD_KINDS; kind++)
-        watch_stop(&server->watches[kind]);
+    struct file_watch *policy = &files[RELOAD_POLICY];
+    struct file_watch *certificate = &files[RELOAD_CERTIFICATE];
+    *policy = (struct file_watch){policy->names, POLICY_MEMORY_MAX, policy_read_file, make_policy};
+    *certificate = (struct file_watch){certificate->names, CERTIFICATE_MEMORY_MAX, file_read,
+                                       make_certificate, may_replace_certificate};
+    return file_watch_start(policy, error) && file_watch_start(certificate, error);
 }
 
 static void log_policy(void *context)
@@ -47,37 +47,32 @@ static void log_policy(void *context)
                    json_pack("{ssss}", "lint", finding->check, "place", finding->place));
 }
 
-void reload_log_policy(struct server *server)
+void reload_log_policy(struct file_watch *files)
 {
-    struct version *version = watch_acquire(&server->watches[RELOAD_POLICY]);
+    struct snapshot *snapshot = file_watch_acquire(&files[RELOAD_POLICY]);
     struct arena arena = {.limit = POLICY_MEMORY_MAX};
-    arena_run(&arena, log_policy, (void *)version->value);
+    arena_run(&arena, log_policy, (void *)snapshot->value);
     arena_release(&arena);
-    watch_release(version);
+    snapshot_release(snapshot);
 }
 
-void reload_look(struct server *server, bool at_once)
+void reload_look(struct file_watch *files, struct metrics *metrics, bool at_once)
 {
     for (enum reload_kind kind = 0; kind < RELOAD_KINDS; kind++) {
         const char *name = reload_kind_names[kind];
         struct error error;
-        switch (watch_look(&server->watches[kind], at_once, &error)) {
-        case WATCH_RELOADED:
-            metrics_count_reload(&server->metrics, kind, true);
-            log_message(LOG_INFO, "%s reloaded", name);
-            if (kind == RELOAD_POLICY)
-                reload_log_policy(server);
-            break;
-        case WATCH_FAILED:
-            metrics_count_reload(&server->metrics, kind, false);
+        enum file_watch_result result = file_watch_look(&files[kind], at_once, &error);
+        if (result != FILES_UNCHANGED)
+            metrics->reload_failing[kind] = result == FILES_FAILED;
+        if (result == FILES_FAILED) {
+            metrics->reloads[kind][false]++;
             log_message(LOG_ERROR, "%s reload failed, so the last good one stays in force: %s",
                         name, error.text);
-            break;
-        case WATCH_RESTORED:
-            metrics_clear_reload_failure(&server->metrics, kind);
-            break;
-        case WATCH_UNCHANGED:
-            break;
+        } else if (result == FILES_RELOADED) {
+            metrics->reloads[kind][true]++;
+            log_message(LOG_INFO, "%s reloaded", name);
+            if (kind == RELOAD_POLICY)
+                reload_log_policy(files);
         }
     }
 }

@@ -2,16 +2,16 @@
 #ifndef GPUGATE_WEBHOOK_RELOAD_H
 #define GPUGATE_WEBHOOK_RELOAD_H
 
-#include "webhook/server.h"
-#include "webhook/state.h"
+#include "webhook/file_watch.h"
+#include "webhook/metrics.h"
 
-bool reload_start(struct server *server, const struct server_options *options, struct error *error);
-void reload_stop(struct server *server);
+/* `files` has RELOAD_KINDS items, whose `names` are set: the policies; the certificate and key. */
+bool reload_start(struct file_watch *files, struct error *error);
 
 /* Logs and counts each change. `at_once` is for SIGHUP. */
-void reload_look(struct server *server, bool at_once);
+void reload_look(struct file_watch *files, struct metrics *metrics, bool at_once);
 
 /* Logs the policy in force, with what `gpugate lint` says of it. */
-void reload_log_policy(struct server *server);
+void reload_log_policy(struct file_watch *files);
 
 #endif

@@ -1,19 +1,22 @@
-/* What each HTTP request is answered. */
+/* What each path answers. The sites' context is a struct service. */
 #ifndef GPUGATE_WEBHOOK_ROUTES_H
 #define GPUGATE_WEBHOOK_ROUTES_H
 
-#include <microhttpd.h>
+#include "http/server.h"
+#include "webhook/reload.h"
 
-#include "webhook/state.h"
+/* Only one review at a time may take more memory than this. */
+#define REVIEW_MEMORY_ORDINARY (4 * MIB)
 
-/* libmicrohttpd's access handler, and its notice of a finished request. `port` is a struct port. */
-enum MHD_Result routes_handle(void *port, struct MHD_Connection *http, const char *path,
-                              const char *method, const char *version, const char *data,
-                              size_t *size, void **exchange);
-void routes_finish(void *port, struct MHD_Connection *http, void **exchange,
-                   enum MHD_RequestTerminationCode how);
+/* What the server's threads share. */
+struct service {
+    struct file_watch files[RELOAD_KINDS];
+    struct http_server https;
+    struct http_server plain;
+    struct metrics metrics;
+    struct arena_gate large_review;
+};
 
-/* NULL if memory was short when it was accepted. */
-struct connection *routes_connection(struct MHD_Connection *http);
+extern const struct http_route routes_https[], routes_plain[];
 
 #endif

@@ -8,26 +8,20 @@
 #include "base/clock.h"
 #include "tls/certificate.h"
 #include "webhook/cpus.h"
-#include "webhook/port.h"
-#include "webhook/reload.h"
+#include "webhook/routes.h"
 
 #define TICK_MS 500
 #define FINISH_TICK_MS 20
 #define MAPPED_ALLOCATION_MIN (256 * KIB)
 
-static sigset_t handled_signals(void)
+static sigset_t signals;
+
+static void prepare_process(void)
 {
-    sigset_t signals;
     sigemptyset(&signals);
     sigaddset(&signals, SIGTERM);
     sigaddset(&signals, SIGINT);
     sigaddset(&signals, SIGHUP);
-    return signals;
-}
-
-static void prepare_process(void)
-{
-    sigset_t signals = handled_signals();
     pthread_sigmask(SIG_BLOCK, &signals, NULL);
     signal(SIGPIPE, SIG_IGN);
 
@@ -41,97 +35,111 @@ static void prepare_process(void)
     mallopt(M_TRIM_THRESHOLD, 4 * MAPPED_ALLOCATION_MIN);
 }
 
-static bool read_client_authority(struct server *server, const char *path, struct error *error)
+static bool read_client_authority(struct service *service, const char *path, struct error *error)
 {
     const struct file *authority = file_read(path, error);
     if (!authority || !certificate_check_authority(authority, error))
         return false;
-    server->client_authority = buffer_text(&authority->content);
+    service->https.site.client_authority = buffer_text(&authority->content);
     return true;
 }
 
-static bool load_and_bind(struct server *server, const struct server_options *options,
-                          struct error *error)
+static int copy_certificate(void *service, gnutls_pcert_st **chain, unsigned *length,
+                            gnutls_privkey_t *key)
 {
-    return reload_start(server, options, error) &&
-           (!options->client_authority ||
-            read_client_authority(server, options->client_authority, error)) &&
-           listener_open(&server->https.listener, options->listen, error) &&
-           (!options->metrics_listen ||
-            listener_open(&server->plain.listener, options->metrics_listen, error));
+    struct snapshot *snapshot =
+        file_watch_acquire(&((struct service *)service)->files[RELOAD_CERTIFICATE]);
+    int status = certificate_copy(snapshot->value, chain, length, key);
+    snapshot_release(snapshot);
+    return status;
 }
 
-static bool start_ports(struct server *server, const struct server_options *options,
-                        struct error *error)
+static bool load_and_bind(struct service *service, const struct server_options *options,
+                          struct error *error)
+{
+    service->files[RELOAD_POLICY].names = options->policies;
+    list_add(&service->files[RELOAD_CERTIFICATE].names, options->certificate);
+    list_add(&service->files[RELOAD_CERTIFICATE].names, options->key);
+    return reload_start(service->files, error) &&
+           (!options->client_authority ||
+            read_client_authority(service, options->client_authority, error)) &&
+           listener_open(&service->https.listener, options->listen, error) &&
+           (!options->metrics_listen ||
+            listener_open(&service->plain.listener, options->metrics_listen, error));
+}
+
+static bool start_serving(struct service *service, const struct server_options *options,
+                          struct error *error)
 {
     unsigned cpus = cpus_available("");
     unsigned threads = options->threads             ? options->threads
                        : cpus < THREADS_DEFAULT_MAX ? cpus
                                                     : THREADS_DEFAULT_MAX;
     json_t *fields =
-        json_pack("{ssss*siss}", "listen", server->https.listener.address, "metricsListen",
-                  options->metrics_listen ? server->plain.listener.address : NULL, "threads",
+        json_pack("{ssss*siss}", "listen", service->https.listener.address, "metricsListen",
+                  options->metrics_listen ? service->plain.listener.address : NULL, "threads",
                   (int)threads, "version", GPUGATE_VERSION);
-    if (!port_start(&server->https, threads, error) ||
-        (options->metrics_listen && !port_start(&server->plain, 1, error)))
+    if (!http_server_start(&service->https, threads, error) ||
+        (options->metrics_listen && !http_server_start(&service->plain, 1, error)))
         return false;
-    reload_log_policy(server);
+    reload_log_policy(service->files);
     log_fields(LOG_INFO, "serving", fields);
     return true;
 }
 
 /* Waits for a signal, or else does the periodic work. Returns whether it was told to stop. */
-static bool tick(struct server *server, unsigned milliseconds)
+static bool tick(struct service *service, unsigned milliseconds)
 {
-    sigset_t signals = handled_signals();
     int received =
         sigtimedwait(&signals, NULL, &(struct timespec){.tv_nsec = milliseconds * 1000000L});
     if (received == SIGTERM || received == SIGINT)
         return true;
-    reload_look(server, received == SIGHUP);
-    port_sweep(&server->https, milliseconds);
-    port_sweep(&server->plain, milliseconds);
+    reload_look(service->files, &service->metrics, received == SIGHUP);
+    http_server_sweep(&service->https, milliseconds);
+    http_server_sweep(&service->plain, milliseconds);
     return false;
 }
 
-/* The API server goes on calling until it learns that the pod has left the Service. */
-static void drain(struct server *server, unsigned delay)
+/* The API server goes on calling until it learns that the pod has left the Service, and
+ * even after that on a connection that stays open. */
+static void drain(struct service *service, unsigned delay)
 {
-    server->draining = true;
+    service->https.site.closing = true;
     log_message(LOG_INFO, "shutting down in %u s", delay);
     double deadline = clock_seconds() + delay;
-    while (clock_seconds() < deadline && !tick(server, TICK_MS))
+    while (clock_seconds() < deadline && !tick(service, TICK_MS))
         continue;
 
     deadline = clock_seconds() + REQUEST_SECONDS;
-    while (!tick(server, FINISH_TICK_MS) && connections_busy(&server->https.connections) > 0 &&
+    while (!tick(service, FINISH_TICK_MS) && service->https.connections.busy > 0 &&
            clock_seconds() < deadline)
         continue;
 }
 
 bool server_run(const struct server_options *options, struct error *error)
 {
-    struct server *server = ARENA_NEW(struct server);
-    server->https = (struct port){server, .secure = true};
-    server->plain = (struct port){server};
-    server->large_review.threshold = REVIEW_MEMORY_ORDINARY;
-    metrics_init(&server->metrics);
+    struct service *service = ARENA_NEW(struct service);
+    service->https = (struct http_server){{routes_https, service}, copy_certificate};
+    service->plain = (struct http_server){{routes_plain, service}};
+    service->large_review.threshold = REVIEW_MEMORY_ORDINARY;
+    pthread_mutex_init(&service->metrics.lock, NULL);
     prepare_process();
 
-    bool logging = load_and_bind(server, options, error) && log_start(options->log_level, error);
-    bool serving = logging && start_ports(server, options, error);
+    bool logging = load_and_bind(service, options, error) && log_start(options->log_level, error);
+    bool serving = logging && start_serving(service, options, error);
     if (serving) {
-        while (!tick(server, TICK_MS))
+        while (!tick(service, TICK_MS))
             continue;
-        drain(server, options->shutdown_delay);
+        drain(service, options->shutdown_delay);
     }
-    port_stop(&server->https);
-    port_stop(&server->plain);
+    http_server_stop(&service->https);
+    http_server_stop(&service->plain);
     if (serving)
         log_message(LOG_INFO, "stopped");
     if (logging)
         log_stop();
-    reload_stop(server);
-    metrics_free(&server->metrics);
+    file_watch_stop(&service->files[RELOAD_POLICY]);
+    file_watch_stop(&service->files[RELOAD_CERTIFICATE]);
+    metrics_free(&service->metrics);
     return serving;
 }

@@ -41,16 +41,18 @@ def test_a_thousand_connections(gpugate_release, folder, kind):
         with Clients(server) as clients:
             kept = clients.tls()
             assert_serves(kept)
+            crowd = [(clients.tcp if kind == "silent" else clients.tls)() for _ in range(1000)]
             if kind == "trickling":
-                clients.trickle([(clients.tls(head(len(BODY))), BODY) for _ in range(1000)], 0.5)
-            else:
-                for _ in range(1000):
-                    (clients.tcp if kind == "silent" else clients.tls)()
-                eventually(lambda: server.metrics()["gpugate_open_connections"], 1001)
+                # Only now, since a request that has begun has ten seconds to end.
+                for connection in crowd:
+                    connection.sendall(head(len(BODY)))
+                clients.trickle([(connection, BODY) for connection in crowd], 0.5)
+            eventually(lambda: server.metrics()["gpugate_open_connections"], 1001)
             for _ in range(10):
                 assert_serves(kept)
                 assert_serves(clients.tls())
                 time.sleep(0.1)
+            assert not any(map(is_closed, crowd))
             assert server.memory() < 256 * MIB
         eventually(lambda: server.metrics()["gpugate_open_connections"], 0)
 
@@ -61,19 +63,21 @@ def test_stalled_uploads_do_not_crowd_out_an_ordinary_update(server):
     request["object"]["spec"]["containers"][0]["args"] = ["x" * 30_000]
     request.update(operation="UPDATE", oldObject=request["object"])
     with Clients(server) as clients:
-        for _ in range(100):
-            clients.tls(head(MIB) + b" " * 40_000)
+        stalled = [clients.tls() for _ in range(100)]
+        for connection in stalled:
+            connection.sendall(head(MIB) + b" " * 40_000)
+        assert_rests(server)
         assert server.review("/validate", update)["allowed"]
+        assert not any(map(is_closed, stalled))
 
 
 def test_more_connections_than_the_limit_do_not_lock_the_api_server_out(gpugate_release, folder):
     with Webhook(gpugate_release, folder) as server, Clients(server) as clients:
         kept = clients.tls()
         assert_serves(kept)
-        for _ in range(3000):
-            clients.tcp()
-        for _ in range(200):
-            clients.tcp(port=server.metrics_port)
+        crowds = ([clients.tcp() for _ in range(3000)],
+                  [clients.tcp(port=server.metrics_port) for _ in range(200)])
+        eventually(lambda: [is_closed(crowd[0]) for crowd in crowds], [True, True])
         assert_serves(clients.tls())
         assert_serves(kept)
         assert server.get_plain("/healthz")[0] == 200

@@ -3,6 +3,7 @@
 import datetime
 import json
 import shutil
+import signal
 import ssl
 
 import pytest
@@ -136,3 +137,34 @@ def test_a_bad_certificate_leaves_the_last_good_one(server, volume, root):
         assert served(server) == first and not is_current(server, "certificate")
     volume.update(pair(second))
     eventually(lambda: (served(server), is_current(server, "certificate")), (second.der, 1))
+
+
+SECONDS = 1 / 86400
+
+
+@pytest.mark.parametrize("early", ["leaf", "middle"])
+def test_a_certificate_waits_until_it_is_valid(server, volume, root, early):
+    first = served(server)
+    days = {"leaf": (-1, 30), "middle": (-1, 30), early: (6 * SECONDS, 30)}
+    middle = issue("middle", root, authority=True, days=days["middle"])
+    leaf = issue("leaf", middle, days=days["leaf"])
+    volume.update({**pair(leaf), "tls.crt": leaf.pem + middle.pem})
+    server.process.send_signal(signal.SIGHUP)
+    eventually(lambda: ["not valid until" in line for line in errors(server)], [True])
+    assert served(server) == first
+    # The client checks the dates, so each of these fails if the change comes too soon.
+    eventually(lambda: served(server), leaf.der)
+    eventually(lambda: is_current(server, "certificate"), 1)
+    assert len(errors(server)) == 1
+
+
+def test_an_expired_chain_replaces_only_a_certificate_that_is_no_better(server, volume, root):
+    brief, lasting = issue("brief", root, days=(-1, 6 * SECONDS)), issue("lasting", root)
+    volume.update(pair(brief))
+    eventually(lambda: served(server), brief.der)
+    lapsed = issue("lapsed", root, authority=True, days=(-9, -2))
+    volume.update({**pair(lasting), "tls.crt": lasting.pem + lapsed.pem})
+    server.process.send_signal(signal.SIGHUP)
+    eventually(lambda: ["expired on" in line for line in errors(server)], [True])
+    eventually(lambda: reloads(server, "certificate", "success"), 2)
+    assert served(server) == lasting.der

@@ -5,7 +5,7 @@
 
 struct bench {
     const char *folder;
-    struct watch watch;
+    struct file_watch watch;
     struct error error;
 };
 
@@ -22,7 +22,7 @@ static struct bench *start(void)
     struct bench *bench = ARENA_NEW(struct bench);
     *bench = (struct bench){scratch_folder(), {{0}, MIB, file_read, make_text}};
     list_add(&bench->watch.names, write_file(bench->folder, "file", "first"));
-    ck_assert(watch_start(&bench->watch, &bench->error));
+    ck_assert(file_watch_start(&bench->watch, &bench->error));
     return bench;
 }
 
@@ -34,7 +34,7 @@ static const char *looks_after(struct bench *bench, const char *content, size_t 
     if (content)
         write_file(bench->folder, "file", content);
     for (size_t i = 0; i < count; i++)
-        letters[i] = ".RFB"[watch_look(&bench->watch, false, &bench->error)];
+        letters[i] = ".RFB"[file_watch_look(&bench->watch, false, &bench->error)];
     return letters;
 }
 
@@ -46,8 +46,8 @@ TEST(a_change_is_taken_once_two_looks_agree)
     ASSERT_TEXT(looks_after(bench, "second", 3), ".R.");
     ASSERT_TEXT(bench->watch.current->value, "second");
     write_file(bench->folder, "file", "third");
-    ck_assert(watch_look(&bench->watch, true, &bench->error) == WATCH_RELOADED);
-    watch_stop(&bench->watch);
+    ck_assert(file_watch_look(&bench->watch, true, &bench->error) == FILES_RELOADED);
+    file_watch_stop(&bench->watch);
 }
 
 TEST(each_bad_content_fails_once_and_the_good_one_stays)
@@ -62,17 +62,17 @@ TEST(each_bad_content_fails_once_and_the_good_one_stays)
     ASSERT_TEXT(looks_after(bench, NULL, 3), ".F.");
     ASSERT_TEXT(bench->watch.current->value, "first");
     ASSERT_TEXT(looks_after(bench, "first", 2), "B.");
-    watch_stop(&bench->watch);
+    file_watch_stop(&bench->watch);
 }
 
 TEST(a_version_in_use_outlives_its_replacement)
 {
     struct bench *bench = start();
-    struct version *held = watch_acquire(&bench->watch);
+    struct snapshot *held = file_watch_acquire(&bench->watch);
     ASSERT_TEXT(looks_after(bench, "second", 2), ".R");
-    watch_stop(&bench->watch);
+    file_watch_stop(&bench->watch);
     ASSERT_TEXT(held->value, "first");
-    watch_release(held);
+    snapshot_release(held);
 }
 
 TEST(a_pipe_is_read_only_once)
@@ -81,8 +81,8 @@ TEST(a_pipe_is_read_only_once)
     ck_assert(pipe(ends) == 0 && write(ends[1], "piped", 5) == 5 && close(ends[1]) == 0);
     struct bench bench = {.watch = {{0}, MIB, file_read, make_text}};
     list_add(&bench.watch.names, text_format("/proc/self/fd/%d", ends[0]));
-    ck_assert(watch_start(&bench.watch, &bench.error));
+    ck_assert(file_watch_start(&bench.watch, &bench.error));
     ASSERT_TEXT(looks_after(&bench, NULL, 3), "...");
     ASSERT_TEXT(bench.watch.current->value, "piped");
-    watch_stop(&bench.watch);
+    file_watch_stop(&bench.watch);
 }

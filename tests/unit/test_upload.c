@@ -28,10 +28,10 @@ TEST(pieces_are_joined_whatever_was_announced)
 TEST(announcing_a_size_earns_no_share)
 {
     struct upload_pools pools = {0};
-    struct upload upload = begin(&pools, REVIEW_SIZE_MAX, UPLOAD_SMALL_MAX);
+    struct upload upload = begin(&pools, UPLOAD_SIZE_MAX, UPLOAD_SMALL_MAX);
     ck_assert(upload.state == UPLOAD_OK && pools.medium == 0 && pools.large == 0);
     upload_append(&upload, "x", 1);
-    ck_assert_uint_eq(pools.large, REVIEW_SIZE_MAX);
+    ck_assert_uint_eq(pools.large, UPLOAD_SIZE_MAX);
     upload_release(&upload);
 }
 
@@ -58,9 +58,9 @@ TEST(a_full_pool_turns_away_only_its_own_size)
 TEST(one_byte_over_the_limit_is_too_large)
 {
     struct upload_pools pools = {0};
-    struct upload upload = begin(&pools, 0, REVIEW_SIZE_MAX);
+    struct upload upload = begin(&pools, 0, UPLOAD_SIZE_MAX);
     ck_assert(upload.state == UPLOAD_OK);
     upload_append(&upload, "x", 1);
     ck_assert(upload.state == UPLOAD_TOO_LARGE && !upload.bytes && pools.large == 0);
-    ck_assert(begin(&pools, REVIEW_SIZE_MAX + 1, 1).state == UPLOAD_TOO_LARGE);
+    ck_assert(begin(&pools, UPLOAD_SIZE_MAX + 1, 1).state == UPLOAD_TOO_LARGE);
 }

@@ -146,24 +146,24 @@ static const void *make_policy(const struct list *files, struct error *error)
 TEST(a_reload_that_is_denied_memory_keeps_the_policy_and_tries_again)
 {
     const char *folder = scratch_folder();
-    struct watch watch = {{0}, POLICY_MEMORY_MAX, policy_read_file, make_policy};
+    struct file_watch watch = {{0}, POLICY_MEMORY_MAX, policy_read_file, make_policy};
     struct error error;
     list_add(&watch.names, write_file(folder, "site.yaml", "maxGPUsPerPod: 0"));
-    ck_assert(watch_start(&watch, &error));
+    ck_assert(file_watch_start(&watch, &error));
     bool struck = true;
     for (size_t spared = 0; struck; spared++) {
         write_file(folder, "site.yaml", text_format("maxGPUsPerPod: %zu", spared + 1));
         faults_start(spared, true);
-        bool reloaded = watch_look(&watch, true, &error) == WATCH_RELOADED;
+        bool reloaded = file_watch_look(&watch, true, &error) == FILES_RELOADED;
         struck = faults_stop();
         const struct policy *policy = watch.current->value;
         ck_assert_int_eq(policy->settings.max_gpus, (int64_t)spared + reloaded);
-        watch_look(&watch, false, &error);
-        watch_look(&watch, false, &error);
+        file_watch_look(&watch, false, &error);
+        file_watch_look(&watch, false, &error);
         policy = watch.current->value;
         ck_assert_int_eq(policy->settings.max_gpus, (int64_t)spared + 1);
     }
-    watch_stop(&watch);
+    file_watch_stop(&watch);
 }
 
 struct writing {

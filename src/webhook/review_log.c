@@ -1,26 +1,26 @@
-#include "webhook/outcome.h"
+#include "webhook/review_log.h"
 
 #include "base/log.h"
 
 #define LOGGED_TEXT_MAX 300
 #define LOGGED_ITEMS_MAX 20
 
-const char *const outcome_names[OUTCOME_COUNT] = {
+const char *const review_ending_names[REVIEW_ENDINGS] = {
     "allowed", "mutated", "warned", "refused", "exempt", "invalid", "overloaded",
 };
 
-enum outcome outcome_of(const struct answer *answer)
+enum review_ending review_ending(const struct answer *answer)
 {
     const struct decision *decision = &answer->decision;
     if (answer->status != 200)
-        return answer->status == 503 ? OUTCOME_OVERLOADED : OUTCOME_INVALID;
+        return answer->status == 503 ? ENDED_OVERLOADED : ENDED_INVALID;
     if (!decision->allowed)
-        return OUTCOME_REFUSED;
+        return ENDED_REFUSED;
     if (decision->exempt)
-        return OUTCOME_EXEMPT;
+        return ENDED_EXEMPT;
     if (decision->mutation.patch.operations)
-        return OUTCOME_MUTATED;
-    return decision->warnings.count ? OUTCOME_WARNED : OUTCOME_ALLOWED;
+        return ENDED_MUTATED;
+    return decision->warnings.count ? ENDED_WARNED : ENDED_ALLOWED;
 }
 
 static void add_text(json_t *fields, const char *key, const char *text)
@@ -70,7 +70,7 @@ static void add_request(json_t *fields, const struct request *request)
         json_object_set_new_nocheck(fields, "dryRun", json_true());
 }
 
-void outcome_log(enum webhook webhook, const struct answer *answer)
+void review_log(enum webhook webhook, const struct answer *answer)
 {
     if (answer->status != 200) {
         log_message(LOG_WARN, "/%s answered %u: %s", webhook_names[webhook], answer->status,
@@ -78,16 +78,16 @@ void outcome_log(enum webhook webhook, const struct answer *answer)
         return;
     }
     const struct decision *decision = &answer->decision;
-    enum outcome outcome = outcome_of(answer);
-    bool notable = (outcome != OUTCOME_ALLOWED && outcome != OUTCOME_EXEMPT) ||
+    enum review_ending ending = review_ending(answer);
+    bool notable = (ending != ENDED_ALLOWED && ending != ENDED_EXEMPT) ||
                    decision->judgement.violations.count > 0;
-    enum log_level level = outcome == OUTCOME_REFUSED ? LOG_WARN : notable ? LOG_INFO : LOG_DEBUG;
+    enum log_level level = ending == ENDED_REFUSED ? LOG_WARN : notable ? LOG_INFO : LOG_DEBUG;
     if (!log_wants(level))
         return;
 
     json_t *fields = json_object();
     member_set_text(fields, "webhook", webhook_names[webhook]);
-    member_set_text(fields, "decision", outcome_names[outcome]);
+    member_set_text(fields, "decision", review_ending_names[ending]);
     add_request(fields, &answer->request);
     add_text(fields, "serviceAccount", decision->pod ? pod_account(decision->pod) : NULL);
     add_text(fields, "exempt", decision->exempt);

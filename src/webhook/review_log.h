@@ -1,0 +1,25 @@
+/* How a review ended, in one word for metrics and in one line for the log. */
+#ifndef GPUGATE_WEBHOOK_REVIEW_LOG_H
+#define GPUGATE_WEBHOOK_REVIEW_LOG_H
+
+#include "admission/review.h"
+
+enum review_ending {
+    ENDED_ALLOWED,
+    ENDED_MUTATED,
+    ENDED_WARNED,
+    ENDED_REFUSED,
+    ENDED_EXEMPT,
+    ENDED_INVALID,    /* HTTP 4xx */
+    ENDED_OVERLOADED, /* HTTP 503 */
+    REVIEW_ENDINGS,
+};
+
+extern const char *const review_ending_names[REVIEW_ENDINGS];
+
+enum review_ending review_ending(const struct answer *answer);
+
+/* Never logs the value of a variable. An answer with status 200 needs a running arena. */
+void review_log(enum webhook webhook, const struct answer *answer);
+
+#endif
