@@ -37,7 +37,7 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-  libmicrohttpd>=0.9.74 gnutls>=3.6.3 libcrypto>=3 jansson>=2.13 yaml-0.1)
+  libmicrohttpd>=0.9.74 gnutls>=3.6.3 libcrypto>=3 jansson>=2.13 yaml-0.1 libpcre2-8)
 
 file(GLOB presets CONFIGURE_DEPENDS policies/*.yaml)
 add_custom_command(OUTPUT presets.c DEPENDS ${presets} cmake/presets.cmake VERBATIM
@@ -50,7 +50,7 @@ list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
 add_library(gpugate_core STATIC ${sources} presets.c)
 target_include_directories(gpugate_core PUBLIC src)
 target_compile_definitions(gpugate_core PUBLIC _GNU_SOURCE GPUGATE_VERSION="${PROJECT_VERSION}")
-target_link_libraries(gpugate_core PUBLIC PkgConfig::LIBRARIES Threads::Threads)
+target_link_libraries(gpugate_core PUBLIC PkgConfig::LIBRARIES unistring Threads::Threads)
 
 add_executable(gpugate src/cli/main.c)
 target_link_libraries(gpugate PRIVATE gpugate_core)

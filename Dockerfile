@@ -11,6 +11,7 @@ RUN compiler=build-essential \
     && apt-get install -y -q --no-install-recommends "$compiler" cmake "pkg-config:$TARGETARCH" \
          "libmicrohttpd-dev:$TARGETARCH" "libgnutls28-dev:$TARGETARCH" "libssl-dev:$TARGETARCH" \
          "libjansson-dev:$TARGETARCH" "libyaml-dev:$TARGETARCH" \
+         "libpcre2-dev:$TARGETARCH" "libunistring-dev:$TARGETARCH" \
     && triplet=$(dpkg-architecture -a "$TARGETARCH" -q DEB_HOST_GNU_TYPE) \
     && printf 'set(%s)\n' "CMAKE_SYSTEM_NAME Linux" "CMAKE_SYSTEM_PROCESSOR ${triplet%%-*}" \
          "CMAKE_C_COMPILER $triplet-gcc" "PKG_CONFIG_EXECUTABLE $triplet-pkg-config" \

@@ -8,22 +8,17 @@
 /* clang-format off */
 #define REQUEST_FIELDS \
     FIELD("uid", TEXT), \
-    FIELD_OF("kind", OBJECT, FIELDS( \
-        FIELD("group", TEXT), FIELD("kind", TEXT), FIELD("version", UNREAD))), \
+    FIELD_OF("kind", OBJECT, FIELDS(FIELD("group", TEXT), FIELD("kind", TEXT))), \
     FIELD("operation", TEXT), \
     FIELD("subResource", TEXT), \
     FIELD("namespace", TEXT), \
     FIELD("name", TEXT), \
     FIELD("dryRun", BOOL), \
-    FIELD_OF("userInfo", OBJECT, FIELDS( \
-        FIELD("username", TEXT), FIELD("groups", TEXTS), \
-        FIELD("uid", UNREAD), FIELD("extra", UNREAD))), \
-    FIELD("resource", UNREAD), \
-    FIELD("requestKind", UNREAD), \
-    FIELD("requestResource", UNREAD), \
-    FIELD("options", UNREAD)
+    FIELD_OF("userInfo", OBJECT, FIELDS(FIELD("username", TEXT), FIELD("groups", TEXTS)))
 
 const struct field review_fields[] = {
+    FIELD("apiVersion", TEXT),
+    FIELD("kind", TEXT),
     FIELD_OF("request", OBJECT, FIELDS(
         REQUEST_FIELDS,
         FIELD_OF("object", OBJECT, pod_fields),
@@ -32,8 +27,9 @@ const struct field review_fields[] = {
 };
 
 const struct field envelope_fields[] = {
-    FIELD_OF("request", OBJECT,
-             FIELDS(REQUEST_FIELDS, FIELD("object", UNREAD), FIELD("oldObject", UNREAD))),
+    FIELD("apiVersion", TEXT),
+    FIELD("kind", TEXT),
+    FIELD_OF("request", OBJECT, FIELDS(REQUEST_FIELDS)),
     {0},
 };
 /* clang-format on */
@@ -43,7 +39,7 @@ bool request_read(const json_t *review, struct request *request, struct error *e
     const char *api_version = member_text(review, "apiVersion");
     const json_t *json = member(review, "request");
     if (!text_is(member_text(review, "kind"), "AdmissionReview"))
-        return error_set(error, "the body is not an object of kind AdmissionReview");
+        return error_set(error, "the body is no review: not an object of kind AdmissionReview");
     if (!text_is(api_version, "admission.k8s.io/v1") &&
         !text_is(api_version, "admission.k8s.io/v1beta1"))
         return error_set(error, "apiVersion must be admission.k8s.io/v1 or v1beta1, not %s",

@@ -5,16 +5,16 @@
 #include "admission/decide.h"
 #include "base/arena.h"
 
-/* The limit for a review's arena. jansson needs twice a string's length to read it. */
+/* The limit for a review's arena. A string with escapes takes twice its length to read. */
 #define REVIEW_MEMORY_MAX (72 * MIB)
 
 struct review {
     const struct policy *policy;
     enum webhook webhook;
-    char *body; /* is overwritten */
+    const char *body; /* must outlive the answer */
     size_t length;
     time_t now;
-    bool parse_all; /* drop nothing before parsing: the fuzzer's point of comparison */
+    const json_t *reference; /* for the fuzzer: the body as jansson parses it, to answer instead */
 };
 
 struct answer {

@@ -5,6 +5,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistr.h>
 
 #include "base/arena.h"
 
@@ -127,22 +128,8 @@ bool text_among(const char *text, const char *const *choices)
 /* mbrtowc would need a locale, which the image does not have. */
 size_t text_decode(const char *bytes, size_t available, uint32_t *point)
 {
-    const unsigned char *text = (const unsigned char *)bytes;
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    *point = text[0];
-    if (text[0] < 0x80)
-        return 1;
-    if (text[0] < 0xc0 || text[0] > 0xf4)
-        return 0;
-    size_t length = text[0] < 0xe0 ? 2 : text[0] < 0xf0 ? 3 : 4;
-    *point &= 0xffU >> (length + 1);
-    for (size_t i = 1; i < length; i++) {
-        if (i >= available || (text[i] & 0xc0) != 0x80)
-            return 0;
-        *point = *point << 6 | (text[i] & 0x3fU);
-    }
-    bool surrogate = *point >= 0xd800 && *point <= 0xdfff;
-    return *point < least[length] || *point > 0x10ffff || surrogate ? 0 : length;
+    int length = u8_mbtoucr(point, (const uint8_t *)bytes, available);
+    return length > 0 ? (size_t)length : 0;
 }
 
 static bool is_invisible(uint32_t point)
@@ -164,14 +151,14 @@ void text_escape_into(char *out, size_t size, const char *text)
             continue;
         }
         uint32_t point = 0;
-        size_t taken = text_decode(text, SIZE_MAX, &point);
+        size_t taken = text_decode(text, strnlen(text, 4), &point);
         char escape[12];
         const char *piece = escape;
         size_t piece_length = taken;
         if (taken == 0) {
             piece_length = (size_t)snprintf(escape, sizeof escape, "\\x%02x", (uint8_t)*text);
             taken = 1;
-        } else if (is_invisible(point) || text_starts(text, TEXT_NUL)) {
+        } else if (is_invisible(point) || point == TEXT_NUL_POINT) {
             piece_length =
                 (size_t)snprintf(escape, sizeof escape, "\\u%04x", is_invisible(point) ? point : 0);
         } else {

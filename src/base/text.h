@@ -12,7 +12,7 @@
 /* Every reader turns NUL into U+FDD0, which Unicode reserves for such use, and the YAML writer
  * turns it back. All text is therefore a C string, and "void\0all" never passes for "void". */
 #define TEXT_NUL "\xef\xb7\x90"
-#define TEXT_NUL_ESCAPE "\\uFDD0"
+#define TEXT_NUL_POINT 0xfdd0
 
 /* How much of a user's value a message shows, in bytes. */
 #define TEXT_SHOWN_MAX 160

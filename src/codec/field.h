@@ -6,7 +6,6 @@
 #include <string.h>
 
 enum field_type {
-    FIELD_UNREAD,
     FIELD_TEXT,
     FIELD_BOOL,
     FIELD_INTEGER,

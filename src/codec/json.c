@@ -2,9 +2,11 @@
 
 #include <stdint.h>
 
+#include "codec/json_scan.h"
+
 json_t *member(const json_t *object, const char *key)
 {
-    json_t *value = json_object_get(object, key);
+    json_t *value = json_resolve(json_object_get(object, key));
     return json_is_null(value) ? NULL : value;
 }
 
@@ -21,19 +23,19 @@ json_t *member_after(json_t *object, const char **key)
     return json_resolve(json_object_iter_value(at));
 }
 
-json_t *json_resolve(const json_t *json)
-{
-    return (json_t *)json;
-}
-
 json_t *json_whole(const json_t *json)
 {
+    MEMBER_EACH (key, value, json)
+        if (json_whole(value) != json_object_iter_value(json_object_key_to_iter(key)))
+            json_object_iter_set((json_t *)json, json_object_key_to_iter(key), value);
+    JSON_EACH (item, json)
+        json_whole(item);
     return (json_t *)json;
 }
 
 const char *member_text(const json_t *object, const char *key)
 {
-    const char *text = json_string_value(json_object_get(object, key));
+    const char *text = json_string_value(member(object, key));
     return text ? text : "";
 }
 

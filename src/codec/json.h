@@ -38,9 +38,6 @@ bool member_true(const json_t *object, const char *key);
 /* Moves `*key` to the next member, from NULL to the first, and returns its value or NULL. */
 json_t *member_after(json_t *object, const char **key);
 
-/* The value that a deferred member stands for; any other value as it is. */
-json_t *json_resolve(const json_t *json);
-
 /* Parses all that is deferred below `json`, for jansson to compare, copy or print. Returns it. */
 json_t *json_whole(const json_t *json);
 

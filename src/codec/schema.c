@@ -1,11 +1,12 @@
 #include "codec/schema.h"
 
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <pcre2.h>
 #include <string.h>
 
 #include "base/arena.h"
 #include "base/text.h"
 #include "codec/json.h"
-#include "codec/pattern.h"
 
 const struct schema schema_text = {SCHEMA_TEXT};
 const struct schema schema_name = {SCHEMA_TEXT, .pattern = "^.", .what = "some text"};
@@ -23,6 +24,34 @@ static const struct node *mismatch(const struct node *node, const char *name, co
     else
         node_error(node, error, "%s must be %s, not %s", name, wanted, found);
     return NULL;
+}
+
+static void *allocate(size_t size, void *unused)
+{
+    (void)unused;
+    return arena_alloc(size);
+}
+
+static void leave_to_arena(void *memory, void *unused)
+{
+    (void)memory, (void)unused;
+}
+
+/* glibc's regcomp frees memory twice when an allocation fails, and its regexec then reports a
+ * mismatch. PCRE2 takes the arena's memory, and this matcher of it never backtracks. */
+static bool pattern_matches(const char *pattern, const char *text)
+{
+    struct arena_mark mark = arena_mark();
+    pcre2_general_context *memory = pcre2_general_context_create(allocate, leave_to_arena, NULL);
+    int states[1024];
+    pcre2_code *code = pcre2_compile((PCRE2_SPTR)pattern, PCRE2_ZERO_TERMINATED,
+                                     PCRE2_DOTALL | PCRE2_DOLLAR_ENDONLY, &(int){0}, &(size_t){0},
+                                     pcre2_compile_context_create(memory));
+    int found = pcre2_dfa_match(code, (PCRE2_SPTR)text, PCRE2_ZERO_TERMINATED, 0,
+                                PCRE2_DFA_SHORTEST, pcre2_match_data_create(1, memory), NULL,
+                                states, sizeof states / sizeof *states);
+    arena_rewind(mark);
+    return found >= 0;
 }
 
 static const struct node *apply_text(const struct schema *schema, const struct node *node,

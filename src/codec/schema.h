@@ -19,7 +19,7 @@ struct schema {
     enum schema_type type;
 
     const char *const *choices; /* text: the only values; ends with NULL */
-    const char *pattern;        /* text: see base/pattern.h; JSON Schema reads it too */
+    const char *pattern;        /* text: a regular expression; JSON Schema reads it too */
     const char *what;           /* text: what `pattern` asks for, in words */
     size_t max_length;          /* text: 0 for no limit */
 

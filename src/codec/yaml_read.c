@@ -2,6 +2,7 @@
 
 #include <openssl/evp.h>
 #include <string.h>
+#include <sys/param.h>
 #include <yaml.h>
 
 #include "base/arena.h"
@@ -19,7 +20,9 @@ struct reader {
     struct error *error;
     bool succeeded;
 
-    const struct yaml_stream *stream; /* NULL when reading `bytes` into `documents` */
+    struct source *stream; /* NULL when reading `bytes` into `documents` */
+    const struct document_sink *sink;
+    size_t last_line; /* that libyaml was given, and whose encoding it checked at once */
     const char *bytes;
     size_t length;
     struct list *documents;
@@ -34,7 +37,7 @@ static size_t encoding_error_line(const struct reader *reader)
 {
     size_t offset = reader->parser.problem_offset;
     if (reader->stream)
-        return reader->stream->last_line(reader->stream->context);
+        return reader->last_line;
     size_t line = 1;
     for (size_t i = 0; i < offset && i < reader->length; i++)
         line += reader->bytes[i] == '\n';
@@ -50,8 +53,8 @@ static bool advance(struct reader *reader)
     if (parser->error == YAML_MEMORY_ERROR || !parser->problem)
         arena_abandon(ARENA_BUSY);
     if (parser->error == YAML_READER_ERROR)
-        return error_set(reader->error, "%s:%zu: not UTF-8 or UTF-16 text: %s", reader->file,
-                         encoding_error_line(reader), parser->problem);
+        return error_set(reader->error, "%s:%zu: not UTF-8, or UTF-16 with a byte order mark: %s",
+                         reader->file, encoding_error_line(reader), parser->problem);
     const char *context = "";
     if (parser->context && parser->context_mark.line != parser->problem_mark.line)
         context = text_format(" %s (from line %zu)", parser->context,
@@ -148,7 +151,7 @@ static const struct node *read_alias(struct reader *reader, size_t depth)
     return node;
 }
 
-static const struct node *read_node(struct reader *reader, size_t depth, bool is_items);
+static const struct node *read_node(struct reader *reader, size_t depth, const struct node *owner);
 
 static void count_child(struct node *parent, const struct node *child)
 {
@@ -157,22 +160,37 @@ static void count_child(struct node *parent, const struct node *child)
         parent->depth = child->depth + 1;
 }
 
-static bool read_list(struct reader *reader, struct node *list, size_t depth, bool is_items)
+static json_t *convert(const struct reader *reader, const struct node *node)
+{
+    struct error error;
+    json_t *json = node_to_json(node, &error);
+    if (!json)
+        reader->sink->take_error(reader->sink->context, &error);
+    return json;
+}
+
+static bool read_list(struct reader *reader, struct node *list, size_t depth,
+                      const struct node *owner)
 {
     while (advance(reader)) {
         if (reader->event.type == YAML_SEQUENCE_END_EVENT)
             return true;
         struct arena_mark mark = arena_mark();
         size_t anchors_defined = reader->anchors_defined;
-        const struct node *item = read_node(reader, depth, false);
+        const struct node *item = read_node(reader, depth, NULL);
         if (!item)
             return false;
-        if (!is_items || !reader->stream->take_item(reader->stream->context, item)) {
+        if (!owner) {
             list_add(&list->items, item);
             count_child(list, item);
-        } else if (anchors_defined == reader->anchors_defined) {
-            arena_rewind(mark);
+            continue;
         }
+        json_t *json = convert(reader, item);
+        if (json)
+            reader->sink->take_item(reader->sink->context, json, item->line,
+                                    node_text(owner, "apiVersion"), node_text(owner, "kind"));
+        if (anchors_defined == reader->anchors_defined)
+            arena_rewind(mark);
     }
     return false;
 }
@@ -215,7 +233,7 @@ static bool read_pair(struct reader *reader, struct node *map, size_t depth, str
 {
     bool plain = reader->event.type == YAML_SCALAR_EVENT &&
                  reader->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
-    const struct node *key = read_node(reader, depth, false);
+    const struct node *key = read_node(reader, depth, NULL);
     if (!key || !advance(reader))
         return false;
     if (key->kind == NODE_LIST || key->kind == NODE_MAP || key->kind == NODE_NULL)
@@ -224,8 +242,8 @@ static bool read_pair(struct reader *reader, struct node *map, size_t depth, str
         return node_error(key, reader->error, "key %s is given twice (first on line %zu)",
                           text_quote(key->text),
                           ((const struct node *)map_get(own_keys, key->text))->line);
-    const struct node *value =
-        read_node(reader, depth, reader->stream && depth == 1 && text_is(key->text, "items"));
+    bool is_items = reader->stream && depth == 1 && text_is(key->text, "items");
+    const struct node *value = read_node(reader, depth, is_items ? map : NULL);
     if (!value)
         return false;
     count_child(map, key);
@@ -248,7 +266,7 @@ static bool read_map(struct reader *reader, struct node *map, size_t depth)
     return false;
 }
 
-static struct node *read_collection(struct reader *reader, size_t depth, bool is_items)
+static struct node *read_collection(struct reader *reader, size_t depth, const struct node *owner)
 {
     bool is_list = reader->event.type == YAML_SEQUENCE_START_EVENT;
     struct node *node = start_node(reader, is_list ? NODE_LIST : NODE_MAP);
@@ -257,7 +275,7 @@ static struct node *read_collection(struct reader *reader, size_t depth, bool is
         node_error(node, reader->error, "nested deeper than the limit of %d levels", NESTING_MAX);
         return NULL;
     }
-    bool read = is_list ? read_list(reader, node, depth, is_items) : read_map(reader, node, depth);
+    bool read = is_list ? read_list(reader, node, depth, owner) : read_map(reader, node, depth);
     return read ? node : NULL;
 }
 
@@ -271,15 +289,16 @@ static const char *copy_anchor(const yaml_event_t *event)
     return anchor ? text_format("%s", (const char *)anchor) : NULL;
 }
 
-/* Reads the node that the current event starts, inside `depth` lists and maps. */
-static const struct node *read_node(struct reader *reader, size_t depth, bool is_items)
+/* Reads the node that the current event starts, inside `depth` lists and maps. If it is the `items`
+ * of the document `owner`, its entries go to the sink. */
+static const struct node *read_node(struct reader *reader, size_t depth, const struct node *owner)
 {
     if (reader->event.type == YAML_ALIAS_EVENT)
         return read_alias(reader, depth);
     const char *anchor = copy_anchor(&reader->event);
     const struct node *node = reader->event.type == YAML_SCALAR_EVENT
                                   ? read_scalar(reader)
-                                  : read_collection(reader, depth + 1, is_items && !anchor);
+                                  : read_collection(reader, depth + 1, anchor ? NULL : owner);
     if (node && anchor) {
         map_put(&reader->anchors, anchor, node);
         reader->anchors_defined++;
@@ -292,22 +311,31 @@ static bool read_document(struct reader *reader)
     struct arena_mark mark = arena_mark();
     reader->anchors = (struct map){0};
     reader->written = reader->aliased = 0;
-    const struct node *root = advance(reader) ? read_node(reader, 0, false) : NULL;
+    const struct node *root = advance(reader) ? read_node(reader, 0, NULL) : NULL;
     if (!root || !advance(reader))
         return false;
-    if (root->kind != NODE_NULL && reader->stream)
-        reader->stream->take_document(reader->stream->context, root);
-    else if (root->kind != NODE_NULL)
+    json_t *json = root->kind != NODE_NULL && reader->stream ? convert(reader, root) : NULL;
+    if (json)
+        reader->sink->take_document(reader->sink->context, json, root->line);
+    if (root->kind != NODE_NULL && !reader->stream)
         list_add(reader->documents, root);
     if (reader->stream)
         arena_rewind(mark);
     return true;
 }
 
+/* Gives at most one line. */
 static int read_from_stream(void *context, unsigned char *bytes, size_t size, size_t *given)
 {
-    const struct yaml_stream *stream = ((struct reader *)context)->stream;
-    *given = stream->read(stream->context, (char *)bytes, size);
+    struct reader *reader = context;
+    struct source *source = reader->stream;
+    if (source->line > reader->last_line)
+        source_skip_mark(source);
+    reader->last_line = source->line;
+    *given = source_peek(source, 0) == EOF ? 0 : MIN(size, source->left);
+    unsigned char *end = memccpy(bytes, source->next, '\n', *given);
+    *given = end ? (size_t)(end - bytes) : *given;
+    source_skip(source, *given);
     return 1;
 }
 
@@ -348,10 +376,13 @@ bool yaml_read_all(const char *file, const char *bytes, size_t length, struct li
     return reader.succeeded;
 }
 
-bool yaml_read_stream(const struct yaml_stream *stream, struct error *error)
+bool yaml_read_stream(struct source *source, const struct document_sink *sink, struct error *error)
 {
-    struct reader reader = {
-        .file = stream->file, .first_line = stream->first_line, .error = error, .stream = stream};
+    struct reader reader = {.file = source->name,
+                            .first_line = source->line,
+                            .error = error,
+                            .stream = source,
+                            .sink = sink};
     arena_guard(read_documents, close_reader, &reader);
     return reader.succeeded;
 }

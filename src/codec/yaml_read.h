@@ -1,8 +1,10 @@
-/* Reads YAML into nodes, with anchors, aliases and merge keys resolved. */
+/* Reads YAML into nodes, with anchors, aliases and merge keys resolved. libyaml takes UTF-8, and
+ * UTF-16 that has a byte order mark. */
 #ifndef GPUGATE_CODEC_YAML_READ_H
 #define GPUGATE_CODEC_YAML_READ_H
 
 #include "codec/node.h"
+#include "codec/source.h"
 
 /* Aliases may add this many nodes to a document, plus this many for each node that is written. */
 #define YAML_ALIAS_ALLOWANCE 100000
@@ -14,25 +16,6 @@ bool yaml_read_all(const char *file, const char *bytes, size_t length, struct li
                    struct error *error);
 
 /* Reads manifests as kubectl does, a piece at a time: the later of two keys wins, merged or not. */
-struct yaml_stream {
-    const char *file;
-    size_t first_line;
-    void *context;
-
-    /* Fills `bytes` and returns how many it gave; 0 at the end. */
-    size_t (*read)(void *context, char *bytes, size_t size);
-
-    /* The line of what `read` gave last, for errors of encoding. */
-    size_t (*last_line)(void *context);
-
-    /* Is offered each entry of a document's `items` once it is read. If it returns true, the entry
-     * is left out of the document. */
-    bool (*take_item)(void *context, const struct node *item);
-    void (*take_document)(void *context, const struct node *document);
-};
-
-/* What a `take_` function is given, and whatever it allocates in the running arena, may be
- * released as soon as it returns. */
-bool yaml_read_stream(const struct yaml_stream *stream, struct error *error);
+bool yaml_read_stream(struct source *source, const struct document_sink *sink, struct error *error);
 
 #endif

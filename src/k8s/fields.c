@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "codec/json.h"
+#include "codec/json_scan.h"
 #include "k8s/quantity.h"
 
 /* clang-format off */
@@ -181,8 +182,6 @@ static bool check_field(const struct field *field, json_t *value, struct error *
         return check_map(field, value, error);
     case FIELD_OBJECT:
         return check_object(field->fields, value, error);
-    case FIELD_UNREAD:
-        break;
     }
     return true;
 }

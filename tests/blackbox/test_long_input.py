@@ -10,7 +10,8 @@ import yaml
 from support.samples import DATA
 
 PODS = 10_000
-MEMORY_MAX = 32 * 1024 * 1024
+MIB = 1024 * 1024
+MEMORY_MAX = 32 * MIB
 POD = json.loads((DATA / "reviews" / "job-gpu-pod.json").read_text())["request"]["object"]
 del POD["metadata"]["managedFields"]
 
@@ -22,6 +23,21 @@ def as_yaml_list():
 def as_json_list():
     item = textwrap.indent(json.dumps(POD, indent=4), " " * 8)
     return '{"apiVersion": "v1", "items": [\n' + ",\n".join([item] * PODS) + '], "kind": "List"}'
+
+
+def as_pod_list(dump, item, order):
+    """As the API server sends it, with no kind in its items. Tools that sort keys put it last."""
+    bare = {key: value for key, value in POD.items() if key not in ("apiVersion", "kind")}
+    whole = {"kind": "PodList", "apiVersion": "v1", "items": ["HERE"]}
+    return dump(whole, sort_keys=order == "sorted").replace(*item(bare))
+
+
+def json_items(bare):
+    return '"HERE"', ",".join([json.dumps(bare)] * (PODS // 2))
+
+
+def yaml_items(bare):
+    return "- HERE\n", yaml.safe_dump([bare]) * (PODS // 2)
 
 
 def as_documents():
@@ -38,3 +54,13 @@ def test_ten_thousand_pods_fit_in_32_mib(gpugate_release, make, output, each):
         input=make(), capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")
     assert done.stdout.count(each) == PODS
+
+
+@pytest.mark.parametrize("dump, items, order", [
+    (json.dumps, json_items, "raw"), (json.dumps, json_items, "sorted"),
+    (yaml.safe_dump, yaml_items, "sorted")], ids=["raw", "kind last", "YAML"])
+def test_a_pod_list_of_five_thousand_needs_under_8_mib_of_data(gpugate_release, dump, items, order):
+    done = subprocess.run(["prlimit", f"--data={8 * MIB}", gpugate_release, "check", "-"],
+                          input=as_pod_list(dump, items, order), capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout.count("allowed  Pod ") == PODS // 2

@@ -1,52 +1,72 @@
 /* The body of a request, under the policy that its length selects. */
 #include <string.h>
 
-#include "admission/prune.h"
+#include "codec/json_scan.h"
 #include "promises.h"
 #include "scramble.h"
 #include "target.h"
 
-/* What JSON's grammar allows and jansson does not. */
-static bool is_limit_of_jansson(const json_error_t *fault)
-{
-    enum json_error_code code = json_error_code(fault);
-    return code == json_error_numeric_overflow || code == json_error_duplicate_key ||
-           text_starts(fault->text, "invalid Unicode");
-}
-
-/* The review as jansson reads it whole, or NULL. `is_json` also covers what only jansson rejects.
- */
-static json_t *parse_whole(const char *bytes, size_t length, bool *is_json)
+/* jansson takes no NUL in a key, so each \u0000 is first spelt as TEXT_NUL. It overlooks a raw NUL
+ * that follows a number or a word, which is no JSON. */
+static json_t *parse_with_jansson(const char *bytes, size_t length)
 {
     char *copy = text_copy(bytes, length);
-    struct pruned pruned = prune(copy, length, NULL, NESTING_MAX);
-    *is_json = pruned.is_json;
-    if (pruned.too_deep)
-        return NULL;
-    json_error_t fault;
-    json_t *json = json_loadb(copy, length, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &fault);
-    /* jansson overlooks a raw NUL that follows a number or a word. */
-    if (json && !memchr(bytes, '\0', length))
-        REQUIRE(pruned.is_json, "the pass rejects JSON at byte %zu", pruned.length);
-    if (!json && pruned.is_json)
-        REQUIRE(is_limit_of_jansson(&fault), "the pass accepts what is not JSON: %s", fault.text);
-    return pruned.is_json ? json : NULL;
+    for (size_t at = 0; at < length; at += copy[at] == '\\' ? 2 : 1)
+        if (text_starts(copy + at, "\\u0000"))
+            memcpy(copy + at + 2, (char[]){'F', 'D', 'D', '0'}, 4);
+    return memchr(bytes, '\0', length)
+               ? NULL
+               : json_loadb(copy, length, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, NULL);
+}
+
+static size_t depth_of(const json_t *json)
+{
+    size_t deepest = 0;
+    MEMBER_EACH (key, value, json) {
+        size_t depth = depth_of(value);
+        deepest = depth > deepest ? depth : deepest;
+    }
+    JSON_EACH (item, json) {
+        size_t depth = depth_of(item);
+        deepest = depth > deepest ? depth : deepest;
+    }
+    return deepest + (json_is_object(json) || json_is_array(json));
+}
+
+/* Returns whether the text is nested too deep. */
+static bool require_same_value(const char *bytes, size_t length, const struct field *fields,
+                               const json_t *reference)
+{
+    struct json_scan scan = {bytes, length, fields, .wrapping = 2};
+    json_t *json = json_scan(&scan);
+    REQUIRE(!reference || json, "the scanner rejects JSON at byte %zu: %s", scan.offset,
+            scan.fault);
+    REQUIRE(!reference || scan.too_deep == (depth_of(reference) > NESTING_MAX + 2),
+            "the scanner is wrong about the depth");
+    if (scan.too_deep)
+        return true;
+    REQUIRE(reference || !json, "the scanner accepts what jansson rejects");
+    REQUIRE(!json || text_is(json_dumps(json_whole(json), JSON_ENCODE_ANY),
+                             json_dumps(reference, JSON_ENCODE_ANY)),
+            "the scanner reads %s", json_to_line(json));
+    return false;
 }
 
 void target_test(const char *bytes, size_t length)
 {
     const struct policy *policy = target_policy(length);
-    bool is_json = false;
-    const json_t *review = parse_whole(bytes, length, &is_json);
+    const json_t *review = parse_with_jansson(bytes, length);
+    require_same_value(bytes, length, NULL, review);
+    require_same_value(bytes, length, (const struct field[]){{0}}, review);
+    bool too_deep = require_same_value(bytes, length, review_fields, review);
     for (enum webhook webhook = 0; webhook < WEBHOOK_COUNT; webhook++) {
-        struct reply pruned = ask(policy, webhook, bytes, length, false);
-        struct reply whole = ask(policy, webhook, bytes, length, true);
-        REQUIRE(is_json || pruned.status != 200, "what is not JSON is answered");
-        if (review || whole.status == 200)
-            REQUIRE(pruned.status == whole.status && text_is(pruned.text, whole.text),
-                    "pruning changes the answer from %s\nto %s", whole.text, pruned.text);
+        struct reply fast = ask(policy, webhook, bytes, length, NULL);
+        struct reply whole = ask(policy, webhook, bytes, length, review);
+        REQUIRE(review || too_deep || fast.status == 400, "what is not JSON is answered");
+        REQUIRE(fast.status == whole.status && text_is(fast.text, whole.text),
+                "deferring changes the answer from %s\nto %s", whole.text, fast.text);
     }
-    if (review)
+    if (review && !too_deep)
         require_promises(policy, review);
 }
 

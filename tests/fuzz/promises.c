@@ -24,13 +24,13 @@ static void require_well_formed(const json_t *response)
 }
 
 struct reply ask(const struct policy *policy, enum webhook webhook, const char *body, size_t length,
-                 bool parse_all)
+                 const json_t *reference)
 {
     /* With no byte after it, so that reading past the end is seen. */
     char *copy = memcpy(arena_alloc(length), body, length);
     struct arena arena = {.limit = REVIEW_MEMORY_MAX};
     struct answer answer;
-    review_answer(&arena, &(struct review){policy, webhook, copy, length, NOW, parse_all}, &answer);
+    review_answer(&arena, &(struct review){policy, webhook, copy, length, NOW, reference}, &answer);
     struct reply reply = {
         answer.status,
         text_format("%s", answer.status == 200 ? answer.response : answer.problem.text)};
@@ -47,7 +47,7 @@ struct reply ask(const struct policy *policy, enum webhook webhook, const char *
 static json_t *response_to(const struct policy *policy, enum webhook webhook, const json_t *review)
 {
     const char *body = json_to_line(review);
-    return ask(policy, webhook, body, strlen(body), false).response;
+    return ask(policy, webhook, body, strlen(body), NULL).response;
 }
 
 static json_t *patch_in(const json_t *response)

@@ -101,13 +101,9 @@ static json_t *shaped_value(json_t *value, const struct field *field, unsigned *
         return inner;
     case FIELD_OBJECT:
     case FIELD_OBJECTS:
-        scramble_shaped(inner, field->fields, random);
+        if (field->fields)
+            scramble_shaped(inner, field->fields, random);
         return field->type == FIELD_OBJECT ? inner : with_item(value, index, inner);
-    case FIELD_UNREAD:
-        /* In case the table is wrong, and a rule does read it. */
-        if (below(2, random))
-            return below(2, random) ? json_true() : inner;
-        break;
     case FIELD_TEXT:
         break;
     }
@@ -117,7 +113,7 @@ static json_t *shaped_value(json_t *value, const struct field *field, unsigned *
 /* How much lies at and below a field: the more, the more often it is chosen. */
 static size_t weight_of(const struct field *field)
 {
-    size_t weight = field->type == FIELD_UNREAD ? 1 : 8;
+    size_t weight = 8;
     for (const struct field *inner = field->fields; inner && inner->name; inner++)
         weight += weight_of(inner) / 2;
     return weight;

@@ -1,11 +1,17 @@
 #include <regex.h>
 #include <stdlib.h>
 
-#include "codec/pattern.h"
 #include "fixtures.h"
 #include "policy/schema.h"
 
 #define TEXTS_PER_PATTERN 3000
+
+static bool pattern_matches(const char *pattern, const char *text)
+{
+    struct error error;
+    struct schema schema = {SCHEMA_TEXT, .pattern = pattern, .what = "a match"};
+    return schema_apply(&schema, node_new_text(text, &(struct node){.file = ""}), "it", &error);
+}
 
 static void gather_patterns(const json_t *schema, struct map *patterns)
 {

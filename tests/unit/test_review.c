@@ -153,7 +153,11 @@ TEST(a_refusal_names_the_limit_that_was_passed)
     ASSERT_HOLDS(ask_with_extra(json_pack("[o]", deep), MIB).text, "limit of 100 levels");
 
     json_t *wide = json_loads(text_format("[%s{}]", repeated("{},", 10000)), 0, NULL);
-    struct reply reply = ask_with_extra(wide, MIB);
+    ck_assert(is_allowed(ask_with_extra(wide, MIB)));
+    json_t *pod = pod_with("");
+    json_object_set(member(pod, "spec"), "tolerations", wide);
+    struct reply reply =
+        ask_within(MIB, policy_of("{}"), WEBHOOK_VALIDATE, review_for("team", pod, ""));
     ck_assert(!is_allowed(reply));
     ASSERT_HOLDS(reply.text, "memory limit of 1 MiB");
 }

@@ -2,17 +2,20 @@
 
 #include <errno.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "base/glob.h"
-#include "cli/input/documents.h"
 #include "cli/input/paths.h"
 #include "codec/json.h"
+#include "codec/json_stream.h"
+#include "codec/yaml_read.h"
 
 struct reading {
     const struct manifest_visitor *visitor;
     struct source source;
     bool found;
-    bool took_items; /* from the document that is being read */
+    bool took_items;       /* from the document that is being read */
+    struct source waiting; /* the line and text of each item that waits for its list's kind */
 };
 
 static void reject(const struct manifest *manifest, const struct manifest_visitor *visitor,
@@ -24,19 +27,27 @@ static void reject(const struct manifest *manifest, const struct manifest_visito
 }
 
 /* As the API server sends a PodList, its items have no kind or version of their own. */
+static void visit_item(const struct manifest *item, const char *api_version, const char *list_kind,
+                       const struct manifest_visitor *visitor)
+{
+    if (json_is_object(item->object) && !member(item->object, "kind") &&
+        glob_match("*List", list_kind)) {
+        member_set_text(item->object, "apiVersion", api_version);
+        member_set_text(item->object, "kind",
+                        text_copy(list_kind, strlen(list_kind) - strlen("List")));
+    }
+    manifests_visit(item, visitor);
+}
+
 static void visit_items(const struct manifest *list, const struct manifest_visitor *visitor)
 {
-    const char *kind = member_text(list->object, "kind");
     const json_t *items = member(list->object, "items");
     if (items && !json_is_array(items))
         reject(list, visitor, "items must be a list");
-    JSON_EACH (item, items) {
-        if (json_is_object(item) && !member(item, "kind") && glob_match("*List", kind)) {
-            member_set_text(item, "apiVersion", member_text(list->object, "apiVersion"));
-            member_set_text(item, "kind", text_copy(kind, strlen(kind) - strlen("List")));
-        }
-        manifests_visit(&(struct manifest){list->file, list->line, item}, visitor);
-    }
+    JSON_EACH (item, items)
+        visit_item(&(struct manifest){list->file, list->line, item},
+                   member_text(list->object, "apiVersion"), member_text(list->object, "kind"),
+                   visitor);
 }
 
 static void visit(const struct manifest *manifest, const struct manifest_visitor *visitor,
@@ -47,7 +58,7 @@ static void visit(const struct manifest *manifest, const struct manifest_visitor
         reject(manifest, visitor, "not a Kubernetes object: expected a map with a kind");
     else if (!*kind)
         reject(manifest, visitor, "the object has no kind");
-    else if (is_list || (glob_match("*List", kind) && json_object_get(manifest->object, "items")))
+    else if (is_list || (glob_match("*List", kind) && member_exists(manifest->object, "items")))
         visit_items(manifest, visitor);
     else if (!*member_text(manifest->object, "apiVersion"))
         reject(manifest, visitor, text_format("the %s has no apiVersion", text_escape(kind, 100)));
@@ -60,17 +71,66 @@ void manifests_visit(const struct manifest *manifest, const struct manifest_visi
     visit(manifest, visitor, false);
 }
 
-static void take_item(void *context, json_t *item, size_t line)
+/* The image has no temporary folder. */
+static FILE *open_scratch(void)
+{
+    FILE *file = fdopen(memfd_create("gpugate", MFD_CLOEXEC), "w+");
+    if (!file)
+        arena_abandon(ARENA_BUSY);
+    return file;
+}
+
+static void take_item(void *context, json_t *item, size_t line, const char *api_version,
+                      const char *list_kind)
 {
     struct reading *reading = context;
-    reading->took_items = true;
-    manifests_visit(&(struct manifest){reading->source.name, line, item}, reading->visitor);
+    if (member(item, "kind") || (*api_version && glob_match("*List", list_kind))) {
+        reading->took_items = true;
+        visit_item(&(struct manifest){reading->source.name, line, item}, api_version, list_kind,
+                   reading->visitor);
+        return;
+    }
+    if (!reading->waiting.file)
+        reading->waiting = (struct source){reading->source.name, open_scratch(), 1};
+    if (fprintf(reading->waiting.file, "%zu %s\n", line, json_to_line(item)) < 0)
+        arena_abandon(ARENA_BUSY);
+}
+
+/* Visits them, or puts them back if the document is no list after all. */
+static void take_waiting_items(struct reading *reading, json_t *document)
+{
+    const char *kind = member_text(document, "kind");
+    struct error error;
+    if (fseek(reading->waiting.file, 0, SEEK_SET) != 0)
+        arena_abandon(ARENA_BUSY);
+    struct arena_mark mark = arena_mark();
+    for (json_t *line; (line = json_read_value(&reading->waiting, &error));) {
+        struct manifest item = {reading->source.name, (size_t)json_integer_value(line),
+                                json_read_value(&reading->waiting, &error)};
+        if (reading->took_items || glob_match("*List", kind)) {
+            visit_item(&item, member_text(document, "apiVersion"), kind, reading->visitor);
+            arena_rewind(mark);
+        } else {
+            json_array_append_new(member(document, "items"), item.object);
+        }
+    }
+}
+
+static void close_waiting(struct reading *reading)
+{
+    if (reading->waiting.file)
+        fclose(reading->waiting.file);
+    source_close(&reading->waiting);
+    reading->waiting = (struct source){0};
 }
 
 /* kubectl writes a List's kind after its items, and takes any object that has items for a list. */
 static void take_document(void *context, json_t *document, size_t line)
 {
     struct reading *reading = context;
+    if (reading->waiting.file)
+        take_waiting_items(reading, document);
+    close_waiting(reading);
     visit(&(struct manifest){reading->source.name, line, document}, reading->visitor,
           reading->took_items);
     reading->took_items = false;
@@ -90,7 +150,7 @@ static void read_source(void *context)
     struct source *source = &reading->source;
     struct document_sink sink = {reading, take_item, take_document, take_error};
     struct error error;
-    bool whole = documents_read_json(source, &sink, &error);
+    bool whole = json_read_stream(source, &sink, &error) && yaml_read_stream(source, &sink, &error);
     if (source->fault)
         error_set(&error, "%s:%zu: %s", source->name, source->line, source->fault);
     if (!whole || source->fault)
@@ -99,12 +159,12 @@ static void read_source(void *context)
 
 bool manifests_read_file(const char *name, FILE *file, const struct manifest_visitor *visitor)
 {
-    struct reading reading = {visitor};
+    struct reading reading = {visitor, {name, file, 1}};
     struct arena arena = {.limit = MANIFEST_MEMORY_MAX};
-    source_open(&reading.source, name, file);
     enum arena_status status = arena_run(&arena, read_source, &reading);
     arena_release(&arena);
     source_close(&reading.source);
+    close_waiting(&reading);
     if (status != ARENA_OK) {
         struct error error;
         error_set(&error, "%s:%zu: out of memory; one object may take %zu MiB", name,

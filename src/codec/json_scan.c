@@ -1,0 +1,331 @@
+#include "codec/json_scan.h"
+
+#include <endian.h>
+#include <stdlib.h>
+#include <unistr.h>
+
+#include "base/arena.h"
+#include "base/text.h"
+#include "codec/json.h"
+
+#define JSON_DEFERRED ((json_type)(JSON_NULL + 1))
+#define FEW_KEYS 16
+#define SAFE_DIGITS 18 /* any number of so many fits an integer */
+#define UNIT_LENGTH 6  /* of \uXXXX */
+
+struct span {
+    const char *bytes;
+    size_t length;
+};
+
+/* jansson stores it like any value, and with this count never touches it. */
+struct deferred {
+    json_t json;
+    struct span text;
+    json_t *value;
+};
+
+struct pass {
+    const char *at;
+    const char *end;
+    size_t depth_left;
+    bool checks_only; /* inside a deferred member, where each value is read as null */
+    struct json_scan *scan;
+};
+
+/* The keys of a map that is not built. */
+struct keys {
+    size_t count;
+    struct span few[FEW_KEYS];
+    struct map many;
+};
+
+static json_t *fail(struct pass *pass, const char *fault)
+{
+    pass->scan->fault = pass->at == pass->end ? "it ends too soon" : fault;
+    return NULL;
+}
+
+/* The byte that follows any blanks; 0 at the end. */
+static inline char peek(struct pass *pass)
+{
+    for (; pass->at < pass->end; pass->at++) {
+        char byte = *pass->at;
+        if (byte > ' ' || (byte != ' ' && byte != '\n' && byte != '\t' && byte != '\r'))
+            return byte;
+    }
+    return 0;
+}
+
+static inline bool accept(struct pass *pass, char byte)
+{
+    bool found = peek(pass) == byte;
+    pass->at += found;
+    return found;
+}
+
+/* Finds a quote, a backslash, a control character or a byte beyond ASCII, eight bytes at a time.
+ * A byte below N is one that gains its top bit when N is subtracted. */
+static inline const char *skip_plain(const char *at, const char *end)
+{
+    const uint64_t ones = UINT64_MAX / 0xff;
+    for (uint64_t word = 0; end - at >= 8; at += 8) {
+        memcpy(&word, at, 8);
+        word = le64toh(word);
+        word |= (word - ones * ' ') | ((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones);
+        if (word & ones * 0x80)
+            return at + __builtin_ctzll(word & ones * 0x80) / 8;
+    }
+    while (at < end && (signed char)*at >= ' ' && *at != '"' && *at != '\\')
+        at++;
+    return at;
+}
+
+/* The value of \uXXXX, or -1. */
+static long read_unit(const char *at, const char *end)
+{
+    long unit = end - at >= UNIT_LENGTH && at[0] == '\\' && at[1] == 'u' ? 0 : -1;
+    for (int i = 2; i < UNIT_LENGTH && unit >= 0; i++) {
+        int letter = at[i] | 0x20;
+        unit = at[i] >= '0' && at[i] <= '9'     ? unit * 16 + at[i] - '0'
+               : letter >= 'a' && letter <= 'f' ? unit * 16 + letter - 'a' + 10
+                                                : -1;
+    }
+    return unit;
+}
+
+/* Returns the length of the escape at `at`, or 0 if it is malformed. */
+static size_t read_escape(const char *at, const char *end, ucs4_t *point)
+{
+    static const char letters[] = "\"\\/bfnrt";
+    const char *letter = end - at > 1 ? memchr(letters, at[1], sizeof letters - 1) : NULL;
+    long first = letter ? "\"\\/\b\f\n\r\t"[letter - letters] : read_unit(at, end);
+    if (first < 0xd800 || first > 0xdfff) {
+        *point = first ? (ucs4_t)first : TEXT_NUL_POINT;
+        return letter ? 2 : first < 0 ? 0 : UNIT_LENGTH;
+    }
+    long second = read_unit(at + UNIT_LENGTH, end);
+    *point = (ucs4_t)(0x10000 + (first - 0xd800) * 0x400 + second - 0xdc00);
+    return first < 0xdc00 && second >= 0xdc00 && second <= 0xdfff ? 2 * UNIT_LENGTH : 0;
+}
+
+/* `length` is that of the result. */
+static struct span unescape(const char *at, const char *end, size_t length)
+{
+    uint8_t *bytes = arena_alloc(length);
+    for (size_t filled = 0; at < end;) {
+        ucs4_t point = 0;
+        if (*at != '\\') {
+            bytes[filled++] = (uint8_t)*at++;
+            continue;
+        }
+        at += read_escape(at, end, &point);
+        filled += (size_t)u8_uctomb(bytes + filled, point, 4);
+    }
+    return (struct span){(const char *)bytes, length};
+}
+
+/* From its opening quote. With NULL for `text`, only checks it. */
+static bool scan_string(struct pass *pass, struct span *text)
+{
+    const char *start = ++pass->at;
+    size_t saved = 0; /* by writing its escapes as UTF-8 */
+    while ((pass->at = skip_plain(pass->at, pass->end)) < pass->end && *pass->at != '"') {
+        ucs4_t point = 0;
+        size_t length = 0;
+        if (*pass->at == '\\' && (length = read_escape(pass->at, pass->end, &point)))
+            saved += length - (size_t)u8_uctomb((uint8_t[4]){0}, point, 4);
+        else if (*pass->at & 0x80)
+            length = text_decode(pass->at, (size_t)(pass->end - pass->at), &point);
+        if (length == 0)
+            return fail(pass, *pass->at == '\\'  ? "a bad escape"
+                              : *pass->at & 0x80 ? "text that is not UTF-8"
+                                                 : "a control character or line break in a string");
+        pass->at += length;
+    }
+    if (pass->at == pass->end)
+        return fail(pass, NULL);
+    size_t length = (size_t)(pass->at++ - start);
+    if (text)
+        *text =
+            saved ? unescape(start, start + length, length - saved) : (struct span){start, length};
+    return true;
+}
+
+/* Any but a small count is left to jansson. */
+static json_t *scan_number(struct pass *pass)
+{
+    const char *start = pass->at;
+    bool is_count = true;
+    for (; pass->at < pass->end && *pass->at && strchr("0123456789+-.eE", *pass->at); pass->at++)
+        is_count &= *pass->at >= '0' && *pass->at <= '9';
+    size_t length = (size_t)(pass->at - start);
+    if (length == 0)
+        return fail(pass, "a value is expected");
+    if (is_count && length <= SAFE_DIGITS && (*start != '0' || length == 1))
+        return pass->checks_only ? json_null()
+                                 : json_integer(strtoll(text_copy(start, length), NULL, 10));
+    json_t *number = json_loadb(start, length, JSON_DECODE_ANY, NULL);
+    if (!number)
+        return fail(pass, "a number is malformed or too large");
+    return pass->scan->as_kubectl && json_is_real(number) ? number_to_json(json_real_value(number))
+                                                          : number;
+}
+
+static json_t *scan_word(struct pass *pass, const char *word, json_t *value)
+{
+    for (; *word; word++, pass->at++)
+        if (pass->at == pass->end || *pass->at != *word)
+            return fail(pass, "a value is expected");
+    return value;
+}
+
+/* Finds the end of a list or map with no recursion and no memory. */
+static json_t *skim(struct pass *pass)
+{
+    size_t open = 0;
+    do {
+        if (pass->at == pass->end)
+            return fail(pass, NULL);
+        char byte = *pass->at;
+        if (byte != '"')
+            pass->at++;
+        else if (!scan_string(pass, NULL))
+            return NULL;
+        open += byte == '{' || byte == '[';
+        open -= byte == '}' || byte == ']';
+    } while (open > 0);
+    return json_null();
+}
+
+static json_t *scan_value(struct pass *pass, const struct field *fields);
+
+static json_t *defer(struct pass *pass)
+{
+    char first = peek(pass);
+    if (first != '{' && first != '[' && first != '"')
+        return scan_value(pass, NULL);
+    if (pass->scan->skims)
+        return skim(pass);
+    struct deferred *deferred = ARENA_NEW(struct deferred);
+    const char *start = pass->at;
+    struct arena_mark mark = arena_mark();
+    pass->checks_only = true;
+    bool sound = scan_value(pass, NULL);
+    pass->checks_only = false;
+    arena_rewind(mark);
+    *deferred = (struct deferred){{JSON_DEFERRED, SIZE_MAX}, {start, (size_t)(pass->at - start)}};
+    return sound ? &deferred->json : NULL;
+}
+
+static bool add_key(struct keys *keys, struct span key)
+{
+    for (size_t i = 0; i < keys->count; i++)
+        if (keys->few[i].length == key.length &&
+            memcmp(keys->few[i].bytes, key.bytes, key.length) == 0)
+            return false;
+    if (keys->count == FEW_KEYS)
+        return set_add(&keys->many, text_copy(key.bytes, key.length));
+    keys->few[keys->count++] = key;
+    return true;
+}
+
+static bool add_member(json_t *object, struct span key, json_t *value)
+{
+    size_t size = json_object_size(object);
+    json_object_set_new_nocheck(object, text_copy(key.bytes, key.length), value);
+    return json_object_size(object) > size;
+}
+
+static json_t *scan_members(struct pass *pass, const struct field *fields)
+{
+    json_t *object = pass->checks_only ? json_null() : json_object();
+    struct keys keys;
+    keys.count = 0;
+    keys.many = (struct map){0};
+    if (accept(pass, '}'))
+        return object;
+    do {
+        struct span key;
+        if (peek(pass) != '"')
+            return fail(pass, "a key in double quotes is expected");
+        if (!scan_string(pass, &key))
+            return NULL;
+        if (!accept(pass, ':'))
+            return fail(pass, "':' is expected");
+        const struct field *field = fields_find(fields, key.bytes, key.length);
+        json_t *value =
+            fields && !field ? defer(pass) : scan_value(pass, field ? field->fields : NULL);
+        if (!value)
+            return NULL;
+        bool is_new = pass->checks_only ? add_key(&keys, key) : add_member(object, key, value);
+        if (!is_new && !pass->scan->as_kubectl)
+            return fail(pass, "a duplicate key");
+    } while (accept(pass, ','));
+    return accept(pass, '}') ? object : fail(pass, "',' or '}' is expected");
+}
+
+static json_t *scan_items(struct pass *pass, const struct field *fields)
+{
+    json_t *array = pass->checks_only ? json_null() : json_array();
+    if (accept(pass, ']'))
+        return array;
+    do {
+        json_t *item = scan_value(pass, fields);
+        if (!item)
+            return NULL;
+        if (!pass->checks_only)
+            json_array_append_new(array, item);
+    } while (accept(pass, ','));
+    return accept(pass, ']') ? array : fail(pass, "',' or ']' is expected");
+}
+
+static json_t *scan_value(struct pass *pass, const struct field *fields)
+{
+    struct span text;
+    switch (peek(pass)) {
+    case '"':
+        if (!scan_string(pass, pass->checks_only ? NULL : &text))
+            return NULL;
+        return pass->checks_only ? json_null() : json_stringn_nocheck(text.bytes, text.length);
+    case '{':
+    case '[':
+        pass->scan->too_deep |= pass->depth_left == 0;
+        if (pass->depth_left == 0)
+            return skim(pass);
+        pass->depth_left--;
+        json_t *value = *pass->at++ == '{' ? scan_members(pass, fields) : scan_items(pass, fields);
+        pass->depth_left++;
+        return value;
+    case 't':
+        return scan_word(pass, "true", json_true());
+    case 'f':
+        return scan_word(pass, "false", json_false());
+    case 'n':
+        return scan_word(pass, "null", json_null());
+    default:
+        return scan_number(pass);
+    }
+}
+
+json_t *json_scan(struct json_scan *scan)
+{
+    struct pass pass = {scan->bytes, scan->bytes + scan->length, NESTING_MAX + scan->wrapping,
+                        false, scan};
+    json_t *value = scan_value(&pass, scan->fields);
+    if (value && !scan->as_kubectl && (peek(&pass) || pass.at < pass.end))
+        value = fail(&pass, "more text follows the value");
+    scan->offset = (size_t)(pass.at - scan->bytes);
+    return value;
+}
+
+json_t *json_resolve(const json_t *json)
+{
+    if (!json || json->type != JSON_DEFERRED)
+        return (json_t *)json;
+    struct deferred *deferred = (struct deferred *)json;
+    if (!deferred->value) /* It was checked, its depth too. */
+        deferred->value = json_scan(&(struct json_scan){deferred->text.bytes, deferred->text.length,
+                                                        .wrapping = NESTING_MAX});
+    return deferred->value;
+}
