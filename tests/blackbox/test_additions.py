@@ -137,7 +137,9 @@ def test_a_mount_of_an_undefined_volume_does_not_capture_a_host_path(server):
     names = [volume["name"] for volume in server.admit(gpu_pod(), "mounts").spec["volumes"]]
     other = container("other", volumeMounts=[{"name": name, "mountPath": f"/{name}"}
                                              for name in names])
-    assert host_mounts(server.admit(pod(container(gpus=1), other), "mounts").spec, other) == {}
+    spec = server.admit(pod(container(gpus=1), other), "mounts").spec
+    assert host_mounts(spec) == {"/dev/nvmap": False, "/opt/lib": True}
+    assert host_mounts(spec, other) == {}
 
 
 def test_a_later_sidecar_shares_the_volumes(server):
@@ -168,6 +170,7 @@ def test_privilege_removes_only_the_named_stamps(server, namespace, annotated, o
 def test_a_windows_pod_is_not_made_privileged(server):
     outcome = server.admit(gpu_pod(os={"name": "windows"}), "privilege")
     assert "securityContext" not in outcome.first
+    assert outcome.audit == {"skipped": "privilege"}
 
 
 def test_renaming_comes_before_matching(server):
@@ -188,6 +191,7 @@ def test_two_old_names_for_one_resource_are_both_kept(webhook):
     limits = {OLD: "1", "example.com/gpu": "2"}
     server = webhook({"renameResources": dict.fromkeys(limits, GPU)})
     assert not server.admit(pod(limited("app", limits))).changed
+    assert server.admit(pod(limited("app", {OLD: "1"}))).changed
 
 
 def test_hiding(server):

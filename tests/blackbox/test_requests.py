@@ -59,7 +59,8 @@ def test_a_mirror_pod_is_never_changed_and_exempt_only_from_a_node(
 
 def test_a_dry_run_gets_the_same_answer(server):
     manifest = pod(privileged(gpus=1))
-    assert server.admit(manifest, dryRun=True) == server.admit(manifest, dryRun=False)
+    dry = server.admit(manifest, dryRun=True)
+    assert dry.changed and not dry.allowed and dry == server.admit(manifest, dryRun=False)
 
 
 def test_labels_and_finalizers_of_an_old_offender_can_change(server):
@@ -125,6 +126,7 @@ def test_a_workload_is_warned_and_never_refused_or_changed(server, kind):
 
 def test_a_workload_is_judged_as_mutated(server):
     assert server.admit(workload("Job", pod(privileged(gpus=1))), "nvidia").warnings == []
+    assert server.admit(workload("Job", pod(privileged())), "nvidia").warnings != []
     assert server.admit(workload("Job", pod()), "strict").warnings == []
 
 

@@ -51,7 +51,9 @@ def test_baseline_does_not_include_privileged(server):
 
 def test_only_privileged_is_enforced_by_default(server):
     assert server.validate(pod(privileged())).refusals == ["privileged"]
-    assert all(server.validate(manifests[0]).audit == {} for manifests in BREAKING.values())
+    for manifests in BREAKING.values():
+        outcome = server.validate(manifests[0])
+        assert outcome.allowed and outcome.audit == {}
 
 
 @pytest.mark.parametrize("manifest", [
