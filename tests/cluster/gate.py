@@ -36,7 +36,7 @@ def _chart():
     return helm.render(values={"webhook": {"failClosedFor": "all"}})
 
 
-def _client_config(server, path):
+def client_config(server, path):
     return {"url": server.url + path, "caBundle": base64.b64encode(server.ca.read_bytes()).decode()}
 
 
@@ -47,7 +47,7 @@ def chart_webhooks(kind, server, version="v1"):
         webhook.pop("matchConditions", None)
         webhook.pop("namespaceSelector")
         webhook.update(timeoutSeconds=30, admissionReviewVersions=[version], clientConfig=(
-            _client_config(server, webhook["clientConfig"]["service"]["path"])))
+            client_config(server, webhook["clientConfig"]["service"]["path"])))
     return webhooks
 
 
@@ -60,7 +60,7 @@ def registered(cluster, server, kind, name, webhooks):
     """
     label = {"registration": str(next(_serials))}
     marker = {"name": "marker.tests.example", "admissionReviewVersions": ["v1"],
-              "sideEffects": "None", "clientConfig": _client_config(server, "/absent"),
+              "sideEffects": "None", "clientConfig": client_config(server, "/absent"),
               "objectSelector": {"matchLabels": label},
               "rules": [{"apiGroups": [""], "apiVersions": ["v1"], "resources": ["configmaps"],
                          "operations": ["CREATE"]}]}

@@ -6,15 +6,14 @@ import pytest
 
 from cluster.gate import refusals
 from cluster.objects import comparable, submit
-from support import ROOT
 from support.pods import ARM64, GPU, PRIVILEGED, container, pod
+from support.policies import PRESETS
 from support.process import run
 from support.samples import SAMPLES, objects_in
 from support.server import policy_flags
 
 NAMESPACES = ("team", "nvidia", "training")
-STANDALONE = sorted({path.stem for path in (ROOT / "policies").glob("*.yaml")} - {"multi-tenant"})
-POLICIES = [(preset, *layer) for preset in STANDALONE for layer in ((), ("multi-tenant",))]
+POLICIES = [(preset, *layer) for preset in PRESETS for layer in ((), ("multi-tenant",))]
 
 # The API server fills in or rewrites these before the webhook sees them. `check` reads them raw.
 DEFAULTED = [
