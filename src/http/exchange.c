@@ -33,7 +33,6 @@ static void reject_if_lost(struct http_exchange *exchange, const struct upload *
 
 void http_reply(struct http_exchange *exchange, const char *type, const char *text)
 {
-    upload_release(&exchange->body);
     exchange->status = MHD_HTTP_OK;
     exchange->reply_type = type;
     exchange->reply.announced = strlen(text);

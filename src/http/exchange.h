@@ -28,8 +28,8 @@ struct http_site {
 struct http_exchange {
     struct http_site *site;
     const struct http_route *route;
-    double started; /* by clock_seconds, when the headers were whole */
-    struct upload body;
+    double started;       /* by clock_seconds, when the headers were whole */
+    struct upload body;   /* lasts until the handler returns with an answer */
     unsigned status;      /* 0 until there is an answer */
     struct error problem; /* if the status is not 200 */
 
