@@ -1,4 +1,5 @@
 # Any cluster. Pods without a GPU are not changed.
+# `combine` lets presets share a name. Leave it out of your own entries, which then replace these.
 apiVersion: gpugate.io/v1
 kind: Policy
 
@@ -20,19 +21,36 @@ profiles:
         - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
 
   - name: gpu-account
+    combine: yield
     match:
       namespaces: ["@trusted"]
     add:
       serviceAccountName: nvidia-deviceplugin
 
-  # JetPack 4's devices and libraries. This takes every arm64 GPU node for a Jetson:
-  # with arm64 servers or a later JetPack, use the jetson preset or disable this profile.
+  # JetPack 4's devices and libraries. No label marks a Jetson, so this is for every arm64 GPU pod
+  # that does not select a server. With a later JetPack, use the jetson preset.
   - name: tegra
+    combine: yield
     match:
       namespaces: ["@trusted"]
       nodeLabels: {kubernetes.io/arch: arm64}
+      unlessNodeLabels:
+        - gpugate.io/nvidia-runtime # a Jetson whose runtime brings the devices and libraries
+        - nvidia.com/gpu.product
+        - cloud.google.com/gke-accelerator
+        - cloud.google.com/gke-nodepool
+        - eks.amazonaws.com/instance-gpu-name
+        - eks.amazonaws.com/nodegroup
+        - karpenter.sh/nodepool
+        - karpenter.k8s.aws/instance-gpu-name
+        - karpenter.azure.com/sku-gpu-name
+        - kubernetes.azure.com/accelerator
+        - kubernetes.azure.com/agentpool
+        - kops.k8s.io/gpu
+        - kops.k8s.io/instancegroup
     add:
       privileged: true # the device cgroup refuses these devices to any other container
+      runAsImageUser: true
       env:
         - {name: LD_LIBRARY_PATH, value: "/usr/lib/aarch64-linux-gnu/tegra:/usr/local/cuda/lib64"}
       hostMounts:
@@ -51,6 +69,7 @@ rules:
 
 grants:
   - name: gpu-workloads
+    combine: join
     namespaces: ["@trusted"]
     serviceAccounts: [nvidia-deviceplugin]
     allow: [privileged, hostPath]

@@ -1,5 +1,7 @@
 # NVIDIA Jetson. Label each node gpugate.io/jetpack=4, 5 or 6; a pod selects that label.
 # A Jetson without a device plugin has no GPU resource, so pods need request nothing.
+# A pod that selects gpugate.io/nvidia-runtime is left to that runtime, and gets no mount.
+# `combine` lets presets share a name. Leave it out of your own entries, which then replace these.
 apiVersion: gpugate.io/v1
 kind: Policy
 
@@ -21,20 +23,24 @@ profiles:
         - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
 
   - name: gpu-account
+    combine: replace
     match:
       namespaces: ["@trusted"]
       containers: all
     add:
       serviceAccountName: nvidia-deviceplugin
 
-  # JetPack 4. Laid over the default preset, this replaces its profile of the same name.
+  # JetPack 4. Beside the default preset, this replaces its profile of the same name.
   - name: tegra
+    combine: replace
     match:
       namespaces: ["@trusted"]
       nodeLabels: {gpugate.io/jetpack: "4"}
+      unlessNodeLabels: [gpugate.io/nvidia-runtime]
       containers: all
     add:
       privileged: true # the device cgroup refuses these devices to any other container
+      runAsImageUser: true
       env:
         - {name: LD_LIBRARY_PATH, value: "/usr/lib/aarch64-linux-gnu/tegra:/usr/local/cuda/lib64"}
       hostMounts:
@@ -52,9 +58,11 @@ profiles:
     match:
       namespaces: ["@trusted"]
       nodeLabels: {gpugate.io/jetpack: "5"}
+      unlessNodeLabels: [gpugate.io/nvidia-runtime]
       containers: all
     add:
       privileged: true
+      runAsImageUser: true
       env:
         - {name: LD_LIBRARY_PATH, value: "/usr/lib/aarch64-linux-gnu/tegra:/usr/local/cuda/lib64"}
       hostMounts:
@@ -64,9 +72,11 @@ profiles:
     match:
       namespaces: ["@trusted"]
       nodeLabels: {gpugate.io/jetpack: "6"}
+      unlessNodeLabels: [gpugate.io/nvidia-runtime]
       containers: all
     add:
       privileged: true
+      runAsImageUser: true
       env:
         - {name: LD_LIBRARY_PATH, value: "/usr/lib/aarch64-linux-gnu/nvidia:/usr/local/cuda/lib64"}
       hostMounts:
@@ -78,6 +88,7 @@ rules:
 
 grants:
   - name: gpu-workloads
+    combine: join
     namespaces: ["@trusted"]
     serviceAccounts: [nvidia-deviceplugin]
     allow: [privileged, hostPath]

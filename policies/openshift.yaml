@@ -1,4 +1,5 @@
 # OpenShift. The account must exist in each trusted namespace and hold the privileged SCC.
+# `combine` lets presets share a name. Leave it out of your own entries, which then replace these.
 apiVersion: gpugate.io/v1
 kind: Policy
 
@@ -7,6 +8,8 @@ namespaceSets:
   platform: [openshift, "openshift-*"]
   # Whoever may create pods in these namespaces can be root on a node.
   trusted: [nvidia]
+
+sccAdmission: true
 
 exempt:
   namespaces: ["@system", "@platform"]
@@ -23,6 +26,7 @@ profiles:
         - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
 
   - name: gpu-account
+    combine: yield
     match:
       namespaces: ["@trusted"]
     add:
@@ -46,6 +50,7 @@ rules:
 
 grants:
   - name: gpu-workloads
+    combine: join
     namespaces: ["@trusted"]
     serviceAccounts: [nvidia-deviceplugin]
     allow: [privileged, gpuBypass] # gpuBypass covers NVIDIA_VISIBLE_DEVICES=all

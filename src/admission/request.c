@@ -1,7 +1,5 @@
 #include "admission/request.h"
 
-#include <string.h>
-
 #include "base/text.h"
 #include "codec/json.h"
 
@@ -55,11 +53,11 @@ bool request_read(const json_t *review, struct request *request, struct error *e
         .uid = member_text(json, "uid"),
         .operation = member_text(json, "operation"),
         .subresource = member_text(json, "subResource"),
-        .namespace = member_text(json, "namespace"),
+        .facts.namespace = member_text(json, "namespace"),
         .name = member_text(json, "name"),
         .group = member_text(member(json, "kind"), "group"),
         .kind_name = member_text(member(json, "kind"), "kind"),
-        .user = member_text(user, "username"),
+        .facts.user = member_text(user, "username"),
         .dry_run = member_true(json, "dryRun"),
         .object = member(json, "object"),
         .old_object = member(json, "oldObject"),
@@ -70,22 +68,6 @@ bool request_read(const json_t *review, struct request *request, struct error *e
         return true;
     }
     JSON_EACH (group, member(user, "groups"))
-        list_add(&request->groups, json_string_value(group));
+        list_add(&request->facts.groups, json_string_value(group));
     return true;
-}
-
-void request_set_user(struct request *request, const char *user)
-{
-    static const char account_prefix[] = "system:serviceaccount:";
-    request->user = user;
-    request->groups = (struct list){0};
-    list_add(&request->groups, "system:authenticated");
-    if (text_starts(user, "system:node:"))
-        list_add(&request->groups, "system:nodes");
-    if (text_starts(user, account_prefix)) {
-        const char *namespace = user + strlen(account_prefix);
-        list_add(&request->groups, "system:serviceaccounts");
-        list_add(&request->groups, text_format("system:serviceaccounts:%s",
-                                               text_copy(namespace, strcspn(namespace, ":"))));
-    }
 }

@@ -2,9 +2,8 @@
 #ifndef GPUGATE_ADMISSION_REQUEST_H
 #define GPUGATE_ADMISSION_REQUEST_H
 
-#include "base/list.h"
+#include "engine/decide.h"
 #include "k8s/fields.h"
-#include "k8s/kind.h"
 
 /* Text that the review lacks is "". */
 struct request {
@@ -12,17 +11,16 @@ struct request {
     const char *uid;
     const char *operation;
     const char *subresource;
-    const char *namespace;
     const char *name;
     const char *group;
     const char *kind_name;
     const struct kind *kind; /* NULL if gpugate does not know it */
-    const char *user;
-    struct list groups;
+    struct facts facts;      /* the caller adds the time, and the labels if it knows them */
     bool dry_run;
     json_t *object;
     json_t *old_object;
-    const char *fault; /* a field of the request that has the wrong type, or NULL */
+    const char *fault;  /* a field of the request that has the wrong type, or NULL */
+    const char *unread; /* why its objects were left out, or NULL */
 };
 
 /* A review with its objects read as pods, and one with its objects unread. */
@@ -31,8 +29,5 @@ extern const struct field envelope_fields[];
 
 /* Fails if `review` is no AdmissionReview with a request that can be answered. */
 bool request_read(const json_t *review, struct request *request, struct error *error);
-
-/* Makes `user` the requester, in the groups that Kubernetes gives a user of that name. */
-void request_set_user(struct request *request, const char *user);
 
 #endif

@@ -3,8 +3,9 @@
 #include <openssl/evp.h>
 #include <string.h>
 
-#include "admission/wording.h"
 #include "base/arena.h"
+#include "base/text.h"
+#include "engine/wording.h"
 
 #define AUDIT_VALUE_MAX KIB
 
@@ -27,14 +28,14 @@ static void add_names(json_t *annotations, const char *key, const struct list *n
 static json_t *audit_annotations(const struct decision *decision)
 {
     struct map violations = {0};
-    LIST_EACH (const struct violation, violation, &decision->judgement.violations)
+    LIST_EACH (const struct violation, violation, &decision->violations)
         set_add(&violations,
                 text_format("%s=%s", rule_names[violation->rule], mode_names[violation->mode]));
 
     json_t *annotations = json_object();
-    add_names(annotations, "profiles", &decision->mutation.profiles);
-    add_names(annotations, "skipped", &decision->mutation.skipped);
-    add_names(annotations, "grants", &decision->judgement.grants.values);
+    add_names(annotations, "profiles", &decision->profiles);
+    add_names(annotations, "skipped", &decision->skipped);
+    add_names(annotations, "grants", &decision->grants.values);
     add_names(annotations, "violations", &violations.values);
     if (decision->exempt)
         member_set_text(annotations, "exempt", decision->exempt);
@@ -50,10 +51,10 @@ const char *response_write(const struct request *request, const struct decision 
         /* With 403, kubectl shows the message. With 422 it would show only `details`. */
         json_t *status =
             json_pack("{sssiss}", "status", "Failure", "code", 403, "reason", "Forbidden");
-        member_set_text(status, "message", word_refusal(request, decision));
+        member_set_text(status, "message", word_refusal(decision, request->facts.namespace));
         json_object_set_new_nocheck(response, "status", status);
-    } else if (decision->mutation.patch.operations) {
-        add_patch(response, decision->mutation.patch.operations);
+    } else if (decision->patch.changes.count) {
+        add_patch(response, patch_to_json(&decision->patch));
     }
     if (decision->warnings.count)
         json_object_set_new_nocheck(response, "warnings", texts_to_json(&decision->warnings));

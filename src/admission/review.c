@@ -1,6 +1,7 @@
 #include "admission/review.h"
 
 #include "admission/response.h"
+#include "base/text.h"
 #include "codec/json.h"
 #include "codec/json_scan.h"
 
@@ -37,10 +38,16 @@ static void read_and_decide(void *context)
     }
     if (!request_read(json, &answer->request, &answer->problem))
         return;
-    answer->decision = skims
-                           ? decide_unreadable(&answer->request, text_format("%s", job->limit.text))
-                           : decide(review->policy, review->webhook, &answer->request, review->now);
-    answer->response = response_write(&answer->request, &answer->decision);
+    struct request *request = &answer->request;
+    request->unread = skims ? text_format("%s", job->limit.text) : NULL;
+    request->facts.now = review->now;
+    if (review->find_labels)
+        request->facts.labels = review->find_labels(review->context, request->facts.namespace);
+    answer->decision = webhook_decide(review->policy, review->webhook, request);
+    answer->status = REVIEW_NEEDS_LABELS;
+    if (answer->decision.needs_labels)
+        return;
+    answer->response = response_write(request, &answer->decision);
     answer->status = 200;
 }
 

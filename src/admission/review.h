@@ -2,7 +2,7 @@
 #ifndef GPUGATE_ADMISSION_REVIEW_H
 #define GPUGATE_ADMISSION_REVIEW_H
 
-#include "admission/decide.h"
+#include "admission/webhooks.h"
 #include "base/arena.h"
 
 /* The limit for a review's arena. A string with escapes takes twice its length to read. */
@@ -15,7 +15,15 @@ struct review {
     size_t length;
     time_t now;
     const json_t *reference; /* for the fuzzer: the body as jansson parses it, to answer instead */
+
+    /* Optional: a namespace's labels, as a map in the running arena; or NULL if they are unknown.
+     */
+    const json_t *(*find_labels)(void *context, const char *namespace);
+    void *context;
 };
+
+/* No status of HTTP: ask again once the labels of `request.facts.namespace` are known. */
+#define REVIEW_NEEDS_LABELS 0
 
 struct answer {
     unsigned status; /* of HTTP: 200, 400, 413, or 503 to be tried again */

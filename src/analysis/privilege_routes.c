@@ -27,7 +27,7 @@ static const char *describe_grant(const struct grant *grant)
     struct list allowed = node_texts(grant->origin, "allow");
     struct buffer route = {0};
     buffer_format(&route, "whoever creates pods in %s, as service account %s, may use %s",
-                  shown(&grant->namespaces), shown(&grant->accounts), shown(&allowed));
+                  namespaces_describe(grant->namespaces), shown(&grant->accounts), shown(&allowed));
     if (grant->images.given)
         buffer_format(&route, ", with images %s", shown(&grant->images.patterns));
     if (*grant->last_day)
@@ -39,8 +39,9 @@ static const char *describe_grant(const struct grant *grant)
 struct list policy_privilege_routes(const struct policy *policy, time_t now)
 {
     struct list routes = {0};
-    if (policy->exempt_namespaces.count)
-        list_add(&routes, text_format("any pod in %s (exempt)", shown(&policy->exempt_namespaces)));
+    if (policy->exempt_namespaces->has_members)
+        list_add(&routes, text_format("any pod in %s (exempt)",
+                                      namespaces_describe(policy->exempt_namespaces)));
     if (policy->exempt_users.count)
         list_add(&routes, text_format("user %s, anywhere (exempt)", shown(&policy->exempt_users)));
     if (policy->exempt_groups.count)
@@ -51,19 +52,19 @@ struct list policy_privilege_routes(const struct policy *policy, time_t now)
                    policy->tenants.count ? "any namespace that no tenant entry tightens"
                                          : "any namespace");
     LIST_EACH (const struct tenant, tenant, &policy->tenants)
-        if (tenant->namespaces.count)
+        if (tenant->namespaces->has_members)
             add_unenforced(&routes, &tenant->settings, tenant->sets_modes,
-                           shown(&tenant->namespaces));
+                           namespaces_describe(tenant->namespaces));
 
     LIST_EACH (const struct grant, grant, &policy->grants)
-        if (!grant_has_expired(grant, now) && grant->allowed && grant->namespaces.count &&
+        if (!grant_has_expired(grant, now) && grant->allowed && grant->namespaces->has_members &&
             grant->accounts.count)
             list_add(&routes, describe_grant(grant));
     LIST_EACH (const struct profile, profile, &policy->profiles)
-        if (*profile->account && profile->namespaces.patterns.count)
+        if (*profile->account && profile->namespaces->has_members)
             list_add(&routes, text_format("pods in %s are given service account %s unasked "
                                           "(profile \"%s\")",
-                                          shown(&profile->namespaces.patterns), profile->account,
-                                          profile->name));
+                                          namespaces_describe(profile->namespaces),
+                                          profile->account, profile->name));
     return routes;
 }

@@ -60,13 +60,18 @@ static struct holder *holder_new(const char *namespace, const struct pod *pod,
     return holder;
 }
 
+static const char *item_of(const struct violation *violation, enum rule_id rule)
+{
+    return violation->rule == rule ? violation->item : NULL;
+}
+
 static const char *find_obstacle(const struct holder *holder, const struct violation *violation)
 {
-    const char *path = violation->host_path;
+    const char *path = item_of(violation, RULE_HOST_PATH);
     if (path && (*path != '/' || !is_literal(path)))
         return text_format("host path %s", text_quote(path));
-    if (violation->capability && !is_literal(violation->capability))
-        return text_format("capability %s", text_quote(violation->capability));
+    if (item_of(violation, RULE_CAPABILITIES) && !is_literal(item_of(violation, RULE_CAPABILITIES)))
+        return text_format("capability %s", text_quote(item_of(violation, RULE_CAPABILITIES)));
     return holder->obstacle;
 }
 
@@ -97,9 +102,10 @@ static void add_to_draft(void *context)
     LIST_EACH (const struct violation, violation, &holder->violations) {
         draft->rules |= RULE_BIT(violation->rule);
         draft->covers_pod |= !violation->container;
-        keep(&draft->paths, violation->host_path);
-        keep(&draft->writable_paths, violation->writable ? violation->host_path : NULL);
-        keep(&draft->capabilities, violation->capability);
+        keep(&draft->paths, item_of(violation, RULE_HOST_PATH));
+        keep(&draft->writable_paths,
+             violation->writable ? item_of(violation, RULE_HOST_PATH) : NULL);
+        keep(&draft->capabilities, item_of(violation, RULE_CAPABILITIES));
     }
 }
 

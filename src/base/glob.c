@@ -16,6 +16,8 @@ static bool match_span(const char *pattern, const char *pattern_end, const char 
             return false;
         if (!star)
             return (!first || piece == left) && memcmp(text_end - piece, pattern, piece) == 0;
+        if (!first && piece > 0 && left > GLOB_SEARCH_MAX)
+            return false;
         const char *found = memmem(text, first ? piece : left, pattern, piece);
         if (!found)
             return false;
@@ -26,10 +28,11 @@ static bool match_span(const char *pattern, const char *pattern_end, const char 
 
 bool glob_match(const char *pattern, const char *text)
 {
-    const char *star = strchrnul(pattern, '*');
-    if (!*star)
-        return strcmp(pattern, text) == 0;
-    return match_span(pattern, strchr(star, '\0'), text, strchr(text, '\0'));
+    while (*pattern && *pattern != '*' && *pattern == *text)
+        pattern++, text++;
+    if (*pattern != '*')
+        return *pattern == *text;
+    return !pattern[1] || match_span(pattern, strchr(pattern, '\0'), text, strchr(text, '\0'));
 }
 
 bool glob_match_any(const struct list *patterns, const char *text)

@@ -7,6 +7,10 @@
 
 #include "base/list.h"
 
+/* A piece between two stars is looked for in at most this many bytes, and is otherwise not found.
+ * No name, label or image that Kubernetes can use is as long, and a tenant chooses the length. */
+#define GLOB_SEARCH_MAX 1024
+
 /* `*` matches any run of characters. */
 bool glob_match(const char *pattern, const char *text);
 bool glob_match_any(const struct list *patterns, const char *text);

@@ -24,7 +24,7 @@ static void count(struct report *report, const struct decision *decision)
     report->judged++;
     report->refused += !decision->allowed;
     report->warned += decision->warnings.count > 0;
-    report->changed += decision->mutation.patch.operations != NULL;
+    report->changed += decision->patch.changes.count > 0;
     report->exempt += decision->exempt != NULL;
 }
 

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "policy/load.h"
+#include "engine/load.h"
 
 #define FLAGS_MAX 16
 #define FIRST_LONG_CODE 256

@@ -8,7 +8,7 @@
 struct submission submission_from_flags(const struct arguments *arguments,
                                         const struct policy *policy)
 {
-    if (!glob_match_any(&policy->exempt_namespaces, "kube-system") && isatty(STDERR_FILENO))
+    if (!policy_exempts(policy, "kube-system") && isatty(STDERR_FILENO))
         fputs("gpugate: note: kube-system is not exempt. To lay a file over a preset, name both: "
               "--policy default --policy FILE\n",
               stderr);
@@ -41,7 +41,7 @@ static struct request request_to_create(const struct submission *submission, jso
     struct request request = {
         .operation = "CREATE",
         .subresource = "",
-        .namespace =
+        .facts.namespace =
             json_string_length(namespace) ? json_string_value(namespace) : submission->namespace,
         .name = "",
         .group = slash ? text_copy(version, (size_t)(slash - version)) : "",
@@ -62,9 +62,9 @@ static struct request request_to_create(const struct submission *submission, jso
                         meant->group, *meant->group ? "/" : "");
     }
     const char *node = *submission->user ? NULL : find_mirroring_node(object);
-    request_set_user(&request, node ? node : submission->user);
+    facts_set_user(&request.facts, node ? node : submission->user);
     LIST_EACH (const char, group, &submission->groups)
-        list_add(&request.groups, group);
+        list_add(&request.facts.groups, group);
     return request;
 }
 
@@ -81,7 +81,7 @@ struct result result_of(const struct submission *submission, const struct manife
         .object = json_is_object(request.object) ? request.object : NULL,
         .judged = request.kind || is_review,
         .kind = request.kind_name,
-        .namespace = request.namespace,
+        .namespace = request.facts.namespace,
         .name = *request.name ? request.name : object_name(request.object),
         .decision.allowed = true,
     };
@@ -92,9 +92,9 @@ struct result result_of(const struct submission *submission, const struct manife
                        : NULL;
     if (node)
         json_object_set(spec, "nodeName", json_null());
+    request.facts.now = submission->now;
     if (result.judged)
-        result.decision = decide_both(submission->policy, &request, submission->now,
-                                      submission->explain ? &result.notes : NULL);
+        result.decision = webhooks_decide(submission->policy, &request, submission->explain);
     if (node)
         json_object_set(spec, "nodeName", node);
     return result;

@@ -2,7 +2,7 @@
 #ifndef GPUGATE_CLI_RESULT_H
 #define GPUGATE_CLI_RESULT_H
 
-#include "admission/decide.h"
+#include "admission/webhooks.h"
 #include "cli/command.h"
 #include "cli/input/manifests.h"
 #include "policy/pod_values.h"
@@ -37,7 +37,6 @@ struct result {
     const char *namespace;
     const char *name;
     struct decision decision;
-    struct list notes; /* with `explain` */
 };
 
 struct result result_of(const struct submission *submission, const struct manifest *manifest);

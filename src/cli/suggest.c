@@ -31,7 +31,7 @@ static void take(void *context, const struct manifest *manifest)
     if (result_is_unreadable(&result, &error))
         fail(survey, &error);
     struct list violations = {0};
-    LIST_EACH (const struct violation, violation, &result.decision.judgement.violations)
+    LIST_EACH (const struct violation, violation, &result.decision.violations)
         if (violation->mode >= survey->least_mode)
             list_add(&violations, violation);
     if (violations.count == 0)

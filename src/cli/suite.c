@@ -184,15 +184,15 @@ void suite_compare(const struct node *expect, const struct result *result, struc
     const struct decision *decision = &result->decision;
     struct comparison comparison = {expect, failures};
     struct list rules = {0};
-    LIST_EACH (const struct violation, violation, &decision->judgement.violations)
+    LIST_EACH (const struct violation, violation, &decision->violations)
         list_add(&rules, rule_names[violation->rule]);
 
     compare_bool(&comparison, "allowed", decision->allowed);
-    compare_bool(&comparison, "changed", decision->mutation.patch.operations != NULL);
-    compare_names(&comparison, "profiles", &decision->mutation.profiles);
-    compare_names(&comparison, "skipped", &decision->mutation.skipped);
+    compare_bool(&comparison, "changed", decision->patch.changes.count > 0);
+    compare_names(&comparison, "profiles", &decision->profiles);
+    compare_names(&comparison, "skipped", &decision->skipped);
     compare_names(&comparison, "violations", &rules);
-    compare_names(&comparison, "grants", &decision->judgement.grants.values);
+    compare_names(&comparison, "grants", &decision->grants.values);
     compare_warnings(&comparison, &decision->warnings);
     struct error checked_on_load;
     if (node_get(expect, "contains"))

@@ -4,7 +4,7 @@
 #include "cli/suite.h"
 #include "cli/terminal.h"
 #include "codec/yaml_read.h"
-#include "policy/load.h"
+#include "engine/load.h"
 #include "policy/schema.h"
 
 #define SHOWN_MAX 1000
@@ -69,10 +69,10 @@ static void take(void *context, const struct manifest *manifest)
     printf("      %s\n", result_title(&result));
     LIST_EACH (const char, failure, &failures)
         printf("        %s\n", failure);
-    LIST_EACH (const struct violation, violation, &result.decision.judgement.violations)
+    LIST_EACH (const struct violation, violation, &result.decision.violations)
         printf("        note: %s (%s): %s\n", rule_names[violation->rule],
                mode_names[violation->mode], violation->message);
-    LIST_EACH (const char, note, &result.notes)
+    LIST_EACH (const char, note, &result.decision.explanation)
         printf("        note: %s\n", note);
 }
 

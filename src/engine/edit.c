@@ -1,15 +1,91 @@
 #include "engine/edit.h"
 
-struct place edit_container(const struct edit *edit, const struct container *container)
+#include <string.h>
+
+#include "base/arena.h"
+
+/* The API server's limit for the keys and values of all annotations. */
+#define ANNOTATIONS_MAX (256 * KIB)
+
+#define ADDITION_ADDRESS(id, file, ...) &addition_##file,
+const struct addition *const additions[] = {ADDITION_TABLE(ADDITION_ADDRESS)};
+
+struct edit edit_begin(struct scope *scope, struct decision *decision, const struct pod *old)
 {
-    return place_item(place_member(edit->spec, container->list_key), container->index);
+    const struct pod *pod = decision->pod;
+    struct place *root = ARENA_NEW(struct place);
+    *root = (struct place){.key = pod->pointer, .json = pod->json, .old = old ? old->json : NULL};
+    return (struct edit){
+        .scope = scope,
+        .pod = pod,
+        .old = old,
+        .decision = decision,
+        .patch = &decision->patch,
+        .grants = {scope, pod},
+        .metadata = place_member(root, "metadata"),
+        .spec = place_member(root, "spec"),
+        .containers = arena_alloc(pod->containers.count * sizeof(struct container_edit)),
+    };
 }
 
-struct map *index_by_name(struct index *index, const json_t *list)
+const struct place *edit_container(const struct edit *edit, const struct container *container,
+                                   const char *key)
 {
-    if (!index->built)
-        JSON_EACH (entry, list)
-            map_add(&index->map, member_text(entry, "name"), entry);
-    index->built = true;
-    return &index->map;
+    const struct place *list = place_member(edit->spec, container->list_key);
+    return place_member(place_item(list, container->index), key);
+}
+
+struct index {
+    const char *name;
+    struct map map;
+};
+
+bool edit_index(struct edit *edit, const struct container *container, const char *name,
+                struct map **index)
+{
+    struct list *kept = container ? &edit->containers[container->number].indexes : &edit->indexes;
+    LIST_EACH (struct index, known, kept) {
+        *index = &known->map;
+        if (text_is(known->name, name))
+            return false;
+    }
+    struct index *made = ARENA_NEW(struct index);
+    made->name = name;
+    list_add(kept, made);
+    *index = &made->map;
+    return true;
+}
+
+struct map *edit_names(struct edit *edit, const struct container *container, const char *key)
+{
+    struct map *names = NULL;
+    if (edit_index(edit, container, key, &names))
+        JSON_EACH (entry, member(container ? container->json : edit->pod->spec, key))
+            map_add(names, member_text(entry, "name"), entry);
+    return names;
+}
+
+bool edit_has_room(const struct edit *edit, size_t size)
+{
+    MEMBER_EACH (key, value, pod_annotations(edit->pod))
+        size += strlen(key) + json_string_length(value);
+    return size <= ANNOTATIONS_MAX;
+}
+
+void edit_annotate(struct edit *edit, const char *key, const char *value)
+{
+    edit->patch->cause = "gpugate";
+    if (edit_has_room(edit, strlen(key) + strlen(value)))
+        patch_set_text(edit->patch, place_member(edit->metadata, "annotations"), key, value);
+}
+
+struct map *edit_listed(struct edit *edit, const char *annotation)
+{
+    struct map *set = NULL;
+    if (edit_index(edit, NULL, annotation, &set)) {
+        struct list names = text_split(member_text(pod_annotations(edit->pod), annotation), ',');
+        LIST_EACH (const char, name, &names)
+            set_add(set, name);
+    }
+    return set;
 }

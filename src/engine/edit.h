@@ -1,39 +1,39 @@
-/* One pod while it is being mutated, and the kinds of addition, each of which has its own file.
- * An addition yields to what is there, so the pod's own value wins, then the first profile's. */
+/* One pod while it is being mutated, and what an addition is. An addition yields to what is there,
+ * so the pod's own value wins, then the first profile's, and a second mutation finds nothing to do.
+ */
 #ifndef GPUGATE_ENGINE_EDIT_H
 #define GPUGATE_ENGINE_EDIT_H
 
 #include "base/text.h"
 #include "engine/grants.h"
-#include "engine/mutate.h"
 
-/* An index of what the pod holds, built when first needed. Indexes keep the work linear. */
-struct index {
-    bool built;
-    struct map map;
-};
+#define ANNOTATION_PROFILES "gpugate.io/profiles"
+#define ANNOTATION_SKIPPED "gpugate.io/skipped"
+#define ANNOTATION_HIDDEN "gpugate.io/hidden"
+#define ANNOTATION_SKIP_PROFILES "gpugate.io/skip-profiles"
+#define ANNOTATION_KEEP_IMAGE_ENV "gpugate.io/keep-image-env"
 
 struct container_edit {
-    struct index variables;
+    struct list indexes;
     size_t variables_added_first;
-    struct index mount_paths;
     bool made_privileged;
 };
 
 struct edit {
-    const struct scope *scope;
+    struct scope *scope; /* NULL in a trial */
     const struct pod *pod;
-    struct mutation result;
+    const struct pod *old; /* NULL but in an update */
+    struct decision *decision;
     struct patch *patch;
     struct list *notes; /* may be NULL */
-
-    struct place root;
-    struct place spec;
-    struct container_edit *containers; /* by container number */
+    bool is_preview;
     struct grant_search grants;
-    struct index volumes;
-    struct index tolerations;
-    struct index pull_secrets;
+
+    const struct place *metadata;
+    const struct place *spec;
+    struct container_edit *containers; /* by container number */
+    struct list indexes;
+    bool revealed; /* hiding was taken back from some container */
 };
 
 /* A profile that matches, with the containers that get its additions. */
@@ -42,27 +42,46 @@ struct match {
     struct list containers;
 };
 
-struct place edit_container(const struct edit *edit, const struct container *container);
+struct addition {
+    /* `value` is the key's, and fits its schema. */
+    void (*apply)(struct edit *edit, const struct match *match, json_t *value);
 
-/* Indexes the entries of `list` by their `name`, unless that is done. */
-struct map *index_by_name(struct index *index, const json_t *list);
+    /* Optional: why this pod cannot take the addition, so that the profile is skipped; or NULL. */
+    const char *(*obstacle)(struct edit *edit, const json_t *value);
+};
 
-/* match.c: a list of struct match, in the policy's order. */
-struct list match_profiles(struct edit *edit);
+#define ADDITION_DECLARE(id, file, ...) extern const struct addition addition_##file;
+ADDITION_TABLE(ADDITION_DECLARE)
 
-/* vet.c: why the profile may not apply to pods of `account`, or NULL if it may. */
-const char *vet_profile(struct edit *edit, const struct match *match, const char *account);
+/* By enum addition_id. */
+extern const struct addition *const additions[ADDITION_COUNT];
 
-void rename_resources(struct edit *edit);
-void add_account(struct edit *edit, const struct list *matches);
-void add_variables(struct edit *edit, const struct match *match);
-void add_privilege(struct edit *edit, const struct match *match);
-void add_mounts(struct edit *edit, const struct match *match);
-void add_tolerations(struct edit *edit, const struct profile *profile);
-void add_placement(struct edit *edit, const struct profile *profile);
-void add_pull_secrets(struct edit *edit, const struct profile *profile);
+/* Changes go to `decision->pod` and are recorded in `decision->patch`. */
+struct edit edit_begin(struct scope *scope, struct decision *decision, const struct pod *old);
 
-/* Leaves alone the containers that `old` has. `old` may be NULL. */
-void hide_gpus(struct edit *edit, const struct pod *old);
+/* A member of the container. */
+const struct place *edit_container(const struct edit *edit, const struct container *container,
+                                   const char *key);
+
+/* A map, kept under `name` for the container, or for the pod if that is NULL. Returns true the
+ * first time, when it is empty and the caller fills it. Such indexes keep the work linear. */
+bool edit_index(struct edit *edit, const struct container *container, const char *name,
+                struct map **index);
+
+/* Such an index of the entries of the list `key`, by their `name`. */
+struct map *edit_names(struct edit *edit, const struct container *container, const char *key);
+
+/* Whether the pod's annotations can grow by this many bytes. */
+bool edit_has_room(const struct edit *edit, size_t size);
+
+/* Sets one of gpugate's own annotations, unless that would get the pod rejected for its size. */
+void edit_annotate(struct edit *edit, const char *key, const char *value);
+
+/* The names, between commas, in one of the pod's annotations, as a set. */
+struct map *edit_listed(struct edit *edit, const char *annotation);
+
+/* Tells `notes`, if there is someone to read them. */
+#define EDIT_NOTE(edit, ...) \
+    ((edit)->notes ? list_add((edit)->notes, text_format(__VA_ARGS__)) : (void)0)
 
 #endif

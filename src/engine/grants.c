@@ -10,26 +10,26 @@
 /* In the order in which they are tested. */
 enum fit {
     FIT_OTHER_RULE,
-    FIT_OTHER_PATH,
+    FIT_OTHER_ITEM,
     FIT_ONLY_READ_ONLY,
-    FIT_OTHER_CAPABILITY,
     FIT_OTHER_IMAGE,
     FIT_EXPIRED,
     FIT_COVERS,
 };
 
+/* The last answer. A tenant chooses both the length of the text and the number of violations. */
 struct memo {
     const char *text;
     bool matches;
 };
 
+/* A grant that holds in this namespace, or may. */
 struct candidate {
     const struct grant *grant;
-    bool fits_every_image;
-
-    /* The last answers. A tenant chooses both the length of these and the number of violations. */
     struct memo account;
     struct memo image;
+    bool knows_pod_fit;
+    enum fit pod_fit; /* the worst of its containers' */
 };
 
 static bool recall_match(struct memo *memo, const struct list *patterns, const char *text)
@@ -44,50 +44,61 @@ static bool fits_account(struct candidate *candidate, const char *account)
     return recall_match(&candidate->account, &candidate->grant->accounts, account);
 }
 
-static void prepare(struct grant_search *search)
+static const struct list *candidates_of(struct grant_search *search)
 {
-    if (search->prepared)
-        return;
+    if (!search->prepared)
+        LIST_EACH (const struct grant, grant, &search->scope->policy->grants) {
+            if (scope_membership(search->scope, grant->namespaces) == OUTSIDE)
+                continue;
+            struct candidate *candidate = ARENA_NEW(struct candidate);
+            candidate->grant = grant;
+            list_add(&search->candidates, candidate);
+        }
     search->prepared = true;
-    LIST_EACH (const struct grant, grant, &search->scope->policy->grants) {
-        if (!glob_match_any(&grant->namespaces, search->scope->namespace))
-            continue;
-        struct candidate *candidate = ARENA_NEW(struct candidate);
-        *candidate = (struct candidate){grant, true};
-        if (grant->images.given)
-            POD_EACH_CONTAINER (container, search->pod)
-                candidate->fits_every_image &= filter_matches(&grant->images, container->image);
-        list_add(&search->candidates, candidate);
-    }
-}
-
-static enum fit fit_path(const struct grant *grant, const struct violation *violation)
-{
-    enum fit fit = FIT_OTHER_PATH;
-    LIST_EACH (const struct granted_path, path, &grant->paths) {
-        if (!path_covers(path->pattern, violation->host_path))
-            continue;
-        if (!path->read_only || !violation->writable)
-            return FIT_COVERS;
-        fit = FIT_ONLY_READ_ONLY;
-    }
-    return fit;
+    return &search->candidates;
 }
 
 static enum fit fit_violation(const struct grant *grant, const struct violation *violation)
 {
-    if (!(grant->allowed & RULE_BIT(violation->rule)))
+    const struct list *items = grant->items[violation->rule];
+    const struct rule *rule = rules[violation->rule];
+    if (!(grant->allowed & RULE_BIT(violation->rule)) || violation->is_absolute)
         return FIT_OTHER_RULE;
-    if (violation->host_path && grant->narrows_paths)
-        return fit_path(grant, violation);
-    if (violation->capability && !filter_matches(&grant->capabilities, violation->capability))
-        return FIT_OTHER_CAPABILITY;
-    return FIT_COVERS;
+    enum fit best = items ? FIT_OTHER_ITEM : FIT_COVERS;
+    if (items && violation->item)
+        LIST_EACH (const struct granted_item, item, items) {
+            if (!(rule->covers ? rule->covers : glob_match)(item->pattern, violation->item))
+                continue;
+            if (!item->read_only || !violation->writable)
+                return FIT_COVERS;
+            best = FIT_ONLY_READ_ONLY;
+        }
+    return best;
 }
 
 bool grant_allows(const struct grant *grant, const struct violation *violation)
 {
     return fit_violation(grant, violation) == FIT_COVERS;
+}
+
+static enum fit fit_container(struct candidate *candidate, const struct container *container)
+{
+    const struct filter *images = &candidate->grant->images;
+    return !images->given || recall_match(&candidate->image, &images->patterns, container->image)
+               ? FIT_COVERS
+               : FIT_OTHER_IMAGE;
+}
+
+/* A field of the pod serves all of its containers. */
+static enum fit fit_pod(const struct pod *pod, struct candidate *candidate)
+{
+    if (!candidate->knows_pod_fit) {
+        candidate->knows_pod_fit = true;
+        candidate->pod_fit = FIT_COVERS;
+        for (size_t i = 0; i < pod->containers.count && candidate->pod_fit == FIT_COVERS; i++)
+            candidate->pod_fit = fit_container(candidate, list_at(&pod->containers, i));
+    }
+    return candidate->pod_fit;
 }
 
 /* Everything but the account. */
@@ -96,20 +107,28 @@ static enum fit fit_candidate(const struct grant_search *search, struct candidat
 {
     const struct grant *grant = candidate->grant;
     enum fit fit = fit_violation(grant, violation);
-    if (fit != FIT_COVERS)
-        return fit;
-    if (!candidate->fits_every_image &&
-        !(violation->container &&
-          recall_match(&candidate->image, &grant->images.patterns, violation->container->image)))
-        return FIT_OTHER_IMAGE;
-    return grant_has_expired(grant, search->scope->now) ? FIT_EXPIRED : FIT_COVERS;
+    if (fit == FIT_COVERS)
+        fit = violation->container ? fit_container(candidate, violation->container)
+                                   : fit_pod(search->pod, candidate);
+    if (fit == FIT_COVERS && grant_has_expired(grant, search->scope->facts->now))
+        fit = FIT_EXPIRED;
+    /* A grant that would be used or named must be known to hold here. */
+    return fit == FIT_OTHER_RULE || scope_is_in(search->scope, grant->namespaces) ? fit
+                                                                                  : FIT_OTHER_RULE;
+}
+
+bool grants_may_cover(struct grant_search *search, const char *account)
+{
+    LIST_EACH (struct candidate, candidate, candidates_of(search))
+        if (fits_account(candidate, account))
+            return true;
+    return false;
 }
 
 const struct grant *grants_find(struct grant_search *search, const char *account,
                                 const struct violation *violation)
 {
-    prepare(search);
-    LIST_EACH (struct candidate, candidate, &search->candidates)
+    LIST_EACH (struct candidate, candidate, candidates_of(search))
         if (fits_account(candidate, account) &&
             fit_candidate(search, candidate, violation) == FIT_COVERS)
             return candidate->grant;
@@ -122,12 +141,13 @@ static const char *describe_fit(const struct grant *grant, enum fit fit,
     switch (fit) {
     case FIT_OTHER_RULE:
         return "does not allow this rule";
-    case FIT_OTHER_PATH:
-        return "does not cover this path";
+    case FIT_OTHER_ITEM:
+        return violation->item
+                   ? text_format("does not cover this %s", grant_list_nouns[violation->rule])
+                   : text_format("covers only the %s that it lists",
+                                 grant_list_keys[violation->rule]);
     case FIT_ONLY_READ_ONLY:
         return "covers this path only with readOnly mounts";
-    case FIT_OTHER_CAPABILITY:
-        return "does not cover this capability";
     case FIT_OTHER_IMAGE:
         return violation->container ? "does not cover this image"
                                     : "does not cover every image of the pod";
@@ -146,8 +166,7 @@ const char *grants_advise(struct grant_search *search, const char *account,
     enum fit nearest_fit = FIT_OTHER_RULE;
     struct map holders = {0};
     size_t holders_length = 0;
-    prepare(search);
-    LIST_EACH (struct candidate, candidate, &search->candidates) {
+    LIST_EACH (struct candidate, candidate, candidates_of(search)) {
         enum fit fit = fit_candidate(search, candidate, violation);
         if (fit > nearest_fit && fits_account(candidate, account)) {
             nearest = candidate->grant;
@@ -174,12 +193,12 @@ void grants_explain(struct grant_search *search, const char *account,
                     const struct violation *violation, struct list *notes)
 {
     size_t next = 0;
-    prepare(search);
     LIST_EACH (const struct grant, grant, &search->scope->policy->grants) {
-        struct candidate *candidate = list_at(&search->candidates, next);
+        struct candidate *candidate = list_at(candidates_of(search), next);
         const char *verdict;
         if (!candidate || candidate->grant != grant) {
-            verdict = text_format("is not for namespace %s", text_quote(search->scope->namespace));
+            verdict =
+                text_format("is not for namespace %s", text_quote(search->scope->facts->namespace));
         } else {
             next++;
             verdict =

@@ -6,11 +6,14 @@
 
 /* The search for one pod. Set `scope` and `pod`; the rest is filled in at first use. */
 struct grant_search {
-    const struct scope *scope;
+    struct scope *scope;
     const struct pod *pod;
     bool prepared;
     struct list candidates; /* the grants of this namespace */
 };
+
+/* False if no grant of this namespace is for `account`. */
+bool grants_may_cover(struct grant_search *search, const char *account);
 
 /* NULL if the violation stands for pods of `account`. */
 const struct grant *grants_find(struct grant_search *search, const char *account,
@@ -25,7 +28,7 @@ const char *grants_advise(struct grant_search *search, const char *account,
 void grants_explain(struct grant_search *search, const char *account,
                     const struct violation *violation, struct list *notes);
 
-/* Whether the grant allows the rule, path and capability, whatever the pod. */
+/* Whether the grant allows the rule and the item, whatever the pod. */
 bool grant_allows(const struct grant *grant, const struct violation *violation);
 
 #endif

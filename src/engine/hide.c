@@ -1,18 +1,66 @@
-/* CUDA images set NVIDIA_VISIBLE_DEVICES=all, and the device plugin overrides that only in
- * containers that request a GPU. */
-#include "engine/edit.h"
+#include "engine/hide.h"
 
-void hide_gpus(struct edit *edit, const struct pod *old)
+#include "engine/gpu.h"
+
+static bool is_void(const json_t *variable)
 {
-    if (!edit->scope->settings.hide_gpus)
+    return text_is(member_text(variable, "name"), VISIBLE_DEVICES) &&
+           text_is(member_text(variable, "value"), "void");
+}
+
+/* The pod's own variable wins over the device plugin's. */
+static void reveal(struct edit *edit, const struct container *container)
+{
+    const json_t *env = member(container->json, "env");
+    if (!container_variable(container, VISIBLE_DEVICES))
         return;
-    struct map old_containers = old ? pod_containers_by_name(old) : (struct map){0};
-    json_t *hidden = json_pack("{ssss}", "name", VISIBLE_DEVICES, "value", "void");
-    edit->patch->cause = "hideUnrequestedGPUs";
+    if (map_get(edit_listed(edit, ANNOTATION_HIDDEN), container->name)) {
+        for (size_t i = json_array_size(env); i-- > 0;)
+            if (is_void(json_array_get(env, i))) {
+                patch_remove_item(edit->patch, edit_container(edit, container, "env"), i);
+                edit->revealed = true;
+            }
+    }
+    const json_t *own = container_variable(container, VISIBLE_DEVICES);
+    if (own && !member(own, "valueFrom") && (is_void(own) || !*member_text(own, "value")) &&
+        !member_true(pod_security_context(edit->pod, container), "privileged"))
+        list_add(&edit->decision->notices,
+                 text_format("%s requests a GPU but will not see it, as it sets " VISIBLE_DEVICES
+                             " to %s. Remove the variable.",
+                             container_describe(container), is_void(own) ? "void" : "nothing"));
+}
+
+void hide_gpus(struct edit *edit)
+{
+    struct map old_containers = edit->old ? pod_containers_by_name(edit->old) : (struct map){0};
+    json_t *hidden = NULL;
+    edit->patch->cause = setting_keys[SETTING_HIDE_GPUS];
+    POD_EACH_CONTAINER (container, edit->pod) {
+        if (gpu_is_requested(edit->scope->policy, container)) {
+            if (!edit->old)
+                reveal(edit, container);
+        } else if (!container_variable(container, VISIBLE_DEVICES) &&
+                   scope_is_on(edit->scope, SETTING_HIDE_GPUS)) {
+            hidden =
+                hidden ? hidden : json_pack("{ssss}", "name", VISIBLE_DEVICES, "value", "void");
+            edit->patch->restores = map_get(&old_containers, container->name) != NULL;
+            if (patch_append(edit->patch, edit_container(edit, container, "env"), hidden))
+                list_add(&edit->decision->hidden, container);
+        }
+    }
+    edit->patch->restores = false;
+}
+
+void hide_record(struct edit *edit)
+{
+    if (edit->decision->hidden.count == 0 && !edit->revealed)
+        return;
+    struct map *earlier = edit_listed(edit, ANNOTATION_HIDDEN);
+    LIST_EACH (const struct container, container, &edit->decision->hidden)
+        set_add(earlier, container->name);
+    struct list names = {0};
     POD_EACH_CONTAINER (container, edit->pod)
-        if (!map_get(&old_containers, container->name) &&
-            !policy_requests_gpu(edit->scope->policy, container) &&
-            !container_sets_variable(container, VISIBLE_DEVICES))
-            patch_append(edit->patch,
-                         patch_list(edit->patch, edit_container(edit, container), "env"), hidden);
+        if (map_get(earlier, container->name) && !gpu_is_requested(edit->scope->policy, container))
+            list_add(&names, container->name);
+    edit_annotate(edit, ANNOTATION_HIDDEN, text_join(&names, ","));
 }

@@ -33,48 +33,56 @@ static struct list without_old(const struct list *violations, const struct list 
     return fresh;
 }
 
-static struct list find_violations(const struct scope *scope, const struct pod *pod,
-                                   const struct pod *old)
+static struct list find_violations(struct scope *scope, enum occasion occasion,
+                                   const struct pod *pod, const struct pod *old)
 {
-    rule_set rules = rules_at_least(&scope->settings, MODE_AUDIT);
-    struct inspection inspection = {scope, pod, .is_new = !old,
-                                    .expects_hiding = scope->settings.hide_gpus};
-    if (old && inspection.expects_hiding)
+    /* gpuLimit also finds what no mode lets through. */
+    rule_set checked = scope_rules(scope, MODE_AUDIT) | RULE_BIT(RULE_GPU_LIMIT);
+    struct inspection inspection = {scope, pod, .is_mutated = true,
+                                    .is_new = !old && occasion != OCCASION_STORED};
+    if (old)
         inspection.old_containers = pod_containers_by_name(old);
-    struct list violations = rules_inspect(inspection, rules);
+    struct list violations = rules_inspect(inspection, checked);
     if (!old || violations.count == 0 || runs_new_code(pod, old))
         return violations;
-    struct list old_violations = rules_inspect((struct inspection){scope, old}, rules);
+    struct list old_violations = rules_inspect((struct inspection){scope, old}, checked);
     return without_old(&violations, &old_violations);
 }
 
-struct judgement judge_pod(const struct scope *scope, const struct pod *pod, const struct pod *old,
-                           struct list *notes)
+static void word(struct grant_search *search, const char *account, struct violation *violation)
 {
-    struct judgement judgement = {0};
-    struct grant_search search = {scope, pod};
-    const char *account = pod_account(pod);
-    struct list violations = find_violations(scope, pod, old);
-    if (notes && violations.count == 0)
+    violation->advice = violation->is_absolute
+                            ? text_format("%s.", violation->remedy)
+                            : text_format("%s, or %s.", violation->remedy,
+                                          grants_advise(search, account, violation));
+    violation->message =
+        text_format("%s (%s). %s", violation->problem, violation->field, violation->advice);
+}
+
+void judge(struct scope *scope, enum occasion occasion, const struct pod *old,
+           struct decision *decision, struct list *notes)
+{
+    struct grant_search search = {scope, decision->pod};
+    const char *account = pod_account(decision->pod);
+    struct list violations = find_violations(scope, occasion, decision->pod, old);
+    LIST_EACH (struct violation, violation, &violations) {
+        violation->mode =
+            violation->is_absolute ? MODE_ENFORCE : scope_mode(scope, violation->rule);
+        if (violation->mode == MODE_IGNORE)
+            continue;
+        if (notes)
+            grants_explain(&search, account, violation, notes);
+        violation->grant = grants_find(&search, account, violation);
+        list_add(violation->grant ? &decision->granted : &decision->violations, violation);
+        if (violation->grant) {
+            set_add(&decision->grants, violation->grant->name);
+        } else {
+            word(&search, account, violation);
+            decision->allowed &= violation->mode != MODE_ENFORCE;
+        }
+    }
+    if (notes && decision->granted.count + decision->violations.count == 0)
         LIST_EACH (const struct grant, grant, &scope->policy->grants)
             list_add(notes,
                      text_format("grant \"%s\" is not needed: no rule is broken", grant->name));
-
-    LIST_EACH (struct violation, violation, &violations) {
-        if (notes)
-            grants_explain(&search, account, violation, notes);
-        const struct grant *grant = grants_find(&search, account, violation);
-        if (grant) {
-            set_add(&judgement.grants, grant->name);
-            continue;
-        }
-        violation->mode = scope->settings.modes[violation->rule];
-        violation->advice = text_format("%s, or %s.", violation->remedy,
-                                        grants_advise(&search, account, violation));
-        violation->message =
-            text_format("%s (%s). %s", violation->problem, violation->field, violation->advice);
-        judgement.refused |= violation->mode == MODE_ENFORCE;
-        list_add(&judgement.violations, violation);
-    }
-    return judgement;
 }

@@ -1,17 +1,12 @@
 #ifndef GPUGATE_ENGINE_JUDGE_H
 #define GPUGATE_ENGINE_JUDGE_H
 
-#include "engine/rules/rule.h"
+#include "engine/decision.h"
+#include "engine/scope.h"
 
-struct judgement {
-    struct list violations; /* those that stand, each with its mode and message */
-    struct map grants;      /* a set: the names of the grants that covered the rest */
-    bool refused;
-};
-
-/* Judges a pod as it will be stored. `old` is NULL on CREATE. If `notes` is not NULL, it is told
- * why each grant did or did not match. */
-struct judgement judge_pod(const struct scope *scope, const struct pod *pod, const struct pod *old,
-                           struct list *notes);
+/* Judges `decision->pod` as it is, and fills in the verdict, violations and grants. `old` is NULL
+ * but in an update. If `notes` is not NULL, it is told why each grant did or did not match. */
+void judge(struct scope *scope, enum occasion occasion, const struct pod *old,
+           struct decision *decision, struct list *notes);
 
 #endif

@@ -1,42 +1,61 @@
+/* Each row of MATCH_TABLE has a test here. It returns why the profile does not match, or NULL, and
+ * may narrow the containers. `value` is NULL where the profile leaves the key out. */
+#include "engine/match.h"
+
 #include "base/arena.h"
 #include "base/glob.h"
-#include "engine/edit.h"
-
-static bool requests_any(const struct container *container, const struct list *patterns)
-{
-    struct list names = container_resource_names(container);
-    LIST_EACH (const char, name, &names)
-        if (glob_match_any(patterns, name) && container_amount(container, name) > 0)
-            return true;
-    return false;
-}
-
-static struct list requesting_containers(const struct edit *edit, const struct filter *resources)
-{
-    struct list containers = {0};
-    POD_EACH_CONTAINER (container, edit->pod)
-        if (resources->given ? requests_any(container, &resources->patterns)
-                             : policy_requests_gpu(edit->scope->policy, container))
-            list_add(&containers, container);
-    return containers;
-}
+#include "engine/gpu.h"
+#include "k8s/placement.h"
 
 /* The reason is put into words only for someone who will read it. */
 #define MISMATCH(edit, ...) ((edit)->notes ? text_format(__VA_ARGS__) : "")
 
-static const char *pod_mismatch(const struct edit *edit, const struct profile *profile)
+static const char *joined(const struct node *list, const char *separator)
 {
-    if (!filter_matches(&profile->namespaces, edit->scope->namespace))
-        return MISMATCH(edit, "namespace %s is not among [%s]", text_quote(edit->scope->namespace),
-                        text_join(&profile->namespaces.patterns, ", "));
-    LIST_EACH (const struct pair, label, profile->labels) {
-        const json_t *labels = pod_labels(edit->pod);
-        if (!json_object_get(labels, label->key->text) ||
+    struct list texts = {0};
+    LIST_EACH (const struct node, item, &list->items)
+        list_add(&texts, item->text);
+    return text_join(&texts, separator);
+}
+
+static bool any_matches(const struct node *patterns, const char *text)
+{
+    LIST_EACH (const struct node, pattern, &patterns->items)
+        if (glob_match(pattern->text, text))
+            return true;
+    return false;
+}
+
+static const char *test_namespaces(struct edit *edit, struct match *match, const struct node *value)
+{
+    if (!value || scope_membership(edit->scope, match->profile->namespaces) != OUTSIDE)
+        return NULL;
+    return MISMATCH(edit, "namespace %s is not among [%s]",
+                    text_quote(edit->scope->facts->namespace),
+                    namespaces_describe(match->profile->namespaces));
+}
+
+static const char *test_labels(struct edit *edit, struct match *match, const struct node *value)
+{
+    (void)match;
+    if (!value)
+        return NULL;
+    const json_t *labels = pod_labels(edit->pod);
+    LIST_EACH (const struct pair, label, &value->pairs.values)
+        if (!member_exists(labels, label->key->text) ||
             !glob_match(label->value->text, member_text(labels, label->key->text)))
             return MISMATCH(edit, "the pod lacks the label %s=%s", label->key->text,
                             label->value->text);
-    }
-    LIST_EACH (const struct pair, label, profile->node_labels)
+    return NULL;
+}
+
+static const char *test_node_labels(struct edit *edit, struct match *match,
+                                    const struct node *value)
+{
+    (void)match;
+    if (!value)
+        return NULL;
+    LIST_EACH (const struct pair, label, &value->pairs.values)
         if (!pod_is_confined_to(edit->pod, label->key->text, label->value->text))
             return MISMATCH(edit, "no nodeSelector%s confines the pod to %s=%s",
                             edit->pod->kind->loses_node_affinity ? "" : " or required affinity",
@@ -44,45 +63,110 @@ static const char *pod_mismatch(const struct edit *edit, const struct profile *p
     return NULL;
 }
 
-static const char *mismatch(const struct edit *edit, const struct list *gpu_containers,
-                            const struct list *declined, struct match *match)
+static const char *test_unless_node_labels(struct edit *edit, struct match *match,
+                                           const struct node *value)
+{
+    if (!value)
+        return NULL;
+    struct list keys = node_texts(node_get(match->profile->origin, "match"), "unlessNodeLabels");
+    const char *key = pod_confining_key(edit->pod, &keys);
+    return key ? MISMATCH(edit, "the pod is confined to nodes with the label %s", key) : NULL;
+}
+
+static bool takes_all(const struct profile *profile)
+{
+    const struct node *value = profile->match[MATCH_CONTAINERS];
+    return value && text_is(value->text, "all");
+}
+
+static const char *test_containers(struct edit *edit, struct match *match, const struct node *value)
+{
+    (void)value;
+    POD_EACH_CONTAINER (container, edit->pod)
+        if (container->role != CONTAINER_EPHEMERAL)
+            list_add(&match->containers, container);
+    return NULL;
+}
+
+static bool requests(const struct edit *edit, const struct container *container,
+                     const struct node *patterns)
+{
+    if (!patterns)
+        return gpu_is_requested(edit->scope->policy, container);
+    struct list names = container_resource_names(container);
+    LIST_EACH (const char, name, &names)
+        if (any_matches(patterns, name) && container_amount(container, name) > 0)
+            return true;
+    return false;
+}
+
+static bool has_image(const struct edit *edit, const struct container *container,
+                      const struct node *patterns)
+{
+    (void)edit;
+    return any_matches(patterns, container->image);
+}
+
+/* Returns whether any container is left. */
+static bool narrow(const struct edit *edit, struct match *match, const struct node *value,
+                   bool (*keeps)(const struct edit *, const struct container *,
+                                 const struct node *))
+{
+    struct list kept = {0};
+    LIST_EACH (const struct container, container, &match->containers)
+        if (keeps(edit, container, value))
+            list_add(&kept, container);
+    match->containers = kept;
+    return kept.count > 0;
+}
+
+static const char *test_resources(struct edit *edit, struct match *match, const struct node *value)
+{
+    if (takes_all(match->profile) || narrow(edit, match, value, requests))
+        return NULL;
+    return MISMATCH(edit, "no container requests %s", value ? joined(value, " or ") : "a GPU");
+}
+
+static const char *test_images(struct edit *edit, struct match *match, const struct node *value)
+{
+    if (!value || narrow(edit, match, value, has_image))
+        return NULL;
+    return MISMATCH(edit, "no such container has an image among [%s]", joined(value, ", "));
+}
+
+#define MATCH_TEST(id, function, ...) test_##function,
+static const char *(*const tests[])(struct edit *, struct match *,
+                                    const struct node *) = {MATCH_TABLE(MATCH_TEST)};
+
+static const char *mismatch(struct edit *edit, struct match *match)
 {
     const struct profile *profile = match->profile;
-    const char *reason = pod_mismatch(edit, profile);
-    if (reason)
-        return reason;
-    if (profile->all_containers)
-        match->containers = edit->pod->containers;
-    else if (profile->resources.given)
-        match->containers = requesting_containers(edit, &profile->resources);
-    else
-        match->containers = *gpu_containers;
-    if (match->containers.count == 0)
-        return MISMATCH(edit, "no container requests %s",
-                        profile->resources.given ? text_join(&profile->resources.patterns, " or ")
-                                                 : "a GPU");
-    if (glob_match_any(declined, profile->name))
+    for (enum match_id id = 0; id < MATCH_COUNT; id++) {
+        const char *reason = tests[id](edit, match, profile->match[id]);
+        if (reason)
+            return reason;
+    }
+    if (glob_match_any(&edit_listed(edit, ANNOTATION_SKIP_PROFILES)->values, profile->name))
         return "the pod declines it with " ANNOTATION_SKIP_PROFILES;
+    /* Only now does it matter if the namespace's labels are unknown. */
+    if (profile->match[MATCH_NAMESPACES] && !scope_is_in(edit->scope, profile->namespaces))
+        return "";
     return NULL;
 }
 
 struct list match_profiles(struct edit *edit)
 {
-    struct list gpu_containers = requesting_containers(edit, &(struct filter){0});
-    struct list declined =
-        text_split(member_text(pod_annotations(edit->pod), ANNOTATION_SKIP_PROFILES), ',');
     struct list matches = {0};
     LIST_EACH (const struct profile, profile, &edit->scope->policy->profiles) {
-        struct match match = {.profile = profile};
-        const char *reason = mismatch(edit, &gpu_containers, &declined, &match);
-        if (!reason) {
-            struct match *kept = ARENA_NEW(struct match);
-            *kept = match;
-            list_add(&matches, kept);
-        } else if (edit->notes) {
-            list_add(edit->notes,
-                     text_format("profile \"%s\" does not match: %s", profile->name, reason));
+        struct match match = {profile};
+        const char *reason = mismatch(edit, &match);
+        if (reason) {
+            EDIT_NOTE(edit, "profile \"%s\" does not match: %s", profile->name, reason);
+            continue;
         }
+        struct match *kept = ARENA_NEW(struct match);
+        *kept = match;
+        list_add(&matches, kept);
     }
     return matches;
 }

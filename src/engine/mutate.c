@@ -1,91 +1,104 @@
 #include "engine/mutate.h"
 
 #include "base/arena.h"
-#include "engine/edit.h"
+#include "engine/additions/account.h"
+#include "engine/hide.h"
+#include "engine/match.h"
+#include "engine/rename.h"
+#include "engine/trial.h"
 
-/* All annotations of a pod share 256 KiB. */
 #define SKIPPED_ANNOTATION_MAX (4 * KIB)
-
-static void begin(struct edit *edit, const struct scope *scope, const struct pod *pod)
-{
-    const char *pointer = "";
-    for (const char *const *key = pod->kind->template_keys; *key; key++)
-        pointer = text_format("%s/%s", pointer, *key);
-    *edit = (struct edit){
-        .scope = scope,
-        .pod = pod,
-        .patch = &edit->result.patch,
-        .root = {pod->json, pointer},
-        .containers = arena_alloc(pod->containers.count * sizeof(struct container_edit)),
-        .grants = {scope, pod},
-    };
-    edit->spec = place_member(edit->root, "spec");
-}
-
-static void annotate(struct edit *edit, const char *key, const char *value)
-{
-    struct place metadata = patch_map(edit->patch, edit->root, "metadata");
-    patch_set_text(edit->patch, patch_map(edit->patch, metadata, "annotations"), key, value);
-}
 
 static void apply(struct edit *edit, const struct match *match)
 {
     edit->patch->cause = match->profile->name;
-    add_variables(edit, match);
-    add_privilege(edit, match);
-    add_mounts(edit, match);
-    add_tolerations(edit, match->profile);
-    add_placement(edit, match->profile);
-    add_pull_secrets(edit, match->profile);
-    list_add(&edit->result.profiles, match->profile->name);
-    if (edit->notes)
-        list_add(edit->notes, text_format("profile \"%s\" applies", match->profile->name));
+    for (enum addition_id id = 0; id < ADDITION_COUNT; id++)
+        if (match->profile->add[id])
+            additions[id]->apply(edit, match, match->profile->add[id]);
 }
 
-static void skip(struct edit *edit, const struct profile *profile, const char *reason,
-                 struct list *reasons)
+/* Returns why profiles were skipped. */
+static struct list apply_profiles(struct edit *edit)
 {
-    const char *warning = text_format("profile \"%s\" is skipped: %s", profile->name, reason);
-    list_add(&edit->result.skipped, profile->name);
-    list_add(&edit->result.warnings, warning);
-    list_add(reasons, text_format("%s: %s", profile->name, reason));
-    if (edit->notes)
-        list_add(edit->notes, warning);
-}
-
-struct mutation mutate_new_pod(const struct scope *scope, const struct pod *pod, struct list *notes)
-{
-    struct edit edit;
-    begin(&edit, scope, pod);
-    edit.notes = notes;
-
-    rename_resources(&edit);
-    struct list matches = match_profiles(&edit);
-    add_account(&edit, &matches);
+    struct decision *decision = edit->decision;
+    struct list matches = match_profiles(edit);
     struct list reasons = {0};
+    account_settle(edit, &matches);
     LIST_EACH (const struct match, match, &matches) {
-        const char *reason = vet_profile(&edit, match, pod_account(pod));
-        if (reason)
-            skip(&edit, match->profile, reason, &reasons);
-        else
-            apply(&edit, match);
+        const char *name = match->profile->name;
+        const char *reason =
+            trial_obstacle(edit, match, pod_account(edit->pod), &decision->profile_grants);
+        if (reason) {
+            const char *notice = text_format("profile \"%s\" is skipped: %s", name, reason);
+            list_add(&decision->skipped, name);
+            list_add(&decision->notices, notice);
+            list_add(&reasons, text_format("%s: %s", name, reason));
+            EDIT_NOTE(edit, "%s", notice);
+        } else {
+            apply(edit, match);
+            list_add(&decision->profiles, name);
+            EDIT_NOTE(edit, "profile \"%s\" applies", name);
+        }
     }
-    hide_gpus(&edit, NULL);
-
-    edit.patch->cause = "gpugate";
-    if (edit.patch->operations)
-        annotate(&edit, ANNOTATION_PROFILES, text_join(&edit.result.profiles, ","));
-    if (reasons.count)
-        annotate(&edit, ANNOTATION_SKIPPED,
-                 text_escape(text_join(&reasons, "; "), SKIPPED_ANNOTATION_MAX));
-    return edit.result;
+    return reasons;
 }
 
-struct mutation mutate_new_containers(const struct scope *scope, const struct pod *pod,
-                                      const struct pod *old)
+/* A later call that changes nothing else leaves these alone, even if its reasons differ. */
+static void annotate(struct edit *edit, const struct list *reasons)
 {
-    struct edit edit;
-    begin(&edit, scope, pod);
-    hide_gpus(&edit, old);
-    return edit.result;
+    const json_t *annotations = pod_annotations(edit->pod);
+    bool changed = edit->patch->changes.count > 0;
+    bool is_first =
+        !member(annotations, ANNOTATION_PROFILES) && !member(annotations, ANNOTATION_SKIPPED);
+    if (changed)
+        edit_annotate(edit, ANNOTATION_PROFILES, text_join(&edit->decision->profiles, ","));
+    if (reasons->count && (changed || is_first))
+        edit_annotate(edit, ANNOTATION_SKIPPED,
+                      text_escape(text_join(reasons, "; "), SKIPPED_ANNOTATION_MAX));
+    hide_record(edit);
+}
+
+/* `kubectl apply` replaces some lists whole, such as tolerations, and the API server rejects a pod
+ * that has lost any. The old pod was admitted with whatever is put back, so no grant is asked. */
+static void restore(struct edit *edit)
+{
+    struct map applied = {0};
+    struct list names =
+        text_split(member_text(pod_annotations(edit->old), ANNOTATION_PROFILES), ',');
+    LIST_EACH (const char, name, &names)
+        set_add(&applied, name);
+    edit->patch->restores = true;
+    rename_resources(edit);
+    struct list matches = match_profiles(edit);
+    LIST_EACH (const struct match, match, &matches)
+        set_add(&applied, match->profile->name);
+    LIST_EACH (const struct profile, profile, &edit->scope->policy->profiles)
+        if (map_get(&applied, profile->name))
+            apply(edit, &(struct match){profile, edit->pod->containers});
+    edit->patch->restores = false;
+}
+
+void mutate(struct scope *scope, enum occasion occasion, const struct pod *old,
+            struct decision *decision, struct list *notes)
+{
+    struct edit edit = edit_begin(scope, decision, old);
+    if (notes && (old || pod_is_mirror(edit.pod)))
+        list_add(notes, old ? "profiles apply only when a pod is created"
+                            : "profiles never apply to a mirror pod");
+    if (pod_is_mirror(edit.pod))
+        return;
+    if (old) {
+        if (!json_equal(json_whole(edit.pod->spec), json_whole(old->spec))) {
+            restore(&edit);
+            hide_gpus(&edit);
+        }
+        return;
+    }
+    edit.notes = notes;
+    edit.is_preview = occasion == OCCASION_PREVIEW;
+    rename_resources(&edit);
+    struct list reasons = apply_profiles(&edit);
+    hide_gpus(&edit);
+    if (occasion != OCCASION_STORED)
+        annotate(&edit, &reasons);
 }

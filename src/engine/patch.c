@@ -6,8 +6,40 @@
 #include "base/text.h"
 #include "codec/json.h"
 
-static const char *pointer_to(const char *parent, const char *key)
+static const struct place *place_new(const struct place *parent, const char *key, size_t index)
 {
+    struct place *place = ARENA_NEW(struct place);
+    *place = (struct place){parent, key, index};
+    return place;
+}
+
+const struct place *place_member(const struct place *map, const char *key)
+{
+    return place_new(map, key, 0);
+}
+
+const struct place *place_item(const struct place *list, size_t index)
+{
+    return place_new(list, NULL, index);
+}
+
+static json_t *child_of(const json_t *parent, const struct place *place)
+{
+    return place->key ? member(parent, place->key) : json_array_get(parent, place->index);
+}
+
+static json_t *find(const struct place *place, bool old)
+{
+    if (!place->parent)
+        return old ? place->old : place->json;
+    return child_of(find(place->parent, old), place);
+}
+
+static const char *pointer_below(const char *parent, const struct place *place)
+{
+    const char *key = place->key;
+    if (!key)
+        return text_format("%s/%zu", parent, place->index);
     char *pointer = arena_alloc(strlen(parent) + 2 * strlen(key) + 2);
     char *out = stpcpy(pointer, parent);
     *out++ = '/';
@@ -20,81 +52,122 @@ static const char *pointer_to(const char *parent, const char *key)
     return pointer;
 }
 
-static void record(struct patch *patch, const char *pointer, const json_t *before, json_t *value)
+/* A place that exists. */
+struct site {
+    json_t *json;
+    const char *pointer;
+    bool is_room;
+};
+
+static struct change *record(struct patch *patch, struct site parent, const struct place *place,
+                             json_t *value)
 {
     struct change *change = ARENA_NEW(struct change);
-    *change = (struct change){patch->cause, before};
-    json_t *operation = json_object();
-    member_set_text(operation, "op", value ? "add" : "remove");
-    member_set_text(operation, "path", pointer);
-    if (value)
-        json_object_set_nocheck(operation, "value", value);
-    if (!patch->operations)
-        patch->operations = json_array();
-    json_array_append_new(patch->operations, operation);
+    *change = (struct change){pointer_below(parent.pointer, place), value, .cause = patch->cause,
+                              .is_operation = !parent.is_room};
     list_add(&patch->changes, change);
+    return change;
 }
 
-struct place place_member(struct place map, const char *key)
+static struct site reach(struct patch *patch, const struct place *place, bool is_list)
 {
-    return (struct place){member(map.json, key), pointer_to(map.pointer, key)};
-}
-
-struct place place_item(struct place list, size_t index)
-{
-    return (struct place){json_array_get(list.json, index),
-                          text_format("%s/%zu", list.pointer, index)};
-}
-
-static struct place ensure(struct patch *patch, struct place map, const char *key,
-                           json_t *(*make_empty)(void))
-{
-    struct place place = place_member(map, key);
-    if (!place.json) {
-        place.json = make_empty();
-        json_object_set_new_nocheck(map.json, key, place.json);
-        record(patch, place.pointer, NULL, make_empty());
+    if (!place->parent)
+        return (struct site){place->json, place->key, false};
+    struct site parent = reach(patch, place->parent, !place->key);
+    json_t *json = child_of(parent.json, place);
+    if (json) {
+        const char *pointer = pointer_below(parent.pointer, place);
+        return (struct site){json, pointer, map_get(&patch->rooms, pointer) != NULL};
     }
-    return place;
+    json = is_list ? json_array() : json_object();
+    if (place->key)
+        json_object_set_nocheck(parent.json, place->key, json);
+    else
+        json_array_append(parent.json, json);
+    struct change *change = record(patch, parent, place, json);
+    change->makes_room = true;
+    set_add(&patch->rooms, change->pointer);
+    return (struct site){json, change->pointer, true};
 }
 
-struct place patch_map(struct patch *patch, struct place map, const char *key)
+static bool old_list_holds(const struct place *list, json_t *value)
 {
-    return ensure(patch, map, key, json_object);
+    JSON_EACH (item, find(list, true))
+        if (json_equal(json_whole(item), value))
+            return true;
+    return false;
 }
 
-struct place patch_list(struct patch *patch, struct place map, const char *key)
+bool patch_set(struct patch *patch, const struct place *map, const char *key, json_t *value)
 {
-    return ensure(patch, map, key, json_array);
+    if (patch->restores && !json_equal(json_whole(member(find(map, true), key)), value))
+        return false;
+    struct site site = reach(patch, map, false);
+    record(patch, site, &(struct place){map, key}, value)->before =
+        json_incref(member(site.json, key));
+    json_object_set_nocheck(site.json, key, value);
+    return true;
 }
 
-void patch_set(struct patch *patch, struct place map, const char *key, json_t *value)
+static bool insert(struct patch *patch, const struct place *at, json_t *value)
 {
-    record(patch, pointer_to(map.pointer, key), json_incref(member(map.json, key)), value);
-    json_object_set_nocheck(map.json, key, value);
+    if (patch->restores && !old_list_holds(at->parent, value))
+        return false;
+    struct site site = reach(patch, at->parent, true);
+    json_array_insert(site.json, at->key ? json_array_size(site.json) : at->index, value);
+    record(patch, site, at, value);
+    return true;
 }
 
-void patch_insert(struct patch *patch, struct place list, size_t index, json_t *value)
+bool patch_insert(struct patch *patch, const struct place *list, size_t index, json_t *value)
 {
-    json_array_insert(list.json, index, value);
-    record(patch, place_item(list, index).pointer, NULL, value);
+    return insert(patch, &(struct place){list, NULL, index}, value);
 }
 
-void patch_append(struct patch *patch, struct place list, json_t *value)
+bool patch_append(struct patch *patch, const struct place *list, json_t *value)
 {
-    json_array_append(list.json, value);
-    record(patch, pointer_to(list.pointer, "-"), NULL, value);
+    return insert(patch, &(struct place){list, "-"}, value);
 }
 
-void patch_set_text(struct patch *patch, struct place map, const char *key, const char *text)
+bool patch_remove(struct patch *patch, const struct place *map, const char *key)
 {
-    if (!member(map.json, key) || !text_is(member_text(map.json, key), text))
-        patch_set(patch, map, key, json_string(text));
+    if (!member_exists(find(map, false), key) || (patch->restores && member(find(map, true), key)))
+        return false;
+    struct site site = reach(patch, map, false);
+    record(patch, site, &(struct place){map, key}, NULL)->before =
+        json_incref(json_whole(member(site.json, key)));
+    json_object_del(site.json, key);
+    return true;
 }
 
-void patch_remove(struct patch *patch, struct place map, const char *key)
+void patch_remove_item(struct patch *patch, const struct place *list, size_t index)
 {
-    const json_t *before = json_incref(json_object_get(map.json, key));
-    if (json_object_del(map.json, key) == 0)
-        record(patch, pointer_to(map.pointer, key), before, NULL);
+    struct site site = reach(patch, list, true);
+    record(patch, site, &(struct place){list, NULL, index}, NULL)->before =
+        json_incref(json_whole(json_array_get(site.json, index)));
+    json_array_remove(site.json, index);
+}
+
+bool patch_set_text(struct patch *patch, const struct place *map, const char *key, const char *text)
+{
+    const char *now = json_string_value(member(find(map, false), key));
+    return (!now || !text_is(now, text)) && patch_set(patch, map, key, json_string(text));
+}
+
+void patch_fill(struct patch *patch, const struct place *map, json_t *members)
+{
+    MEMBER_EACH (key, value, members)
+        if (!member_exists(find(map, false), key))
+            patch_set(patch, map, key, value);
+}
+
+json_t *patch_to_json(const struct patch *patch)
+{
+    json_t *operations = json_array();
+    LIST_EACH (const struct change, change, &patch->changes)
+        if (change->is_operation)
+            json_array_append_new(operations,
+                                  json_pack("{sssssO*}", "op", change->value ? "add" : "remove",
+                                            "path", change->pointer, "value", change->value));
+    return operations;
 }

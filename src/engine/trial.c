@@ -1,95 +1,119 @@
-/* A profile is judged alone, by the same rules and grants as a pod. One that passes can neither get
- * a pod refused nor give it more than the grants allow. */
 #include "engine/trial.h"
 
-#include "base/glob.h"
-#include "engine/edit.h"
+#include "engine/scc.h"
 
-/* A profile needs a grant for these whatever their mode. */
-#define ALWAYS_GRANTED (RULE_BIT(RULE_PRIVILEGED) | RULE_BIT(RULE_HOST_PATH))
+static bool is_powerful(const struct profile *profile)
+{
+    const struct container *container = list_at(&profile->trial->containers, 0);
+    return profile->needs.count > 0 || pod_security_context(profile->trial, container) ||
+           member(profile->trial->spec, "serviceAccountName");
+}
 
-static const char *describe(const struct violation *violation)
+static bool check_reach(const struct profile *profile, const char *key, struct error *error)
+{
+    return profile->match[MATCH_NAMESPACES] ||
+           node_error(profile->origin, error,
+                      "profile %s adds %s, so it must name match.namespaces: whoever may create "
+                      "pods there gets it",
+                      text_quote(profile->name), key);
+}
+
+static bool try_profile(const struct policy *policy, struct profile *profile, struct error *error)
+{
+    struct pod *pod = pod_read(kind_pod, json_pack("{s{s[{}]}}", "spec", "containers"), error);
+    pod->is_part = true;
+    profile->trial = pod;
+    struct decision decision = {.pod = pod};
+    struct edit edit = edit_begin(NULL, &decision, NULL);
+    for (enum addition_id id = 0; id < ADDITION_COUNT; id++) {
+        if (!profile->add[id])
+            continue;
+        additions[id]->apply(&edit, &(struct match){profile, pod->containers}, profile->add[id]);
+        profile->needs = rules_inspect((struct inspection){.pod = pod}, policy->tried_rules);
+        if (is_powerful(profile) && !check_reach(profile, addition_keys[id], error))
+            return false;
+    }
+    json_share(pod->json);
+    return true;
+}
+
+/* If one profile made another match, a second mutation would find more to do. */
+static bool check_settles(const struct policy *policy, enum match_id id, const char *noun,
+                          json_t *(*map_of)(const struct pod *), struct error *error)
+{
+    struct map matchers = {0};
+    LIST_EACH (const struct profile, profile, &policy->profiles)
+        if (profile->match[id])
+            LIST_EACH (const struct pair, label, &profile->match[id]->pairs.values)
+                list_add(map_list(&matchers, label->key->text), profile);
+    LIST_EACH (const struct profile, profile, &policy->profiles)
+        MEMBER_EACH (key, value, map_of(profile->trial))
+            LIST_EACH (const struct profile, other, map_list(&matchers, key))
+                if (other != profile)
+                    return node_error(node_get(profile->origin, "add"), error,
+                                      "profile \"%s\" adds the %s \"%s\", which profile \"%s\" "
+                                      "(%s) matches on",
+                                      profile->name, noun, key, other->name,
+                                      node_place(other->origin));
+    return true;
+}
+
+bool trial_run(struct policy *policy, struct error *error)
+{
+    policy->tried_rules = RULE_BIT(RULE_PRIVILEGED) | rule_set_named("baseline");
+    LIST_EACH (struct profile, profile, &policy->profiles)
+        if (!try_profile(policy, profile, error))
+            return false;
+    return check_settles(policy, MATCH_NODE_LABELS, "nodeSelector key", pod_node_selector, error) &&
+           check_settles(policy, MATCH_LABELS, "label", pod_labels, error);
+}
+
+const char *trial_describe(const struct violation *violation)
 {
     const char *rule = rule_names[violation->rule];
     if (violation->rule == RULE_PRIVILEGED || !*violation->value)
         return rule;
     return text_format("%s %s", rule,
-                       text_quote(violation->host_path ? violation->host_path : violation->value));
+                       text_quote(violation->item ? violation->item : violation->value));
 }
 
-static bool is_granted(struct edit *edit, const struct match *match, const char *account,
-                       struct violation *violation)
+/* What the trial's one container does, each container of the match will do. */
+static const char *find_grants(struct edit *edit, const struct match *match, const char *account,
+                               struct violation need, struct list *found)
 {
-    if (!violation->container)
-        return grants_find(&edit->grants, account, violation) != NULL;
-    LIST_EACH (const struct container, container, &match->containers) {
-        violation->container = container;
-        if (!grants_find(&edit->grants, account, violation))
-            return false;
+    size_t count = need.container ? match->containers.count : 1;
+    for (size_t i = 0; i < count; i++) {
+        need.container = need.container ? list_at(&match->containers, i) : NULL;
+        const struct grant *grant = grants_find(&edit->grants, account, &need);
+        if (!grant)
+            return text_format("service account %s has no grant for %s; %s", text_quote(account),
+                               trial_describe(&need), grants_advise(&edit->grants, account, &need));
+        if (grant != list_at(found, found->count - 1))
+            list_add(found, grant);
     }
-    return true;
+    return NULL;
 }
 
-const char *vet_profile(struct edit *edit, const struct match *match, const char *account)
+const char *trial_obstacle(struct edit *edit, const struct match *match, const char *account,
+                           struct map *grants)
 {
     const struct profile *profile = match->profile;
-    if (profile->privileged &&
-        text_is(member_text(member(edit->pod->spec, "os"), "name"), "windows"))
-        return "a Windows pod cannot be privileged";
+    const char *obstacle = scc_obstacle(edit->pod, profile);
+    for (enum addition_id id = 0; id < ADDITION_COUNT && !obstacle; id++)
+        if (profile->add[id] && additions[id]->obstacle)
+            obstacle = additions[id]->obstacle(edit, profile->add[id]);
 
-    rule_set rules = rules_at_least(&edit->scope->settings, MODE_ENFORCE) | ALWAYS_GRANTED;
-    struct inspection inspection = {edit->scope, profile->declared, .requester = edit->pod};
-    struct list violations = rules_inspect(inspection, rules);
-    LIST_EACH (struct violation, violation, &violations)
-        if (!is_granted(edit, match, account, violation))
-            return text_format("service account %s has no grant for %s; %s", text_quote(account),
-                               describe(violation),
-                               grants_advise(&edit->grants, account, violation));
-    return NULL;
-}
-
-static bool may_share_namespace(const struct profile *profile, const struct list *namespaces)
-{
-    if (!profile->namespaces.given)
-        return namespaces->count > 0;
-    LIST_EACH (const char, own, &profile->namespaces.patterns)
-        LIST_EACH (const char, other, namespaces)
-            if (glob_overlap(own, other))
-                return true;
-    return false;
-}
-
-static rule_set enforced_throughout(const struct policy *policy, const struct profile *profile)
-{
-    rule_set rules = rules_at_least(&policy->settings, MODE_ENFORCE);
-    LIST_EACH (const struct tenant, tenant, &policy->tenants)
-        if (may_share_namespace(profile, &tenant->namespaces))
-            rules &= ~tenant->sets_modes | rules_at_least(&tenant->settings, MODE_ENFORCE);
-    /* Whether this one is broken depends on the pod's own requests. */
-    return rules & ~RULE_BIT(RULE_GPU_TOLERATION);
-}
-
-static bool could_be_granted(const struct scope *scope, const struct profile *profile,
-                             const struct violation *violation)
-{
-    LIST_EACH (const struct grant, grant, &scope->policy->grants)
-        if (grant_allows(grant, violation) && !grant_has_expired(grant, scope->now) &&
-            may_share_namespace(profile, &grant->namespaces) &&
-            (*profile->account ? glob_match_any(&grant->accounts, profile->account)
-                               : grant->accounts.count > 0))
-            return true;
-    return false;
-}
-
-const char *vet_always_skipped(const struct policy *policy, const struct profile *profile,
-                               time_t now)
-{
-    struct scope scope = {policy, "", now, policy->settings};
-    struct list violations = rules_inspect((struct inspection){&scope, profile->declared},
-                                           enforced_throughout(policy, profile) | ALWAYS_GRANTED);
-    LIST_EACH (const struct violation, violation, &violations)
-        if (!could_be_granted(&scope, profile, violation))
-            return text_format("no grant in its namespaces allows %s%s%s", describe(violation),
-                               *profile->account ? " to its account " : "", profile->account);
-    return NULL;
+    struct list found = {0};
+    LIST_EACH (const struct violation, need, &profile->needs)
+        obstacle = obstacle ? obstacle : find_grants(edit, match, account, *need, &found);
+    struct list others =
+        rules_inspect((struct inspection){edit->scope, profile->trial, .requester = edit->pod},
+                      scope_rules(edit->scope, MODE_ENFORCE) & ~edit->scope->policy->tried_rules);
+    LIST_EACH (const struct violation, need, &others)
+        if (!obstacle && scope_mode(edit->scope, need->rule) == MODE_ENFORCE)
+            obstacle = find_grants(edit, match, account, *need, &found);
+    if (grants && !obstacle)
+        LIST_EACH (const struct grant, grant, &found)
+            set_add(grants, grant->name);
+    return obstacle;
 }

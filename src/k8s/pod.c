@@ -1,7 +1,6 @@
 #include "k8s/pod.h"
 
 #include "base/arena.h"
-#include "base/glob.h"
 #include "base/text.h"
 #include "k8s/fields.h"
 #include "k8s/quantity.h"
@@ -38,10 +37,11 @@ static void list_containers(struct pod *pod, enum container_role role)
 struct pod *pod_read(const struct kind *kind, json_t *object, struct error *error)
 {
     struct pod *pod = ARENA_NEW(struct pod);
-    *pod = (struct pod){.kind = kind, .json = object, .prefix = ""};
+    *pod = (struct pod){.kind = kind, .json = object, .prefix = "", .pointer = ""};
     for (const char *const *key = kind->template_keys; *key; key++) {
         pod->json = member(pod->json, *key);
         pod->prefix = text_format("%s%s.", pod->prefix, *key);
+        pod->pointer = text_format("%s/%s", pod->pointer, *key);
     }
     if (!fields_check(pod_fields, pod->json, error)) {
         error_prefix(error, "%s", pod->prefix);
@@ -83,47 +83,19 @@ json_t *pod_annotations(const struct pod *pod)
     return member(member(pod->json, "metadata"), "annotations");
 }
 
+json_t *pod_node_selector(const struct pod *pod)
+{
+    return member(pod->spec, "nodeSelector");
+}
+
 bool pod_is_mirror(const struct pod *pod)
 {
-    return json_object_get(pod_annotations(pod), MIRROR_ANNOTATION) != NULL;
+    return member_exists(pod_annotations(pod), MIRROR_ANNOTATION);
 }
 
-static bool expression_confines(const json_t *expression, const char *key, const char *pattern)
+bool pod_is_windows(const struct pod *pod)
 {
-    const json_t *values = member(expression, "values");
-    if (!text_is(member_text(expression, "key"), key) ||
-        !text_is(member_text(expression, "operator"), "In"))
-        return false;
-    JSON_EACH (value, values)
-        if (!glob_match(pattern, json_string_value(value)))
-            return false;
-    return json_array_size(values) > 0;
-}
-
-static bool term_confines(const json_t *term, const char *key, const char *pattern)
-{
-    const json_t *expressions = member(term, "matchExpressions");
-    JSON_EACH (expression, expressions)
-        if (expression_confines(expression, key, pattern))
-            return true;
-    return false;
-}
-
-bool pod_is_confined_to(const struct pod *pod, const char *key, const char *pattern)
-{
-    const json_t *selector = member(pod->spec, "nodeSelector");
-    if (json_object_get(selector, key) && glob_match(pattern, member_text(selector, key)))
-        return true;
-    if (pod->kind->loses_node_affinity)
-        return false;
-    const json_t *required = member(member(member(pod->spec, "affinity"), "nodeAffinity"),
-                                    "requiredDuringSchedulingIgnoredDuringExecution");
-    const json_t *terms = member(required, "nodeSelectorTerms");
-    /* A node need fit only one term, so each must confine. */
-    JSON_EACH (term, terms)
-        if (!term_confines(term, key, pattern))
-            return false;
-    return json_array_size(terms) > 0;
+    return text_is(member_text(member(pod->spec, "os"), "name"), "windows");
 }
 
 struct map pod_containers_by_name(const struct pod *pod)
@@ -154,25 +126,26 @@ json_t *pod_security_context(const struct pod *pod, const struct container *cont
     return member(container ? container->json : pod->spec, "securityContext");
 }
 
-bool container_sets_variable(const struct container *container, const char *name)
+const json_t *container_variable(const struct container *container, const char *name)
 {
-    const json_t *env = member(container->json, "env");
-    JSON_EACH (variable, env)
+    const json_t *last = NULL;
+    JSON_EACH (variable, member(container->json, "env"))
         if (text_is(member_text(variable, "name"), name))
-            return true;
-    return false;
+            last = variable;
+    return last;
 }
 
-static json_t *find_quantity(const struct container *container, const char *name)
+/* The limits if they name the resource, or else the requests. */
+static const json_t *amounts_of(const struct container *container, const char *name)
 {
     const json_t *resources = member(container->json, "resources");
-    json_t *limit = json_object_get(member(resources, "limits"), name);
-    return limit ? limit : json_object_get(member(resources, "requests"), name);
+    const json_t *limits = member(resources, "limits");
+    return member_exists(limits, name) ? limits : member(resources, "requests");
 }
 
 bool container_names_resource(const struct container *container, const char *name)
 {
-    return find_quantity(container, name) != NULL;
+    return member_exists(amounts_of(container, name), name);
 }
 
 struct list container_resource_names(const struct container *container)
@@ -181,17 +154,15 @@ struct list container_resource_names(const struct container *container)
     json_t *limits = member(resources, "limits");
     json_t *requests = member(resources, "requests");
     struct list names = {0};
-    const char *name;
-    json_t *quantity;
-    json_object_foreach (limits, name, quantity)
+    MEMBER_EACH (name, quantity, limits)
         list_add(&names, name);
-    json_object_foreach (requests, name, quantity)
-        if (!json_object_get(limits, name))
+    MEMBER_EACH (name, quantity, requests)
+        if (!member_exists(limits, name))
             list_add(&names, name);
     return names;
 }
 
 int64_t container_amount(const struct container *container, const char *name)
 {
-    return quantity_value(find_quantity(container, name));
+    return quantity_value(member(amounts_of(container, name), name));
 }

@@ -30,6 +30,8 @@ struct pod {
     json_t *json; /* holds `metadata` and `spec` */
     json_t *spec;
     const char *prefix;     /* of its fields' paths: "" or "spec.template." */
+    const char *pointer;    /* to `json`, from the top of the object: "" or "/spec/template" */
+    bool is_part;           /* others will add to it, so what it lacks is no fault */
     struct list containers; /* init, regular and ephemeral, in that order */
 };
 
@@ -46,11 +48,9 @@ const char *object_name(const json_t *object);
 const char *pod_account(const struct pod *pod);
 json_t *pod_labels(const struct pod *pod);
 json_t *pod_annotations(const struct pod *pod);
+json_t *pod_node_selector(const struct pod *pod);
 bool pod_is_mirror(const struct pod *pod);
-
-/* Whether every node that the pod's selector or required affinity allows has the label `key`, with
- * a value that matches `pattern`. */
-bool pod_is_confined_to(const struct pod *pod, const char *key, const char *pattern);
+bool pod_is_windows(const struct pod *pod);
 
 /* The pod's containers by name. */
 struct map pod_containers_by_name(const struct pod *pod);
@@ -64,7 +64,8 @@ const char *container_describe(const struct container *container);
 /* The securityContext of the container, or of the pod if `container` is NULL. */
 json_t *pod_security_context(const struct pod *pod, const struct container *container);
 
-bool container_sets_variable(const struct container *container, const char *name);
+/* The entry of `env` that counts, which is the last; or NULL. */
+const json_t *container_variable(const struct container *container, const char *name);
 
 /* "limits" and "requests"; ends with NULL. */
 extern const char *const resource_sections[];

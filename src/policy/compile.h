@@ -3,7 +3,8 @@
 
 #include "policy/policy.h"
 
-/* Fills in the model from `policy->merged`, and makes the checks that need all files at once. */
-bool policy_compile(struct policy *policy, struct error *error);
+/* Checks each struct node of `documents`, merges them and builds the model, but for the profiles'
+ * trials. Only engine/load.c calls this. */
+struct policy *policy_compile(const struct list *documents, struct error *error);
 
 #endif

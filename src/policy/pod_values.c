@@ -58,6 +58,16 @@ static bool check_variable(const struct node *node, struct error *error)
            node_error(node, error, "a variable takes value or valueFrom, not both");
 }
 
+static bool check_variables(const struct node *node, struct error *error)
+{
+    struct map names = {0};
+    LIST_EACH (const struct node, variable, &node->items)
+        if (!set_add(&names, node_text(variable, "name")))
+            return node_error(variable, error, "variable %s is added twice",
+                              text_quote(node_text(variable, "name")));
+    return true;
+}
+
 static bool check_one_source(const struct node *node, struct error *error)
 {
     return node->pairs.values.count == 1 ||
@@ -104,6 +114,9 @@ const struct schema schema_label_value = {
     SCHEMA_TEXT, .pattern = "^(" LABEL_PART ")?$", .max_length = LABEL_PART_MAX,
     .what = "a label value (letters, digits, \"-\", \"_\" and \".\")"};
 
+const struct schema schema_labels = {
+    SCHEMA_MAP, .key = &schema_qualified_name, .item = &schema_label_value};
+
 const struct schema schema_absolute_path = {
     SCHEMA_TEXT, .pattern = "^/", .check = check_no_parent, .what = "an absolute path"};
 
@@ -147,12 +160,14 @@ static const struct schema value_source = {
     {"secretKeyRef", &key_reference, "A key of a Secret."},
     {0}}};
 
-const struct schema schema_variable = {
+static const struct schema variable = {
     SCHEMA_RECORD, .check = check_variable, .fields = SCHEMA_FIELDS{
     {"name", &variable_name, "The variable's name.", SCHEMA_REQUIRED},
     {"value", &schema_text, "Its value.", SCHEMA_MAY_BE_NULL},
     {"valueFrom", &value_source, "Where its value comes from."},
     {0}}};
+
+const struct schema schema_variables = {SCHEMA_LIST, .item = &variable, .check = check_variables};
 
 const struct schema schema_toleration = {
     SCHEMA_RECORD, .check = check_toleration, .fields = SCHEMA_FIELDS{

@@ -3,7 +3,7 @@
 #include "base/glob.h"
 #include "base/text.h"
 #include "policy/pod_values.h"
-#include "policy/rule_table.h"
+#include "policy/tables.h"
 
 #define SECONDS_PER_DAY 86400
 #define ENTRY_NAME "[A-Za-z0-9][-A-Za-z0-9_.]*"
@@ -25,14 +25,8 @@ static bool check_day(const struct node *node, struct error *error)
            node_error(node, error, "there is no such day as %s", node->text);
 }
 
-static bool check_additions(const struct node *add, struct error *error)
+static bool check_mount_paths(const struct node *add, struct error *error)
 {
-    struct map names = {0};
-    LIST_EACH (const struct node, variable, node_items(add, "env"))
-        if (!set_add(&names, node_text(variable, "name")))
-            return node_error(variable, error, "variable %s is added twice",
-                              text_quote(node_text(variable, "name")));
-
     struct map paths = {0};
     if (node_get(add, "sharedMemory"))
         set_add(&paths, "/dev/shm");
@@ -42,22 +36,6 @@ static bool check_additions(const struct node *add, struct error *error)
             return node_error(mount, error, "two things are mounted at %s", text_quote(path));
     }
     return true;
-}
-
-static bool check_profile(const struct node *profile, struct error *error)
-{
-    const struct node *add = node_get(profile, "add");
-    const char *power = node_get(add, "serviceAccountName")        ? "serviceAccountName"
-                        : node_true(add, "privileged")             ? "privileged"
-                        : node_items(add, "hostMounts")->count > 0 ? "hostMounts"
-                                                                   : NULL;
-    if (!power || node_true(profile, "disabled") ||
-        node_get(node_get(profile, "match"), "namespaces"))
-        return true;
-    return node_error(profile, error,
-                      "profile %s adds %s, so it must name match.namespaces: whoever may create "
-                      "pods there gets it",
-                      text_quote(node_text(profile, "name")), power);
 }
 
 static bool check_grant(const struct node *grant, struct error *error)
@@ -98,7 +76,7 @@ static const struct schema label_patterns = {
     SCHEMA_TEXT, .pattern = "^([A-Za-z0-9*]([-A-Za-z0-9_.*]*[A-Za-z0-9*])?)?$", .max_length = 63,
     .what = "a label value, or a pattern with *"}};
 
-static const struct schema rules = {
+const struct schema schema_rules = {
     SCHEMA_MAP,
     .key = &(const struct schema){SCHEMA_TEXT, .choices = rule_names, .what = "rule"},
     .item = &(const struct schema){SCHEMA_TEXT, .choices = mode_names, .what = "mode"}};
@@ -107,36 +85,20 @@ static const struct schema allowed_rules = {SCHEMA_LIST, .item = &(const struct 
     SCHEMA_TEXT, .choices = (const char *const[]){RULE_TABLE(RULE_NAME) "baseline", "*", NULL},
     .what = "rule"}};
 
-static const struct schema match = {SCHEMA_RECORD, .fields = SCHEMA_FIELDS{
-    {"namespaces", &namespaces, "Where the profile applies. Default: everywhere."},
-    {"labels", &label_patterns, "Labels that the pod must have."},
-    {"nodeLabels", &label_patterns,
-     "Node labels to which the pod's nodeSelector or required affinity must confine it."},
-    {"resources", &resources, "A container must request one. Default: every GPU resource."},
-    {"containers", SCHEMA_ONE_OF("requesting", "all"),
-     "Which containers get the additions. With all, the pod need request nothing."},
-    {0}}};
+#define KEY(id, code, ...) {__VA_ARGS__},
 
-static const struct schema add = {SCHEMA_RECORD, .check = check_additions, .fields = SCHEMA_FIELDS{
-    {"env", SCHEMA_LIST_OF(&schema_variable), "Variables that the container does not set itself."},
-    {"tolerations", SCHEMA_LIST_OF(&schema_toleration), "Added unless the pod's own cover them."},
-    {"nodeSelector",
-     &(const struct schema){SCHEMA_MAP, .key = &schema_qualified_name, .item = &schema_label_value},
-     "Keys that the pod does not set itself."},
-    {"runtimeClassName", &schema_object_name, "For a pod that names none. It must exist."},
-    {"serviceAccountName", &schema_object_name,
-     "Replaces the account default. It must exist in each namespace."},
-    {"imagePullSecrets", SCHEMA_LIST_OF(&schema_pull_secret), "Added to the pod's own."},
-    {"privileged", &schema_bool, "Makes the containers privileged. Needs a grant."},
-    {"runAsImageUser", &schema_bool,
-     "With privileged, on OpenShift: drops the stamped runAsUser and runAsNonRoot."},
-    {"hostMounts", SCHEMA_LIST_OF(&schema_host_mount), "Paths of the node. Needs a grant."},
-    {"sharedMemory", &schema_size, "The size of a memory-backed /dev/shm."},
-    {0}}};
+static const struct schema match = {SCHEMA_RECORD, .fields = SCHEMA_FIELDS{MATCH_TABLE(KEY) {0}}};
 
-static const struct schema profile = {SCHEMA_RECORD, .check = check_profile, .fields = SCHEMA_FIELDS{
+static const struct schema add = {
+    SCHEMA_RECORD, .check = check_mount_paths, .fields = SCHEMA_FIELDS{ADDITION_TABLE(KEY) {0}}};
+
+#define COMBINE {"combine", SCHEMA_ONE_OF("join", "yield", "replace"), \
+    "For presets: what to do where an earlier preset has an entry of this name."}
+
+static const struct schema profile = {SCHEMA_RECORD, .fields = SCHEMA_FIELDS{
     {"name", &entry_name, "Replaces an earlier profile of this name.", SCHEMA_REQUIRED},
     {"disabled", &schema_bool, "Drops an earlier profile of this name."},
+    COMBINE,
     {"match", &match, "All must hold. Default: every pod that requests a GPU."},
     {"add", &add, "What matching pods get."},
     {0}}};
@@ -149,24 +111,21 @@ static const struct schema granted_path = {SCHEMA_RECORD, .fields = SCHEMA_FIELD
 static const struct schema grant = {SCHEMA_RECORD, .check = check_grant, .fields = SCHEMA_FIELDS{
     {"name", &entry_name, "Replaces an earlier grant of this name."},
     {"disabled", &schema_bool, "Drops an earlier grant of this name."},
+    COMBINE,
     {"namespaces", &namespaces, "Where it holds. Tenants must not be able to create these."},
     {"serviceAccounts", &accounts, "The pods' accounts."},
     {"allow", &allowed_rules, "The rules that they may break."},
-    {"hostPaths", SCHEMA_LIST_OF(&granted_path), "Only these host paths. Default: any."},
-    {"capabilities", SCHEMA_LIST_OF(&schema_name), "Only these capabilities. Default: any."},
+    GRANT_LIST_TABLE(KEY)
     {"images", SCHEMA_LIST_OF(&schema_name), "Only these images. Default: any."},
     {"expires", &schema_day, "The last day on which it holds, in UTC."},
     {0}}};
 
-#define MAX_GPUS_HELP "The most GPUs that one pod may request."
-#define HIDE_HELP "Sets NVIDIA_VISIBLE_DEVICES=void in containers that request no GPU."
 #define RULES_HELP "Each rule's mode. baseline names eleven at once; a named one wins."
 
 static const struct schema tenant = {SCHEMA_RECORD, .fields = SCHEMA_FIELDS{
     {"namespaces", &namespaces, "Where these settings apply.", SCHEMA_REQUIRED},
-    {"rules", &rules, RULES_HELP},
-    {"maxGPUsPerPod", &schema_count, MAX_GPUS_HELP},
-    {"hideUnrequestedGPUs", &schema_bool, HIDE_HELP},
+    {"rules", &schema_rules, RULES_HELP},
+    SETTING_TABLE(KEY)
     {0}}};
 
 static const struct schema exempt = {SCHEMA_RECORD, .fields = SCHEMA_FIELDS{
@@ -187,11 +146,11 @@ const struct schema policy_schema = {SCHEMA_RECORD, .fields = SCHEMA_FIELDS{
     {"renameResources", &(const struct schema){SCHEMA_MAP, .key = &schema_qualified_name,
                                                .item = &schema_extended_resource},
      "New resource names by old ones.", SCHEMA_MAY_BE_NULL},
-    {"hideUnrequestedGPUs", &schema_bool, HIDE_HELP},
-    {"maxGPUsPerPod", &schema_count, MAX_GPUS_HELP},
+    {"sccAdmission", &schema_bool, "The cluster has OpenShift's SCC admission, which runs first."},
+    SETTING_TABLE(KEY)
     {"exempt", &exempt, "Pods that are neither changed nor judged.", SCHEMA_MAY_BE_NULL},
     {"profiles", SCHEMA_LIST_OF(&profile), "What matching pods get.", SCHEMA_MAY_BE_NULL},
-    {"rules", &rules, RULES_HELP, SCHEMA_MAY_BE_NULL},
+    {"rules", &schema_rules, RULES_HELP, SCHEMA_MAY_BE_NULL},
     {"tenants", SCHEMA_LIST_OF(&tenant),
      "Settings for some namespaces. Every match applies, in order.", SCHEMA_MAY_BE_NULL},
     {"grants", SCHEMA_LIST_OF(&grant), "Who may break which rules.", SCHEMA_MAY_BE_NULL},

@@ -10,6 +10,7 @@
 #define POLICY_KIND "Policy"
 
 extern const struct schema policy_schema;
+extern const struct schema schema_rules;
 extern const struct schema schema_day;
 
 /* The first second after the day "2027-06-30", in UTC. Fails for a day that does not exist. */

@@ -79,15 +79,15 @@ void metrics_count_decision(struct metrics *metrics, const struct request *reque
     /* A workload's violations are counted when its pods come. */
     if (request->kind != kind_pod)
         return;
-    LIST_EACH (const char, name, &decision->mutation.profiles)
+    LIST_EACH (const char, name, &decision->profiles)
         count_series(metrics, &metrics->applied, "profile=\"", name);
-    LIST_EACH (const char, name, &decision->mutation.skipped)
+    LIST_EACH (const char, name, &decision->skipped)
         count_series(metrics, &metrics->skipped, "profile=\"", name);
-    LIST_EACH (const struct violation, violation, &decision->judgement.violations) {
+    LIST_EACH (const struct violation, violation, &decision->violations) {
         struct arena_mark mark = arena_mark();
         const char *start = text_format("rule=\"%s\",mode=\"%s\",namespace=\"",
                                         rule_names[violation->rule], mode_names[violation->mode]);
-        count_series(metrics, &metrics->violations, start, request->namespace);
+        count_series(metrics, &metrics->violations, start, request->facts.namespace);
         arena_rewind(mark);
     }
 }

@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-#include "admission/decide.h"
+#include "admission/webhooks.h"
 #include "http/prometheus.h"
 #include "webhook/review_log.h"
 

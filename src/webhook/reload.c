@@ -2,7 +2,7 @@
 
 #include "analysis/lint.h"
 #include "base/log.h"
-#include "policy/load.h"
+#include "engine/load.h"
 #include "tls/certificate.h"
 
 #define CERTIFICATE_MEMORY_MAX (4 * MIB)

@@ -1,6 +1,7 @@
 #include "webhook/review_log.h"
 
 #include "base/log.h"
+#include "base/text.h"
 
 #define LOGGED_TEXT_MAX 300
 #define LOGGED_ITEMS_MAX 20
@@ -18,7 +19,7 @@ enum review_ending review_ending(const struct answer *answer)
         return ENDED_REFUSED;
     if (decision->exempt)
         return ENDED_EXEMPT;
-    if (decision->mutation.patch.operations)
+    if (decision->patch.changes.count)
         return ENDED_MUTATED;
     return decision->warnings.count ? ENDED_WARNED : ENDED_ALLOWED;
 }
@@ -63,9 +64,9 @@ static void add_request(json_t *fields, const struct request *request)
     add_text(fields, "operation", request->operation);
     add_text(fields, "kind", request->kind_name);
     add_text(fields, "subresource", request->subresource);
-    add_text(fields, "namespace", request->namespace);
+    add_text(fields, "namespace", request->facts.namespace);
     add_text(fields, "name", *request->name ? request->name : object_name(request->object));
-    add_text(fields, "user", request->user);
+    add_text(fields, "user", request->facts.user);
     if (request->dry_run)
         json_object_set_new_nocheck(fields, "dryRun", json_true());
 }
@@ -79,8 +80,8 @@ void review_log(enum webhook webhook, const struct answer *answer)
     }
     const struct decision *decision = &answer->decision;
     enum review_ending ending = review_ending(answer);
-    bool notable = (ending != ENDED_ALLOWED && ending != ENDED_EXEMPT) ||
-                   decision->judgement.violations.count > 0;
+    bool notable =
+        (ending != ENDED_ALLOWED && ending != ENDED_EXEMPT) || decision->violations.count > 0;
     enum log_level level = ending == ENDED_REFUSED ? LOG_WARN : notable ? LOG_INFO : LOG_DEBUG;
     if (!log_wants(level))
         return;
@@ -92,9 +93,9 @@ void review_log(enum webhook webhook, const struct answer *answer)
     add_text(fields, "serviceAccount", decision->pod ? pod_account(decision->pod) : NULL);
     add_text(fields, "exempt", decision->exempt);
     add_text(fields, "unreadable", decision->unreadable);
-    add_names(fields, "profiles", &decision->mutation.profiles);
-    add_names(fields, "skipped", &decision->mutation.skipped);
-    add_names(fields, "grants", &decision->judgement.grants.values);
-    add_violations(fields, &decision->judgement.violations);
+    add_names(fields, "profiles", &decision->profiles);
+    add_names(fields, "skipped", &decision->skipped);
+    add_names(fields, "grants", &decision->grants.values);
+    add_violations(fields, &decision->violations);
     log_fields(level, "review", fields);
 }

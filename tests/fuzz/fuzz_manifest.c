@@ -38,9 +38,9 @@ static void require_printable_result(const struct result *result)
         require_printable(error.text, "");
         REQUIRE(!result->decision.allowed, "an unreadable object passes");
     }
-    LIST_EACH (const char, note, &result->notes)
+    LIST_EACH (const char, note, &result->decision.explanation)
         require_printable(note, "");
-    LIST_EACH (const struct violation, violation, &result->decision.judgement.violations)
+    LIST_EACH (const struct violation, violation, &result->decision.violations)
         require_printable(violation->message, "");
 }
 
@@ -55,7 +55,7 @@ static void take(void *policy, const struct manifest *manifest)
     require_printable_result(&result);
     require_reads_back(manifest->object, yaml_block(manifest->object));
 
-    const json_t *again = result_of(&submission, manifest).decision.mutation.patch.operations;
+    const json_t *again = result_of(&submission, manifest).decision.patch.changes.count;
     REQUIRE(!again, "mutation does not settle: %s", json_to_line(again));
 }
 

@@ -3,7 +3,7 @@
 
 #include "analysis/lint.h"
 #include "codec/yaml_write.h"
-#include "policy/load.h"
+#include "engine/load.h"
 #include "policy/schema.h"
 #include "promises.h"
 #include "scramble.h"

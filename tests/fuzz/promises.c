@@ -3,10 +3,10 @@
 #include <openssl/evp.h>
 #include <string.h>
 
-#include "admission/wording.h"
 #include "apply_patch.h"
 #include "base/glob.h"
 #include "cli/result.h"
+#include "engine/wording.h"
 #include "target.h"
 
 static void require_well_formed(const json_t *response)
@@ -75,6 +75,12 @@ static bool has_privileged_container(const json_t *spec)
     return false;
 }
 
+static bool is_named_in(const struct namespaces *set, const char *namespace)
+{
+    struct list names = namespaces_names(set);
+    return glob_match_any(&names, namespace);
+}
+
 static bool is_granted_privilege(const struct policy *policy, const json_t *request)
 {
     const json_t *spec = member(member(request, "object"), "spec");
@@ -83,7 +89,7 @@ static bool is_granted_privilege(const struct policy *policy, const json_t *requ
     LIST_EACH (const struct grant, grant, &policy->grants)
         if (grant->allowed & RULE_BIT(RULE_PRIVILEGED) &&
             (!*grant->last_day || NOW < grant->expiry) &&
-            glob_match_any(&grant->namespaces, member_text(request, "namespace")) &&
+            is_named_in(grant->namespaces, member_text(request, "namespace")) &&
             glob_match_any(&grant->accounts, *account ? account : DEFAULT_ACCOUNT))
             return true;
     return false;
@@ -111,7 +117,7 @@ static void require_admissible(const struct policy *policy, const json_t *reques
                              json_is_object(member(member(request, "oldObject"), "spec")))),
             "something unread is admitted");
 
-    struct scope scope = policy_scope(policy, member_text(request, "namespace"), NOW);
+    struct scope scope = scope_of(policy, &(struct facts){member_text(request, "namespace")});
     if (created && scope.settings.modes[RULE_PRIVILEGED] == MODE_ENFORCE &&
         has_privileged_container(spec))
         REQUIRE(member(member(response, "auditAnnotations"), "exempt") ||
@@ -139,7 +145,7 @@ static void require_check_agrees(const struct policy *policy, const json_t *revi
             "check disagrees with the verdict %s", json_to_line(verdict));
     REQUIRE(!result.object || json_equal(result.object, patched), "check gives %s\nand not %s",
             json_to_line(result.object), json_to_line(patched));
-    LIST_EACH (const char, note, &result.notes)
+    LIST_EACH (const char, note, &result.decision.explanation)
         require_printable(note, "");
 }
 

@@ -7,7 +7,7 @@
 
 #include "base/glob.h"
 #include "codec/yaml_read.h"
-#include "policy/load.h"
+#include "engine/load.h"
 
 #define INPUT_MEMORY_MAX (512 * MIB)
 

@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 #include "codec/yaml_read.h"
-#include "policy/load.h"
+#include "engine/load.h"
 
 json_t *value_of(const char *yaml)
 {
@@ -83,6 +83,7 @@ struct request request_for(const char *namespace, json_t *object)
     struct request request;
     struct error error;
     ck_assert(request_read(review_around(namespace, object), &request, &error));
+    request.facts.now = NOW;
     return request;
 }
 
@@ -96,15 +97,27 @@ const char *review_for(const char *namespace, json_t *object, const char *overri
 struct decision outcome_of(const struct policy *policy, json_t *object)
 {
     struct request request = request_for("team", object);
-    struct decision decision = decide_both(policy, &request, NOW, NULL);
+    struct decision decision = webhooks_decide(policy, &request, false);
     ck_assert_msg(!decision.unreadable, "%s", decision.unreadable);
     return decision;
 }
 
-const char *violations_in(const struct judgement *judgement)
+struct decision verdict_on(const struct policy *policy, time_t now, json_t *pod, json_t *old)
+{
+    return decide(&(struct question){policy,
+                                     {"team", .user = "", .now = now},
+                                     old ? OCCASION_UPDATE : OCCASION_CREATE,
+                                     STEP_JUDGE,
+                                     false,
+                                     kind_pod,
+                                     pod,
+                                     old});
+}
+
+const char *violations_in(const struct decision *decision)
 {
     struct list names = {0};
-    LIST_EACH (const struct violation, violation, &judgement->violations)
+    LIST_EACH (const struct violation, violation, &decision->violations)
         list_add(&names, text_format("%s %s", rule_names[violation->rule], violation->field));
     return text_join(&names, ", ");
 }

@@ -35,8 +35,12 @@ const char *review_for(const char *namespace, json_t *object, const char *overri
 /* What becomes of an object in the namespace "team". Mutates it. */
 struct decision outcome_of(const struct policy *policy, json_t *object);
 
+/* The verdict alone on a pod in that namespace: its creation, or its update if there is an `old`.
+ */
+struct decision verdict_on(const struct policy *policy, time_t now, json_t *pod, json_t *old);
+
 /* "rule field, rule field" for the violations that stand. */
-const char *violations_in(const struct judgement *judgement);
+const char *violations_in(const struct decision *decision);
 
 const char *repeated(const char *text, size_t times);
 

@@ -6,12 +6,11 @@
 #define MOUNTS(list, read_only) list ": [{volumeMounts: [{name: v, readOnly: " read_only "}]}]"
 #define DATA_READ_ONLY MINE "allow: [hostPath], hostPaths: [{path: /data, readOnly: true}]"
 
-static struct judgement judge_at(time_t now, const char *grants, const char *spec)
+static struct decision judge_at(time_t now, const char *grants, const char *spec)
 {
     const struct policy *policy =
         policy_of(text_format("{rules: {baseline: enforce}, grants: [%s]}", grants));
-    struct scope scope = policy_scope(policy, "team", now);
-    return judge_pod(&scope, view_of(pod_with(spec)), NULL, NULL);
+    return verdict_on(policy, now, pod_with(spec), NULL);
 }
 
 TEST(a_grant_covers_only_what_it_names)
@@ -46,10 +45,10 @@ TEST(a_grant_covers_only_what_it_names)
          "hostPID: true, containers: [{image: a/b}, {image: c}]", false},
     };
     EACH_ROW (rows) {
-        struct judgement judgement =
+        struct decision decision =
             judge_at(NOW, text_format("{name: g, %s}", row->grant), row->spec);
-        ck_assert_msg(judgement.refused != row->covers, "%s for %s", row->grant, row->spec);
-        ck_assert(!row->covers || map_get(&judgement.grants, "g"));
+        ck_assert_msg(decision.allowed == row->covers, "%s for %s", row->grant, row->spec);
+        ck_assert(!row->covers || map_get(&decision.grants, "g"));
     }
 }
 
@@ -58,20 +57,20 @@ TEST(grants_never_pool_their_parts)
     const char *grants =
         "{name: a, " MINE "allow: [hostPath], hostPaths: [{path: /a}], images: [a]}, "
         "{name: b, " MINE "allow: [hostPath], hostPaths: [{path: /b}], images: [b]}";
-    ck_assert(judge_at(NOW, grants, VOLUME("/a") "containers: [{image: b}]").refused);
-    ck_assert(!judge_at(NOW, grants, VOLUME("/b") "containers: [{image: b}]").refused);
+    ck_assert(!judge_at(NOW, grants, VOLUME("/a") "containers: [{image: b}]").allowed);
+    ck_assert(judge_at(NOW, grants, VOLUME("/b") "containers: [{image: b}]").allowed);
 }
 
-static const char *advice_in(struct judgement judgement)
+static const char *advice_in(struct decision decision)
 {
-    ck_assert_uint_eq(judgement.violations.count, 1);
-    return ((const struct violation *)list_at(&judgement.violations, 0))->advice;
+    ck_assert_uint_eq(decision.violations.count, 1);
+    return ((const struct violation *)list_at(&decision.violations, 0))->advice;
 }
 
 TEST(a_grant_holds_to_the_last_second_of_its_day)
 {
     const char *grant = "{name: g, " MINE "allow: ['*'], expires: 2026-12-31}";
-    ck_assert(!judge_at(NOW - 1, grant, "hostPID: true").refused);
+    ck_assert(judge_at(NOW - 1, grant, "hostPID: true").allowed);
     ASSERT_HOLDS(advice_in(judge_at(NOW, grant, "hostPID: true")),
                  "grant \"g\" expired after 2026-12-31");
 }

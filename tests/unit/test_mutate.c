@@ -1,3 +1,5 @@
+#include "engine/edit.h"
+#include "engine/gpu.h"
 #include "fixtures.h"
 
 #define ALL_GRANTED "grants: [{name: g, namespaces: [team], serviceAccounts: ['*'], allow: ['*']}]"
@@ -8,7 +10,7 @@ static struct decision mutate_twice(const char *policy_text, json_t *pod)
 {
     const struct policy *policy = policy_of(policy_text);
     struct decision first = outcome_of(policy, pod);
-    ASSERT_VALUE(outcome_of(policy, pod).mutation.patch.operations, "null");
+    ck_assert_uint_eq(outcome_of(policy, pod).patch.changes.count, 0);
     return first;
 }
 
@@ -73,15 +75,12 @@ TEST(only_requesting_containers_get_additions_and_the_rest_are_hidden)
     struct decision decision = mutate_twice(
         "{hideUnrequestedGPUs: true, profiles: [{name: p, add: {env: [{name: A, value: a}]}}]}",
         pod);
-    ASSERT_VALUE(decision.mutation.patch.operations,
-                 "- {op: add, path: /spec/initContainers/0/env, value: []}\n"
-                 "- {op: add, path: /spec/initContainers/0/env/0, value: {name: A, value: a}}\n"
-                 "- {op: add, path: /spec/containers/0/env, value: []}\n"
-                 "- {op: add, path: /spec/containers/0/env/-, value: {name: " VISIBLE_DEVICES
-                 ", value: void}}\n"
-                 "- {op: add, path: /metadata, value: {}}\n"
-                 "- {op: add, path: /metadata/annotations, value: {}}\n"
-                 "- {op: add, path: /metadata/annotations/gpugate.io~1profiles, value: p}");
+    ASSERT_VALUE(patch_to_json(&decision.patch),
+                 "- {op: add, path: /spec/initContainers/0/env, value: [{name: A, value: a}]}\n"
+                 "- {op: add, path: /spec/containers/0/env, value: [{name: " VISIBLE_DEVICES
+                 ", value: void}]}\n"
+                 "- {op: add, path: /metadata, value: {annotations: {gpugate.io/profiles: p, "
+                 "gpugate.io/hidden: ''}}}");
 }
 
 TEST(a_profile_without_its_grant_is_skipped_whole_whatever_the_mode)
@@ -113,9 +112,9 @@ static json_t *annotated(const char *annotations, const char *spec)
 
 TEST(the_stamps_of_openshift_are_cleared)
 {
-    json_t *pod =
-        annotated("openshift.io/scc: restricted",
-                  APP("securityContext: {runAsUser: 1, runAsNonRoot: true, runAsGroup: 2}"));
+    json_t *pod = annotated(
+        "openshift.io/scc: restricted",
+        APP("securityContext: {runAsUser: 1000680000, runAsNonRoot: true, runAsGroup: 2}"));
     mutate_twice(adding("privileged: true, runAsImageUser: true", ALL_GRANTED), pod);
     ASSERT_VALUE(member(pod, "spec"), APP("securityContext: {privileged: true, runAsGroup: 2}"));
 }
@@ -126,7 +125,7 @@ TEST(mirror_pods_and_pods_that_decline_are_left_alone)
                                        ANNOTATION_SKIP_PROFILES ": 'a, p'"};
     EACH_ROW (rows)
         ck_assert(!mutate_twice(adding("runtimeClassName: a", ""), annotated(*row, ""))
-                       .mutation.patch.operations);
+                       .patch.changes.count);
 }
 
 TEST(a_resource_is_renamed_unless_both_names_are_there)
@@ -147,8 +146,8 @@ TEST(mutation_never_changes_the_policy_that_threads_share)
     for (size_t i = 0; i < COUNT(patches); i++) {
         struct request request = request_for(
             "nvidia", pod_with("nodeSelector: {kubernetes.io/arch: arm64}, " APP(ONE_GPU)));
-        patches[i] =
-            json_to_line(decide_both(policy, &request, NOW, NULL).mutation.patch.operations);
+        struct decision decision = webhooks_decide(policy, &request, false);
+        patches[i] = json_to_line(patch_to_json(&decision.patch));
     }
     ASSERT_HOLDS(patches[0], "/dev/nvmap");
     ASSERT_TEXT(patches[1], patches[0]);

@@ -1,4 +1,5 @@
 #include "fixtures.h"
+#include "k8s/placement.h"
 
 TEST(one_walk_visits_every_container_with_its_path)
 {

@@ -1,4 +1,5 @@
 #include "analysis/lint.h"
+#include "engine/gpu.h"
 #include "fixtures.h"
 #include "policy/presets.h"
 #include "policy/schema.h"
@@ -44,7 +45,8 @@ TEST(a_later_profile_replaces_or_drops_one_in_its_place)
         "profiles: [{name: d}, {name: b, disabled: true}, {name: a, add: {runtimeClassName: x}}]");
     struct list seen = {0};
     LIST_EACH (const struct profile, profile, &policy->profiles)
-        list_add(&seen, text_format("%s%s", profile->name, profile->runtime_class));
+        list_add(&seen, text_format("%s%s", profile->name,
+                                    member_text(profile->trial->spec, "runtimeClassName")));
     ASSERT_TEXT(text_join(&seen, " "), "ax c d");
 }
 
@@ -53,7 +55,7 @@ TEST(sets_are_replaced_and_other_lists_joined)
     const struct policy *policy =
         policy_of("{namespaceSets: {s: [old]}, exempt: {namespaces: ['@s', a]}}\n---\n"
                   "{namespaceSets: {s: [new]}, exempt: {namespaces: [b, a]}}");
-    ASSERT_TEXT(text_join(&policy->exempt_namespaces, " "), "new a b");
+    ASSERT_TEXT(namespaces_describe(policy->exempt_namespaces), "new, a, b");
 }
 
 TEST(a_named_rule_wins_over_baseline_only_in_its_own_map)
@@ -70,10 +72,12 @@ TEST(every_matching_tenant_applies_in_order)
     const struct policy *policy =
         policy_of("{maxGPUsPerPod: 8, tenants: [{namespaces: ['lab-*'], maxGPUsPerPod: 1, "
                   "hideUnrequestedGPUs: true}, {namespaces: [lab-a], maxGPUsPerPod: 0}]}");
-    struct settings both = policy_scope(policy, "lab-a", NOW).settings;
-    ck_assert(both.max_gpus == 0 && both.hide_gpus);
-    ck_assert_int_eq(policy_scope(policy, "lab-b", NOW).settings.max_gpus, 1);
-    ck_assert_int_eq(policy_scope(policy, "other", NOW).settings.max_gpus, 8);
+    static const char *const rows[][2] = {{"lab-a", "0"}, {"lab-b", "1"}, {"other", "8"}};
+    EACH_ROW (rows) {
+        struct scope scope = scope_of(policy, &(struct facts){(*row)[0]});
+        ASSERT_TEXT(scope_setting(&scope, SETTING_MAX_GPUS)->text, (*row)[1]);
+        ck_assert(scope_is_on(&scope, SETTING_HIDE_GPUS) == text_starts((*row)[0], "lab-"));
+    }
 }
 
 TEST(the_digest_follows_meaning_and_not_layout)

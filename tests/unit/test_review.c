@@ -1,6 +1,6 @@
 #include <openssl/evp.h>
 
-#include "admission/wording.h"
+#include "engine/wording.h"
 #include "fixtures.h"
 
 struct reply {
@@ -69,7 +69,8 @@ TEST(the_patch_is_sent_in_base64)
     unsigned char *decoded = arena_alloc(strlen(encoded) + 1);
     ck_assert(EVP_DecodeBlock(decoded, (const unsigned char *)encoded, (int)strlen(encoded)) > 0);
     ASSERT_TEXT(member_text(reply.response, "patchType"), "JSONPatch");
-    ASSERT_VALUE(outcome_of(presets_of("default"), pod).mutation.patch.operations, (char *)decoded);
+    struct decision decision = outcome_of(presets_of("default"), pod);
+    ASSERT_VALUE(patch_to_json(&decision.patch), (char *)decoded);
 }
 
 TEST(what_is_no_review_gets_400)

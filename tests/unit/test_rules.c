@@ -1,3 +1,4 @@
+#include "engine/gpu.h"
 #include "fixtures.h"
 
 #define CONTAINER(fields) "containers: [{name: app, " fields "}]"
@@ -87,25 +88,24 @@ static const struct example {
     /* clang-format on */
 };
 
-static struct judgement judge_alone(enum rule_id rule, const char *mode, json_t *pod)
+static struct decision judge_alone(enum rule_id rule, const char *mode, json_t *pod)
 {
     const struct policy *policy = policy_of(
         text_format("{maxGPUsPerPod: 2, rules: {privileged: ignore, gpuLimit: ignore}}\n---\n"
                     "rules: {%s: %s}",
                     rule_names[rule], mode));
-    struct scope scope = policy_scope(policy, "team", NOW);
-    return judge_pod(&scope, view_of(pod), NULL, NULL);
+    return verdict_on(policy, NOW, pod, NULL);
 }
 
 TEST(each_example_is_judged_as_listed)
 {
     EACH_ROW (examples) {
-        struct judgement judgement = judge_alone(row->rule, "enforce", pod_with(row->spec));
+        struct decision decision = judge_alone(row->rule, "enforce", pod_with(row->spec));
         const char *wanted =
             row->field ? text_format("%s %s", rule_names[row->rule], row->field) : "";
-        const char *seen = violations_in(&judgement);
+        const char *seen = violations_in(&decision);
         ck_assert_msg(text_is(seen, wanted), "%s gave: %s", row->spec, seen);
-        ck_assert(judgement.refused == (row->field != NULL));
+        ck_assert(decision.allowed != (row->field != NULL));
     }
 }
 
@@ -120,10 +120,10 @@ TEST(every_rule_has_examples_both_ways)
 TEST(only_enforce_refuses)
 {
     for (enum mode mode = MODE_IGNORE; mode <= MODE_ENFORCE; mode++) {
-        struct judgement judgement =
+        struct decision decision =
             judge_alone(RULE_HOST_NAMESPACES, mode_names[mode], pod_with("hostPID: true"));
-        ck_assert(judgement.refused == (mode == MODE_ENFORCE));
-        ck_assert_uint_eq(judgement.violations.count, mode != MODE_IGNORE);
+        ck_assert(decision.allowed != (mode == MODE_ENFORCE));
+        ck_assert_uint_eq(decision.violations.count, mode != MODE_IGNORE);
     }
 }
 
@@ -143,7 +143,7 @@ TEST(annotations_break_rules)
         json_t *pod = pod_with("");
         json_object_set(pod, "metadata",
                         value_of(text_format("annotations: {%s}", row->annotation)));
-        ck_assert_msg(judge_alone(row->rule, "enforce", pod).refused == row->breaks, "%s",
+        ck_assert_msg(judge_alone(row->rule, "enforce", pod).allowed != row->breaks, "%s",
                       row->annotation);
     }
 }
@@ -158,22 +158,21 @@ TEST(an_update_is_judged_whole_only_if_it_runs_new_code)
          "privileged " IN_CONTEXT "privileged"},
         {OLD ", ephemeralContainers: [{name: debug}]", "privileged " IN_CONTEXT "privileged"},
     };
-    struct scope scope = policy_scope(policy_of("rules: {baseline: enforce}"), "team", NOW);
+    const struct policy *policy = policy_of("rules: {baseline: enforce}");
     EACH_ROW (rows) {
-        struct judgement judgement =
-            judge_pod(&scope, view_of(pod_with((*row)[0])), view_of(pod_with(OLD)), NULL);
-        ASSERT_TEXT(violations_in(&judgement), (*row)[1]);
+        struct decision decision = verdict_on(policy, NOW, pod_with((*row)[0]), pod_with(OLD));
+        ASSERT_TEXT(violations_in(&decision), (*row)[1]);
     }
 }
 
 TEST(with_hiding_a_new_container_must_be_hidden)
 {
-    struct scope scope = policy_scope(
-        policy_of("{hideUnrequestedGPUs: true, rules: {gpuBypass: enforce}}"), "team", NOW);
-    const struct pod *old = view_of(pod_with(""));
-    struct judgement created = judge_pod(&scope, old, NULL, NULL);
+    const struct policy *policy =
+        policy_of("{hideUnrequestedGPUs: true, rules: {gpuBypass: enforce}}");
+    json_t *old = pod_with("");
+    struct decision created = verdict_on(policy, NOW, old, NULL);
     ASSERT_TEXT(violations_in(&created), "gpuBypass " IN_APP "env");
-    struct judgement debugged =
-        judge_pod(&scope, view_of(pod_with("ephemeralContainers: [{name: debug}]")), old, NULL);
+    struct decision debugged =
+        verdict_on(policy, NOW, pod_with("ephemeralContainers: [{name: debug}]"), old);
     ASSERT_TEXT(violations_in(&debugged), "gpuBypass spec.ephemeralContainers[0].env");
 }

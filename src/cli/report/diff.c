@@ -33,30 +33,20 @@ static const char *field_at(const char *pointer)
     return buffer_text(&field);
 }
 
-static void print_value(bool has_colour, char sign, const json_t *operation, const json_t *value,
-                        const char *cause)
+static void print_value(bool has_colour, char sign, const struct change *change,
+                        const json_t *value)
 {
-    const char *line =
-        text_format("%c %s: %s", sign, field_at(member_text(operation, "path")), yaml_line(value));
+    const char *line = text_format("%c %s: %s", sign, field_at(change->pointer), yaml_line(value));
     printf("  %s  %s\n", terminal_paint(has_colour, sign == '+' ? COLOUR_GREEN : COLOUR_RED, line),
-           terminal_paint(has_colour, COLOUR_DIM, text_format("# %s", cause)));
-}
-
-/* An empty list or map only makes room for what the next operation adds. */
-static bool is_scaffolding(const json_t *value)
-{
-    return (json_is_array(value) || json_is_object(value)) &&
-           json_array_size(value) + json_object_size(value) == 0;
+           terminal_paint(has_colour, COLOUR_DIM, text_format("# %s", change->cause)));
 }
 
 void diff_print(const struct patch *patch, bool has_colour)
 {
     LIST_EACH (const struct change, change, &patch->changes) {
-        const json_t *operation = json_array_get(patch->operations, change_at);
-        const json_t *after = json_object_get(operation, "value");
         if (change->before)
-            print_value(has_colour, '-', operation, change->before, change->cause);
-        if (after && !is_scaffolding(after))
-            print_value(has_colour, '+', operation, after, change->cause);
+            print_value(has_colour, '-', change, change->before);
+        if (change->value && !change->makes_room)
+            print_value(has_colour, '+', change, change->value);
     }
 }

@@ -13,7 +13,6 @@ static json_t *violations_to_json(const struct list *violations)
 static void add_result(struct report *report, const struct result *result)
 {
     const struct decision *decision = &result->decision;
-    json_t *operations = decision->mutation.patch.operations;
     if (!result->judged)
         return;
     json_t *entry = json_object();
@@ -23,17 +22,17 @@ static void add_result(struct report *report, const struct result *result)
     member_set_text(entry, "namespace", result->namespace);
     member_set_text(entry, "name", result->name);
     json_object_set_new(entry, "allowed", json_boolean(decision->allowed));
-    json_object_set_new(entry, "profiles", texts_to_json(&decision->mutation.profiles));
-    json_object_set(entry, "patch", operations ? operations : json_array());
+    json_object_set_new(entry, "profiles", texts_to_json(&decision->profiles));
+    json_object_set(entry, "patch", patch_to_json(&decision->patch));
     json_object_set_new(entry, "warnings", texts_to_json(&decision->warnings));
-    json_object_set_new(entry, "violations", violations_to_json(&decision->judgement.violations));
-    json_object_set_new(entry, "grants", texts_to_json(&decision->judgement.grants.values));
+    json_object_set_new(entry, "violations", violations_to_json(&decision->violations));
+    json_object_set_new(entry, "grants", texts_to_json(&decision->grants.values));
     if (decision->exempt)
         member_set_text(entry, "exempt", decision->exempt);
     if (decision->unreadable)
         member_set_text(entry, "error", decision->unreadable);
-    if (result->notes.count)
-        json_object_set_new(entry, "explanation", texts_to_json(&result->notes));
+    if (result->decision.explanation.count)
+        json_object_set_new(entry, "explanation", texts_to_json(&result->decision.explanation));
 
     progress_make_way(&report->progress);
     printf("%c%s\n", report->printed++ ? ',' : ' ', json_to_line(entry));

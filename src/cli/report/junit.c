@@ -52,7 +52,7 @@ static void add_result(struct report *report, const struct result *result)
                   xml(result->namespace), xml(result_title(result)), xml(result->manifest->file),
                   result->manifest->line);
     if (!decision->allowed)
-        write_failure(&text, &decision->judgement.violations);
+        write_failure(&text, &decision->violations);
     struct list warnings = {0};
     LIST_EACH (const char, warning, &decision->warnings)
         list_add(&warnings, xml(warning));

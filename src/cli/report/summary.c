@@ -23,8 +23,7 @@ static void add_to_tally(void *context)
         map_put(addition->summary, addition->result->namespace, tally);
     }
     rule_set counted = 0;
-    LIST_EACH (const struct violation, violation,
-               &addition->result->decision.judgement.violations) {
+    LIST_EACH (const struct violation, violation, &addition->result->decision.violations) {
         tally->objects[violation->rule] += !(counted & RULE_BIT(violation->rule));
         tally->modes[violation->rule] = violation->mode;
         counted |= RULE_BIT(violation->rule);
@@ -33,7 +32,7 @@ static void add_to_tally(void *context)
 
 void summary_add(struct report *report, const struct result *result)
 {
-    if (result->decision.judgement.violations.count)
+    if (result->decision.violations.count)
         arena_visit(report->arena, add_to_tally, &(struct addition){&report->summary, result});
 }
 

@@ -36,17 +36,17 @@ static void add_result(struct report *report, const struct result *result)
     if (decision->exempt)
         print_line(report, COLOUR_DIM, "exempt:", decision->exempt);
     if (!report->quiet)
-        diff_print(&decision->mutation.patch, report->has_colour);
-    LIST_EACH (const char, warning, &decision->mutation.warnings)
+        diff_print(&decision->patch, report->has_colour);
+    LIST_EACH (const char, warning, &decision->notices)
         print_line(report, COLOUR_YELLOW, "warning:", warning);
-    LIST_EACH (const struct violation, violation, &decision->judgement.violations)
+    LIST_EACH (const struct violation, violation, &decision->violations)
         print_line(
             report, violation->mode == MODE_ENFORCE ? COLOUR_RED : COLOUR_YELLOW,
             text_format("%s (%s):", rule_names[violation->rule], mode_names[violation->mode]),
             violation->message);
-    LIST_EACH (const char, name, &decision->judgement.grants.values)
+    LIST_EACH (const char, name, &decision->grants.values)
         print_line(report, COLOUR_DIM, "granted by:", name);
-    LIST_EACH (const char, note, &result->notes)
+    LIST_EACH (const char, note, &result->decision.explanation)
         print_line(report, COLOUR_DIM, "why:", note);
 }
 

@@ -15,7 +15,7 @@ static void add_result(struct report *report, const struct result *result)
     fflush(stdout);
     LIST_EACH (const char, warning, &decision->warnings)
         fprintf(stderr, "warning: %s: %s\n", result_title(result), warning);
-    LIST_EACH (const struct violation, violation, &decision->judgement.violations)
+    LIST_EACH (const struct violation, violation, &decision->violations)
         if (violation->mode == MODE_ENFORCE)
             fprintf(stderr, "refused: %s: %s: %s\n", result_title(result),
                     rule_names[violation->rule], violation->message);

@@ -1,57 +1,93 @@
-/* The account decides which grants hold, so it is settled before anything else is added. */
-#include "engine/edit.h"
+#include "engine/additions/account.h"
 
-/* The pod's own violations that only a grant of the account `default` keeps from refusing it. */
-static struct list granted_violations(struct edit *edit)
+#include "engine/scc.h"
+#include "engine/trial.h"
+
+static void set_account(struct edit *edit, const char *account)
 {
-    struct list violations =
-        rules_inspect((struct inspection){edit->scope, edit->pod, .is_new = true},
-                      rules_at_least(&edit->scope->settings, MODE_ENFORCE));
-    struct list granted = {0};
-    LIST_EACH (const struct violation, violation, &violations)
-        if (grants_find(&edit->grants, DEFAULT_ACCOUNT, violation))
-            list_add(&granted, violation);
-    return granted;
+    if (patch_set_text(edit->patch, edit->spec, "serviceAccountName", account) &&
+        member(edit->pod->spec, "serviceAccount"))
+        patch_set_text(edit->patch, edit->spec, "serviceAccount", account);
 }
 
-static const char *cost_of(struct edit *edit, const struct list *granted, const char *account)
+/* But for a trial and for restoring, account_settle has done all there is to do. */
+static void apply(struct edit *edit, const struct match *match, json_t *account)
 {
-    LIST_EACH (const struct violation, violation, granted)
-        if (!grants_find(&edit->grants, account, violation))
+    (void)match;
+    if ((!edit->scope || edit->patch->restores) && text_is(pod_account(edit->pod), DEFAULT_ACCOUNT))
+        set_account(edit, json_string_value(account));
+}
+
+const struct addition addition_account = {apply};
+
+/* Why the pod is better off under `default`, whose grants it may rest on; or NULL. */
+static const char *cost_of(struct edit *edit, const struct list *violations, const char *account)
+{
+    if (scc_needs_own_account(edit->pod))
+        return "the pod pins an SCC that the account may not hold";
+    LIST_EACH (const struct violation, violation, violations)
+        if (grants_find(&edit->grants, DEFAULT_ACCOUNT, violation) &&
+            scope_mode(edit->scope, violation->rule) == MODE_ENFORCE &&
+            !grants_find(&edit->grants, account, violation))
             return text_format("the pod would lose its grant for %s", rule_names[violation->rule]);
     return NULL;
 }
 
-static void set_account(struct edit *edit, const struct profile *profile)
+/* The API server has filled in the pull secret that OpenShift made for `default`. It fills in the
+ * new account's only if the list is empty, and only after the first call. */
+static void drop_pull_secret(struct edit *edit, const struct list *matches)
 {
-    edit->patch->cause = profile->name;
-    patch_set_text(edit->patch, edit->spec, "serviceAccountName", profile->account);
-    if (member(edit->pod->spec, "serviceAccount"))
-        patch_set_text(edit->patch, edit->spec, "serviceAccount", profile->account);
+    const json_t *secrets = member(edit->pod->spec, "imagePullSecrets");
+    if (json_array_size(secrets) != 1 || member(pod_annotations(edit->pod), ANNOTATION_PROFILES) ||
+        !text_starts(member_text(json_array_get(secrets, 0), "name"), "default-dockercfg-"))
+        return;
+    LIST_EACH (const struct match, match, matches)
+        if (json_array_size(match->profile->add[ADDITION_PULL_SECRETS]))
+            return;
+    patch_remove(edit->patch, edit->spec, "imagePullSecrets");
 }
 
-void add_account(struct edit *edit, const struct list *matches)
+/* SCC admission judges a pod under `default` before any webhook can replace that account. */
+static void warn_of_scc(struct edit *edit, const char *account)
 {
-    struct list granted = {0};
+    if (!edit->is_preview || !node_true(edit->scope->policy->merged, "sccAdmission"))
+        return;
+    struct list own =
+        rules_inspect((struct inspection){.pod = edit->pod}, edit->scope->policy->tried_rules);
+    const struct violation *first = list_at(&own, 0);
+    if (first)
+        list_add(&edit->decision->notices,
+                 text_format("set serviceAccountName to %s, or OpenShift will reject its pods "
+                             "unless a MutatingAdmissionPolicy does so: %s",
+                             account, first->problem));
+}
+
+void account_settle(struct edit *edit, const struct list *matches)
+{
+    struct list violations = {0};
     bool inspected = false;
     bool own_account = !text_is(pod_account(edit->pod), DEFAULT_ACCOUNT);
     LIST_EACH (const struct match, match, matches) {
         const struct profile *profile = match->profile;
         if (!*profile->account)
             continue;
-        const char *obstacle =
-            own_account ? "the pod names its own" : vet_profile(edit, match, profile->account);
-        if (!obstacle) {
-            granted = inspected ? granted : granted_violations(edit);
+        const char *obstacle = own_account ? "the pod names its own"
+                                           : trial_obstacle(edit, match, profile->account, NULL);
+        if (!obstacle && !inspected && grants_may_cover(&edit->grants, DEFAULT_ACCOUNT)) {
             inspected = true;
-            obstacle = cost_of(edit, &granted, profile->account);
+            violations = rules_inspect((struct inspection){edit->scope, edit->pod, .is_new = true},
+                                       scope_rules(edit->scope, MODE_ENFORCE));
         }
-        if (!obstacle) {
-            set_account(edit, profile);
+        obstacle = obstacle ? obstacle : cost_of(edit, &violations, profile->account);
+        if (obstacle) {
+            EDIT_NOTE(edit, "profile \"%s\" does not set the account: %s", profile->name, obstacle);
+        } else if (!text_is(profile->account, DEFAULT_ACCOUNT)) {
+            edit->patch->cause = profile->name;
+            warn_of_scc(edit, profile->account);
+            set_account(edit, profile->account);
+            drop_pull_secret(edit, matches);
+        }
+        if (!obstacle)
             return;
-        }
-        if (edit->notes)
-            list_add(edit->notes, text_format("profile \"%s\" does not set the account: %s",
-                                              profile->name, obstacle));
     }
 }

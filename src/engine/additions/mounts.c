@@ -1,6 +1,6 @@
-/* Host paths and shared memory. A volume is added with its first mount, never before. */
+#include "engine/additions/mounts.h"
+
 #include "base/glob.h"
-#include "engine/edit.h"
 #include "k8s/quantity.h"
 
 static void index_paths(struct map *paths, const json_t *entries, const char *key)
@@ -11,13 +11,12 @@ static void index_paths(struct map *paths, const json_t *entries, const char *ke
 
 static bool claim_path(struct edit *edit, const struct container *container, const char *path)
 {
-    struct index *paths = &edit->containers[container->number].mount_paths;
-    if (!paths->built) {
-        index_paths(&paths->map, member(container->json, "volumeMounts"), "mountPath");
-        index_paths(&paths->map, member(container->json, "volumeDevices"), "devicePath");
-        paths->built = true;
+    struct map *paths = NULL;
+    if (edit_index(edit, container, "mount paths", &paths)) {
+        index_paths(paths, member(container->json, "volumeMounts"), "mountPath");
+        index_paths(paths, member(container->json, "volumeDevices"), "devicePath");
     }
-    return set_add(&paths->map, path);
+    return set_add(paths, path);
 }
 
 static void reserve_names(struct map *volumes, const json_t *entries)
@@ -30,9 +29,11 @@ static void reserve_names(struct map *volumes, const json_t *entries)
  * mount, on the user's terms: writable, or in a container that the profile did not match. */
 static struct map *volumes_by_name(struct edit *edit)
 {
-    if (edit->volumes.built)
-        return &edit->volumes.map;
-    struct map *volumes = index_by_name(&edit->volumes, member(edit->pod->spec, "volumes"));
+    struct map *volumes = NULL;
+    if (!edit_index(edit, NULL, "volumes", &volumes))
+        return volumes;
+    JSON_EACH (volume, member(edit->pod->spec, "volumes"))
+        map_add(volumes, member_text(volume, "name"), volume);
     POD_EACH_CONTAINER (container, edit->pod) {
         reserve_names(volumes, member(container->json, "volumeMounts"));
         reserve_names(volumes, member(container->json, "volumeDevices"));
@@ -62,24 +63,21 @@ static const char *provide_volume(struct edit *edit, const struct mount *mount)
             return name;
         name = text_format("%s-%zu", mount->volume_name, attempt);
     }
-    json_t *volume = mount_to_volume(mount, name);
+    json_t *volume = json_pack("{sssO}", "name", name, mount->source_key, mount->source);
     map_put(volumes, name, volume);
-    patch_append(edit->patch, patch_list(edit->patch, edit->spec, "volumes"), volume);
+    patch_append(edit->patch, place_member(edit->spec, "volumes"), volume);
     return name;
 }
 
-void add_mounts(struct edit *edit, const struct match *match)
+void mounts_add(struct edit *edit, const struct list *containers, const struct mount *mount)
 {
-    LIST_EACH (const struct mount, mount, &match->profile->mounts) {
-        json_t *volume_mount = NULL;
-        LIST_EACH (const struct container, container, &match->containers) {
-            if (!claim_path(edit, container, mount->mount_path))
-                continue;
-            if (!volume_mount)
-                volume_mount = mount_to_volume_mount(mount, provide_volume(edit, mount));
-            patch_append(edit->patch,
-                         patch_list(edit->patch, edit_container(edit, container), "volumeMounts"),
-                         volume_mount);
-        }
+    json_t *entry = NULL;
+    LIST_EACH (const struct container, container, containers) {
+        if (!claim_path(edit, container, mount->mount_path))
+            continue;
+        if (!entry)
+            entry = json_pack("{ssssso*}", "name", provide_volume(edit, mount), "mountPath",
+                              mount->mount_path, "readOnly", mount->read_only ? json_true() : NULL);
+        patch_append(edit->patch, edit_container(edit, container, "volumeMounts"), entry);
     }
 }

@@ -33,24 +33,19 @@ static bool any_covers(const struct list *tolerations, const json_t *wanted)
     return false;
 }
 
-static struct map *tolerations_by_key(struct edit *edit)
+static void apply(struct edit *edit, const struct match *match, json_t *tolerations)
 {
-    const json_t *own = member(edit->pod->spec, "tolerations");
-    if (!edit->tolerations.built)
-        JSON_EACH (toleration, own)
-            list_add(map_list(&edit->tolerations.map, member_text(toleration, "key")), toleration);
-    edit->tolerations.built = true;
-    return &edit->tolerations.map;
-}
-
-void add_tolerations(struct edit *edit, const struct profile *profile)
-{
-    JSON_EACH (wanted, profile->tolerations) {
-        struct map *by_key = tolerations_by_key(edit);
+    (void)match;
+    struct map *by_key = NULL;
+    if (edit_index(edit, NULL, "tolerations", &by_key))
+        JSON_EACH (own, member(edit->pod->spec, "tolerations"))
+            list_add(map_list(by_key, member_text(own, "key")), own);
+    JSON_EACH (wanted, tolerations) {
         struct list *same_key = map_list(by_key, member_text(wanted, "key"));
-        if (any_covers(same_key, wanted) || any_covers(map_get(by_key, ""), wanted))
-            continue;
-        list_add(same_key, wanted);
-        patch_append(edit->patch, patch_list(edit->patch, edit->spec, "tolerations"), wanted);
+        if (!any_covers(same_key, wanted) && !any_covers(map_get(by_key, ""), wanted) &&
+            patch_append(edit->patch, place_member(edit->spec, "tolerations"), wanted))
+            list_add(same_key, wanted);
     }
 }
+
+const struct addition addition_tolerations = {apply};

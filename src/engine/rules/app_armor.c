@@ -4,9 +4,7 @@
 static void check_annotations(struct inspection *inspection)
 {
     json_t *annotations = pod_annotations(inspection->pod);
-    const char *key;
-    json_t *entry;
-    json_object_foreach (annotations, key, entry) {
+    MEMBER_EACH (key, entry, annotations) {
         const char *profile = json_is_string(entry) ? json_string_value(entry) : "";
         if (text_starts(key, "container.apparmor.security.beta.kubernetes.io/") && *profile &&
             !text_is(profile, "runtime/default") && !text_starts(profile, "localhost/"))

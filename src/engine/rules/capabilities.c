@@ -18,7 +18,7 @@ static void check(struct inspection *inspection, const struct container *contain
         struct violation *violation = rule_report_context(
             inspection, container, text_format("capabilities.add[%zu]", entry_at), name,
             text_format("adds capability %s", text_quote(name)));
-        violation->capability = name;
+        violation->item = name;
     }
 }
 

@@ -1,5 +1,6 @@
 /* Ways to a GPU that the scheduler does not count. docs/threat-model.md lists each. */
 #include "base/glob.h"
+#include "engine/gpu.h"
 #include "engine/rules/gpu_variables.h"
 #include "engine/rules/rule.h"
 
@@ -29,9 +30,7 @@ static bool starts_with_any(const char *text, const char *const *prefixes)
 static void check_pod(struct inspection *inspection)
 {
     json_t *annotations = pod_annotations(inspection->pod);
-    const char *key;
-    json_t *entry;
-    json_object_foreach (annotations, key, entry)
+    MEMBER_EACH (key, entry, annotations)
         if (starts_with_any(key, device_annotations))
             rule_report(inspection, NULL, text_format("metadata.annotations[%s]", text_quote(key)),
                         text_format("%s=%s", key, member_text(annotations, key)),
@@ -73,9 +72,10 @@ static void check_mounts(struct inspection *inspection, const struct container *
  * it. */
 static void check_hidden(struct inspection *inspection, const struct container *container)
 {
-    if (!inspection->expects_hiding || map_get(&inspection->old_containers, container->name) ||
-        policy_requests_gpu(inspection->scope->policy, container) ||
-        container_sets_variable(container, VISIBLE_DEVICES))
+    if (!inspection->is_mutated || map_get(&inspection->old_containers, container->name) ||
+        gpu_is_requested(inspection->scope->policy, container) ||
+        container_variable(container, VISIBLE_DEVICES) ||
+        !scope_is_on(inspection->scope, SETTING_HIDE_GPUS))
         return;
     struct violation *violation =
         rule_report(inspection, container, "env", "",
@@ -88,21 +88,15 @@ static void check_hidden(struct inspection *inspection, const struct container *
  * on no device plugin. nvidia.com/gpu is let through, as nearly every GPU node offers it. */
 static void check_named_node(struct inspection *inspection, const struct container *container)
 {
-    const struct policy *policy = inspection->scope->policy;
-    if (!inspection->is_new || !inspection->scope->settings.hide_gpus ||
-        !*member_text(inspection->pod->spec, "nodeName"))
+    if (!inspection->is_new || !*member_text(inspection->pod->spec, "nodeName"))
         return;
-    struct map gpus = {0};
-    struct list names = container_resource_names(container);
-    LIST_EACH (const char, name, &names) {
-        const char *renamed = policy_rename(policy, container, name);
-        if (policy_is_gpu(policy, renamed ? renamed : name) &&
-            container_amount(container, name) > 0)
-            set_add(&gpus, renamed ? renamed : name);
-    }
-    if (gpus.values.count == 0 || map_get(&gpus, GPU_RESOURCE))
+    struct list gpus = gpu_resources_of(inspection->scope->policy, container);
+    LIST_EACH (const char, gpu, &gpus)
+        if (text_is(gpu, GPU_RESOURCE))
+            return;
+    const char *name = list_at(&gpus, 0);
+    if (!name || !scope_is_on(inspection->scope, SETTING_HIDE_GPUS))
         return;
-    const char *name = list_at(&gpus.values, 0);
     struct violation *violation =
         rule_report(inspection, container, "resources.limits", name,
                     text_format("requests %s, which the node in spec.nodeName may not offer",

@@ -1,5 +1,6 @@
 /* A ConfigMap or Secret can hold NVIDIA_VISIBLE_DEVICES, which wins over the device plugin's, and a
  * webhook cannot see its keys. A container without a GPU is covered by hiding, as `env` wins. */
+#include "engine/gpu.h"
 #include "engine/rules/gpu_variables.h"
 #include "engine/rules/rule.h"
 
@@ -9,7 +10,7 @@ static void check(struct inspection *inspection, const struct container *contain
     const json_t *sources = member(container->json, "envFrom");
     /* Counting a GPU that a rename will bring keeps the rename from changing the verdict. */
     if (!sources ||
-        !(policy_requests_gpu(policy, container) || policy_will_request_gpu(policy, container)))
+        !(gpu_is_requested(policy, container) || gpu_resources_of(policy, container).count))
         return;
     JSON_EACH (source, sources) {
         const char *prefix = member_text(source, "prefix");

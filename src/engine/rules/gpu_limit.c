@@ -3,8 +3,13 @@
 #include <inttypes.h>
 
 #include "base/arena.h"
+#include "engine/gpu.h"
 #include "engine/rules/rule.h"
 #include "k8s/quantity.h"
+
+/* Past int64 the scheduler and the kubelet read an amount, or a sum, as none. The container would
+ * then run on any node with its image's variable. No node comes near this many. */
+#define GPUS_MAX INT32_MAX
 
 struct tally {
     int64_t running;
@@ -28,24 +33,27 @@ static void count(struct map *tallies, const struct container *container, const 
 
 static void check(struct inspection *inspection)
 {
-    int64_t limit = inspection->scope->settings.max_gpus;
-    if (limit == NO_GPU_LIMIT)
-        return;
     struct map tallies = {0};
     POD_EACH_CONTAINER (container, inspection->pod) {
         struct list names = container_resource_names(container);
         LIST_EACH (const char, name, &names)
-            if (policy_is_gpu(inspection->scope->policy, name))
+            if (gpu_is_resource(inspection->scope->policy, name))
                 count(&tallies, container, name);
     }
     int64_t total = 0;
     LIST_EACH (const struct tally, tally, &tallies.values)
         total = quantity_add(total, tally->peak);
-    if (total > limit)
-        rule_report(inspection, NULL, "spec.containers[*].resources.limits",
-                    text_format("%" PRId64, total),
-                    text_format("requests %" PRId64 " GPU%s, and maxGPUsPerPod is %" PRId64, total,
-                                total == 1 ? "" : "s", limit));
+    const char *field = "spec.containers[*].resources.limits";
+    if (total > GPUS_MAX) {
+        rule_report(inspection, NULL, field, "", "requests more GPUs than any node could hold")
+            ->is_absolute = true;
+        return;
+    }
+    const struct node *limit = total ? scope_setting(inspection->scope, SETTING_MAX_GPUS) : NULL;
+    if (limit && total > json_integer_value(limit->value))
+        rule_report(inspection, NULL, field, text_format("%" PRId64, total),
+                    text_format("requests %" PRId64 " GPU%s, and maxGPUsPerPod is %s", total,
+                                total == 1 ? "" : "s", json_to_line(limit->value)));
 }
 
 const struct rule rule_gpu_limit = {.check_pod = check, .remedy = "Request fewer"};

@@ -1,4 +1,5 @@
 /* A pod without a GPU that lands on a GPU node takes CPU and memory that GPU pods need. */
+#include "engine/gpu.h"
 #include "engine/rules/rule.h"
 
 static bool tolerates_gpu_taint(const struct policy *policy, const json_t *toleration)
@@ -6,7 +7,7 @@ static bool tolerates_gpu_taint(const struct policy *policy, const json_t *toler
     const char *key = member_text(toleration, "key");
     const char *effect = member_text(toleration, "effect");
     if (*key)
-        return policy_is_gpu(policy, key);
+        return gpu_is_resource(policy, key);
     /* GPU taints are NoSchedule on every platform. */
     return !*effect || text_is(effect, "NoSchedule");
 }
@@ -15,10 +16,10 @@ static void check(struct inspection *inspection)
 {
     const struct policy *policy = inspection->scope->policy;
     const json_t *tolerations = member(inspection->pod->spec, "tolerations");
-    if (!tolerations)
+    if (!tolerations || inspection->requester->is_part)
         return;
     POD_EACH_CONTAINER (container, inspection->requester)
-        if (policy_will_request_gpu(policy, container))
+        if (gpu_resources_of(policy, container).count)
             return;
     JSON_EACH (toleration, tolerations) {
         const char *key = member_text(toleration, "key");

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "codec/json.h"
-#include "policy/policy.h"
+#include "engine/gpu.h"
 
 enum opens_when { UNLESS_VOID, UNLESS_EMPTY, IF_ENABLED };
 

@@ -34,7 +34,7 @@ static void report(struct inspection *inspection, const struct mounters *mounter
         inspection, NULL, text_format("spec.volumes[%zu].hostPath", index),
         text_format("%s %s", writer ? "rw" : "ro", path),
         text_format("has host path %s as volume %s", text_quote(path), text_quote(name)));
-    violation->host_path = path_clean(path);
+    violation->item = path_clean(path);
     violation->writable = writer != NULL;
     if (mounter)
         violation->problem = text_format("%s mounts host path %s%s", container_describe(mounter),
@@ -57,4 +57,5 @@ static void check(struct inspection *inspection)
 }
 
 const struct rule rule_host_path = {.check_pod = check,
+                                    .covers = path_covers,
                                     .remedy = "Use an emptyDir or a PersistentVolumeClaim"};

@@ -3,7 +3,7 @@
 #include "base/arena.h"
 
 #define RULE_ADDRESS(id, file, ...) &rule_##file,
-static const struct rule *const table[] = {RULE_TABLE(RULE_ADDRESS)};
+const struct rule *const rules[] = {RULE_TABLE(RULE_ADDRESS)};
 
 struct violation *rule_report(struct inspection *inspection, const struct container *container,
                               const char *field, const char *value, const char *does)
@@ -14,7 +14,7 @@ struct violation *rule_report(struct inspection *inspection, const struct contai
         .container = container,
         .field = pod_field(inspection->pod, container, field),
         .problem = text_format("%s %s", container_describe(container), does),
-        .remedy = table[inspection->rule]->remedy,
+        .remedy = rules[inspection->rule]->remedy,
         .value = value,
     };
     list_add(&inspection->violations, violation);
@@ -52,21 +52,12 @@ static void run_rule(struct inspection *inspection, const struct rule *rule)
     }
 }
 
-struct list rules_inspect(struct inspection inspection, rule_set rules)
+struct list rules_inspect(struct inspection inspection, rule_set chosen)
 {
     if (!inspection.requester)
         inspection.requester = inspection.pod;
     for (inspection.rule = 0; inspection.rule < RULE_COUNT; inspection.rule++)
-        if (rules & RULE_BIT(inspection.rule))
-            run_rule(&inspection, table[inspection.rule]);
+        if (chosen & RULE_BIT(inspection.rule))
+            run_rule(&inspection, rules[inspection.rule]);
     return inspection.violations;
-}
-
-rule_set rules_at_least(const struct settings *settings, enum mode least)
-{
-    rule_set rules = 0;
-    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++)
-        if (settings->modes[rule] >= least)
-            rules |= RULE_BIT(rule);
-    return rules;
 }

@@ -1,43 +1,23 @@
-/* What a rule is given, and how it reports. A new rule is one file here, one row in
- * policy/rule_table.h and its fields in pod/shape.c. */
+/* What a rule is given, and how it reports. */
 #ifndef GPUGATE_ENGINE_RULES_RULE_H
 #define GPUGATE_ENGINE_RULES_RULE_H
 
 #include "base/text.h"
-#include "policy/policy.h"
-
-/* One rule, field and value. */
-struct violation {
-    enum rule_id rule;
-    const struct container *container; /* NULL for a field of the pod */
-    const char *field;                 /* its full path */
-    const char *problem;               /* names the offender, and never a variable's value */
-    const char *remedy;
-
-    const char *value;     /* tells it from another of the same field; never shown */
-    const char *host_path; /* clean; for hostPath */
-    bool writable;
-    const char *capability; /* for capabilities */
-
-    /* Set when it is judged, if it stands. */
-    enum mode mode;
-    const char *advice;  /* the remedy, or how to come by a grant */
-    const char *message; /* problem, field and advice */
-};
+#include "engine/decision.h"
+#include "engine/scope.h"
 
 struct inspection {
-    const struct scope *scope;
+    struct scope *scope; /* may be NULL for the policy's `tried_rules` */
     const struct pod *pod;
 
-    /* The pod whose GPU requests count, when `pod` holds only what a profile declares for it. */
+    /* The pod whose GPU requests count, when `pod` is a profile's trial. */
     const struct pod *requester;
 
     /* Whether the pod is being created, so that its author and no scheduler wrote its nodeName. */
     bool is_new;
 
-    /* Whether containers without a GPU must already be hidden from them, and which need not be
-     * because they were there before. */
-    bool expects_hiding;
+    /* Whether the mutator should have seen its containers, but for those that were there before. */
+    bool is_mutated;
     struct map old_containers;
 
     enum rule_id rule;
@@ -53,10 +33,16 @@ struct rule {
     void (*check_context)(struct inspection *inspection, const struct container *container,
                           const json_t *context);
     const char *remedy;
+
+    /* Whether an entry of a grant's list names a violation's `item`. Default: glob_match. */
+    bool (*covers)(const char *pattern, const char *item);
 };
 
 #define RULE_DECLARE(id, file, ...) extern const struct rule rule_##file;
 RULE_TABLE(RULE_DECLARE)
+
+/* By enum rule_id. */
+extern const struct rule *const rules[RULE_COUNT];
 
 /* Records that the container, or the pod if it is NULL, `does` something. `field` is relative to
  * the container, or to the pod. */
@@ -68,10 +54,7 @@ struct violation *rule_report_context(struct inspection *inspection,
                                       const struct container *container, const char *field,
                                       const char *value, const char *does);
 
-/* Runs `rules`, and returns the struct violation that they find. */
-struct list rules_inspect(struct inspection inspection, rule_set rules);
-
-/* The rules whose mode is `least` or stricter. */
-rule_set rules_at_least(const struct settings *settings, enum mode least);
+/* Runs the `chosen` rules, and returns the struct violation that they find. */
+struct list rules_inspect(struct inspection inspection, rule_set chosen);
 
 #endif

@@ -1,4 +1,4 @@
-/* Only sysctls that stay inside the pod: Pod Security's list in Kubernetes 1.32 to 1.36. */
+/* Only sysctls that stay inside the pod: Pod Security's list in Kubernetes 1.37. */
 #include "engine/rules/rule.h"
 
 static const char *const safe[] = {
@@ -11,7 +11,9 @@ static const char *const safe[] = {
     "net.ipv4.tcp_keepalive_intvl",
     "net.ipv4.tcp_keepalive_probes",
     "net.ipv4.tcp_keepalive_time",
+    "net.ipv4.tcp_notsent_lowat",
     "net.ipv4.tcp_rmem",
+    "net.ipv4.tcp_slow_start_after_idle",
     "net.ipv4.tcp_syncookies",
     "net.ipv4.tcp_wmem",
     NULL,

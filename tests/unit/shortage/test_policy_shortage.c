@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "codec/yaml_write.h"
+#include "engine/load.h"
 #include "fixtures.h"
-#include "policy/load.h"
 #include "shortage/faults.h"
 #include "webhook/file_watch.h"
 
@@ -157,11 +157,13 @@ TEST(a_reload_that_is_denied_memory_keeps_the_policy_and_tries_again)
         bool reloaded = file_watch_look(&watch, true, &error) == FILES_RELOADED;
         struck = faults_stop();
         const struct policy *policy = watch.current->value;
-        ck_assert_int_eq(policy->settings.max_gpus, (int64_t)spared + reloaded);
+        ck_assert_int_eq(json_integer_value(policy->settings.values[SETTING_MAX_GPUS]->value),
+                         (int64_t)spared + reloaded);
         file_watch_look(&watch, false, &error);
         file_watch_look(&watch, false, &error);
         policy = watch.current->value;
-        ck_assert_int_eq(policy->settings.max_gpus, (int64_t)spared + 1);
+        ck_assert_int_eq(json_integer_value(policy->settings.values[SETTING_MAX_GPUS]->value),
+                         (int64_t)spared + 1);
     }
     file_watch_stop(&watch);
 }

@@ -1,8 +1,8 @@
 /* What users read: refusals and warnings. */
-#ifndef GPUGATE_ADMISSION_WORDING_H
-#define GPUGATE_ADMISSION_WORDING_H
+#ifndef GPUGATE_ENGINE_WORDING_H
+#define GPUGATE_ENGINE_WORDING_H
 
-#include "admission/decide.h"
+#include "engine/decision.h"
 
 /* Controllers copy a refusal into their status, which must fit in etcd. */
 #define VIOLATIONS_LISTED_MAX 1000
@@ -14,12 +14,10 @@
 #define VIOLATION_WARNINGS_MAX 3000
 
 /* For a decision that is not `allowed`. */
-const char *word_refusal(const struct request *request, const struct decision *decision);
+const char *word_refusal(const struct decision *decision, const char *namespace);
 
-struct list word_pod_warnings(const struct decision *decision);
-
-/* Also warns of the violations for which the workload's pods will be refused. */
-struct list word_workload_warnings(const struct decision *decision);
-const char *word_unchecked_workload(const char *why);
+/* The notices, and the violations from `warn` up to `strictest`. MODE_ENFORCE is for a workload,
+ * which is admitted although its pods will be refused. */
+struct list word_warnings(const struct decision *decision, enum mode strictest);
 
 #endif

@@ -1,19 +1,21 @@
-#include "admission/wording.h"
+#include "engine/wording.h"
 
 #include <string.h>
 
+#include "base/text.h"
+
 #define MORE_LENGTH 64 /* room for the warning that counts those left out */
 
-const char *word_refusal(const struct request *request, const struct decision *decision)
+const char *word_refusal(const struct decision *decision, const char *namespace)
 {
     if (decision->unreadable)
         return text_format("gpugate cannot read this request, so it is refused: %s",
                            decision->unreadable);
     struct buffer message = {0};
     buffer_format(&message, "refused for service account %s in namespace %s:",
-                  text_quote(pod_account(decision->pod)), text_quote(request->namespace));
+                  text_quote(pod_account(decision->pod)), text_quote(namespace));
     size_t count = 0;
-    LIST_EACH (const struct violation, violation, &decision->judgement.violations)
+    LIST_EACH (const struct violation, violation, &decision->violations)
         if (violation->mode == MODE_ENFORCE && count++ < VIOLATIONS_LISTED_MAX)
             buffer_format(&message, "\n- %s: %s", rule_names[violation->rule], violation->message);
     if (count > VIOLATIONS_LISTED_MAX)
@@ -74,13 +76,17 @@ static struct list word_violations(const struct list *violations, bool briefly)
     return texts;
 }
 
-static struct list word_warnings(const struct decision *decision, enum mode strictest)
+struct list word_warnings(const struct decision *decision, enum mode strictest)
 {
     struct list warnings = {0};
-    add_within(&warnings, &decision->mutation.warnings, MUTATION_WARNINGS_MAX);
+    struct list notices = decision->notices;
+    if (decision->unreadable && strictest == MODE_ENFORCE)
+        list_add(&notices, text_format("gpugate could not check this workload's pods: %s",
+                                       decision->unreadable));
+    add_within(&warnings, &notices, MUTATION_WARNINGS_MAX);
 
     size_t before = warnings.count;
-    struct list violations = order_violations(&decision->judgement.violations, strictest);
+    struct list violations = order_violations(&decision->violations, strictest);
     struct list texts = word_violations(&violations, false);
     if (add_within(&warnings, &texts, VIOLATION_WARNINGS_MAX) > 0) {
         warnings.count = before;
@@ -88,20 +94,4 @@ static struct list word_warnings(const struct decision *decision, enum mode stri
         add_within(&warnings, &texts, VIOLATION_WARNINGS_MAX);
     }
     return warnings;
-}
-
-struct list word_pod_warnings(const struct decision *decision)
-{
-    return word_warnings(decision, MODE_WARN);
-}
-
-struct list word_workload_warnings(const struct decision *decision)
-{
-    return word_warnings(decision, MODE_ENFORCE);
-}
-
-const char *word_unchecked_workload(const char *why)
-{
-    return text_escape(text_format("gpugate could not check this workload's pods: %s", why),
-                       WARNING_MAX);
 }

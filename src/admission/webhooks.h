@@ -1,0 +1,20 @@
+/* What each webhook asks the engine, and what it makes of the answer. */
+#ifndef GPUGATE_ADMISSION_WEBHOOKS_H
+#define GPUGATE_ADMISSION_WEBHOOKS_H
+
+#include "admission/request.h"
+
+enum webhook { WEBHOOK_MUTATE, WEBHOOK_VALIDATE, WEBHOOK_COUNT };
+
+extern const char *const webhook_names[WEBHOOK_COUNT];
+
+/* What one webhook answers. May change `request->object`. */
+struct decision webhook_decide(const struct policy *policy, enum webhook webhook,
+                               const struct request *request);
+
+/* What becomes of a pod that meets both webhooks in turn, or of a workload's pods. Mutates
+ * `request->object`. */
+struct decision webhooks_decide(const struct policy *policy, const struct request *request,
+                                bool explain);
+
+#endif

@@ -1,0 +1,9 @@
+#include "engine/edit.h"
+
+static void apply(struct edit *edit, const struct match *match, json_t *labels)
+{
+    (void)match;
+    patch_fill(edit->patch, place_member(edit->spec, "nodeSelector"), labels);
+}
+
+const struct addition addition_node_selector = {apply};

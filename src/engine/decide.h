@@ -1,0 +1,29 @@
+/* The engine: what becomes of one object. The server and every command ask it. It has no socket,
+ * file or clock, and is handed every fact. */
+#ifndef GPUGATE_ENGINE_DECIDE_H
+#define GPUGATE_ENGINE_DECIDE_H
+
+#include "engine/decision.h"
+#include "engine/scope.h"
+
+enum steps { STEP_MUTATE = 1, STEP_JUDGE = 2, STEP_BOTH = STEP_MUTATE | STEP_JUDGE };
+
+struct question {
+    const struct policy *policy;
+    struct facts facts;
+    enum occasion occasion;
+    enum steps steps;
+    bool explain;
+
+    const struct kind *kind;
+    json_t *object;     /* mutation changes it in place */
+    json_t *old_object; /* of an update */
+    const char *unread; /* why there is no object, such as a limit that it passed; or NULL */
+};
+
+struct decision decide(const struct question *question);
+
+/* Makes `user` the requester, in the groups that Kubernetes gives a user of that name. */
+void facts_set_user(struct facts *facts, const char *user);
+
+#endif

@@ -1,0 +1,60 @@
+/* What the engine answers, and on which occasions. */
+#ifndef GPUGATE_ENGINE_DECISION_H
+#define GPUGATE_ENGINE_DECISION_H
+
+#include "engine/patch.h"
+#include "k8s/pod.h"
+#include "policy/tables.h"
+
+enum occasion {
+    OCCASION_CREATE,
+    OCCASION_UPDATE,  /* only what is new is judged, and only what was lost is added */
+    OCCASION_PREVIEW, /* of the pods that a workload will make */
+    OCCASION_STORED,  /* judged as it runs; the patch then shows what it lacks */
+};
+
+/* One rule, field and value. */
+struct violation {
+    enum rule_id rule;
+    const struct container *container; /* NULL for a field of the pod */
+    const char *field;                 /* its full path */
+    const char *problem;               /* names the offender, and never a variable's value */
+    const char *remedy;
+    const char *value; /* tells it from another of the same field; never shown */
+
+    const char *item; /* what the rule's list in a grant must name; NULL if none can */
+    bool writable;    /* for hostPath */
+    bool is_absolute; /* it refuses the pod whatever the modes and grants */
+
+    /* Set when it is judged: the grant that covers it, or else the rest. */
+    const struct grant *grant;
+    enum mode mode;
+    const char *advice;  /* the remedy, or how to come by a grant */
+    const char *message; /* problem, field and advice */
+};
+
+struct decision {
+    /* If set, nothing else is: ask again with the namespace's labels and a fresh object. */
+    bool needs_labels;
+
+    bool allowed;
+    const char *unreadable; /* why the object could not be judged, or NULL */
+    const char *exempt;     /* why it is neither changed nor judged, or NULL */
+    const struct pod *pod;  /* as mutated; NULL if none was read */
+
+    struct patch patch;
+    struct list profiles;      /* the names of those that apply */
+    struct list skipped;       /* the names of those that match and may not apply */
+    struct map profile_grants; /* a set: the names of the grants that let profiles apply */
+    struct list hidden;        /* struct container: those that this call hid from the GPUs */
+    struct list notices;       /* what the author should know, besides violations */
+
+    struct list violations; /* those that stand */
+    struct list granted;    /* the violations that a grant covers */
+    struct map grants;      /* a set: the names of those grants */
+
+    struct list warnings;    /* notices and violations, cut to what the API server passes on */
+    struct list explanation; /* if asked for: why each profile and grant did or did not match */
+};
+
+#endif

@@ -1,0 +1,14 @@
+/* CUDA images set NVIDIA_VISIBLE_DEVICES=all, and the device plugin overrides that only in
+ * containers that request a GPU. The others are hidden from the GPUs by the value `void`. */
+#ifndef GPUGATE_ENGINE_HIDE_H
+#define GPUGATE_ENGINE_HIDE_H
+
+#include "engine/edit.h"
+
+/* Also takes `void` back from a container that has since been given a GPU. */
+void hide_gpus(struct edit *edit);
+
+/* Notes in an annotation which containers' `void` is gpugate's, for the next call. */
+void hide_record(struct edit *edit);
+
+#endif

@@ -1,0 +1,31 @@
+#include "engine/load.h"
+
+#include "engine/trial.h"
+#include "policy/compile.h"
+
+struct policy *policy_from_documents(const struct list *documents, struct error *error)
+{
+    struct policy *policy = policy_compile(documents, error);
+    return policy && trial_run(policy, error) ? policy : NULL;
+}
+
+struct policy *policy_from_files(const struct list *files, struct error *error)
+{
+    struct list documents = {0};
+    LIST_EACH (const struct file, file, files)
+        if (!policy_parse_file(file, &documents, error))
+            return NULL;
+    return policy_from_documents(&documents, error);
+}
+
+struct policy *policy_load(const struct list *names, struct error *error)
+{
+    struct list files = {0};
+    LIST_EACH (const char, name, names) {
+        const struct file *file = policy_read_file(name, error);
+        if (!file)
+            return NULL;
+        list_add(&files, file);
+    }
+    return policy_from_files(&files, error);
+}

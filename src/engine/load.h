@@ -1,0 +1,20 @@
+/* Loading: read the files, parse them, check each document, merge, compile, and try each profile.
+ * All of it runs in the arena that will own the policy. */
+#ifndef GPUGATE_ENGINE_LOAD_H
+#define GPUGATE_ENGINE_LOAD_H
+
+#include "policy/files.h"
+#include "policy/policy.h"
+
+#define POLICY_MEMORY_MAX (128 * MIB)
+
+/* From a list of struct node, in order. */
+struct policy *policy_from_documents(const struct list *documents, struct error *error);
+
+/* From a list of struct file. */
+struct policy *policy_from_files(const struct list *files, struct error *error);
+
+/* From a list of presets and files. */
+struct policy *policy_load(const struct list *names, struct error *error);
+
+#endif

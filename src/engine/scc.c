@@ -1,0 +1,92 @@
+#include "engine/scc.h"
+
+#include "base/glob.h"
+#include "base/text.h"
+
+/* OpenShift gives each namespace a block of user IDs from here up, and stamps the first. */
+#define FIRST_BLOCK 1000000000
+#define BLOCK_SIZE 10000
+
+/* A pod that is being created has one, unless its author wrote more. */
+#define MANAGERS_MAX 8
+
+/* The SCCs that OpenShift ships and that allow no privilege. Of any other, nothing is assumed. */
+static const struct scc {
+    const char *pattern;
+    bool is_public; /* every account may use it */
+    bool allows_host_paths;
+    bool stamps_user;
+} stock[] = {
+    {"restricted", true, false, true},
+    {"restricted-v*", true, false, true},
+    {"nonroot", false, false, false},
+    {"nonroot-v*", false, false, false},
+    {"anyuid", false, false, false},
+    {"hostnetwork", false, false, true},
+    {"hostnetwork-v*", false, false, true},
+    {"hostmount-anyuid", false, true, false},
+    {"hostmount-anyuid-v*", false, true, false},
+    {"hostaccess", false, true, true},
+};
+
+static const char *pinned(const struct pod *pod)
+{
+    return member_text(pod_annotations(pod), "openshift.io/required-scc");
+}
+
+static const struct scc *find_stock(const char *name)
+{
+    for (size_t i = 0; *name && i < sizeof stock / sizeof *stock; i++)
+        if (glob_match(stock[i].pattern, name))
+            return &stock[i];
+    return NULL;
+}
+
+const char *scc_obstacle(const struct pod *pod, const struct profile *profile)
+{
+    const struct scc *scc = find_stock(pinned(pod));
+    const struct pod *trial = profile->trial;
+    if (!scc || !(pod_security_context(trial, list_at(&trial->containers, 0)) ||
+                  (profile->needs.count && !scc->allows_host_paths)))
+        return NULL;
+    return text_format("the pod pins the SCC %s, which would reject it; remove the annotation "
+                       "openshift.io/required-scc",
+                       text_quote(pinned(pod)));
+}
+
+bool scc_needs_own_account(const struct pod *pod)
+{
+    const struct scc *scc = find_stock(pinned(pod));
+    return scc && !scc->is_public;
+}
+
+/* managedFields name what the client sent. A client can alter them, but only to keep its stamps. */
+static bool author_chose_user(const struct pod *pod, const struct container *container)
+{
+    const char *list = text_format("f:%s", container->list_key);
+    const char *item = text_format("k:{\"name\":\"%s\"}", container->name);
+    JSON_EACH (manager, member(member(pod->json, "metadata"), "managedFields")) {
+        if (manager_at == MANAGERS_MAX)
+            break;
+        const json_t *fields = member(member(member(manager, "fieldsV1"), "f:spec"), list);
+        const json_t *context = member(member(fields, item), "f:securityContext");
+        if (member(context, "f:runAsUser") || member(context, "f:runAsNonRoot"))
+            return true;
+    }
+    return false;
+}
+
+bool scc_stamped_user(const struct pod *pod, const struct container *container)
+{
+    const char *name = member_text(pod_annotations(pod), "openshift.io/scc");
+    const struct scc *scc = find_stock(name);
+    const json_t *shared = pod_security_context(pod, NULL);
+    if (!*name || text_is(name, "privileged") || (scc && !scc->stamps_user) ||
+        member(shared, "runAsUser") || member_true(shared, "runAsNonRoot"))
+        return false;
+    const json_t *user = member(pod_security_context(pod, container), "runAsUser");
+    json_int_t id = json_integer_value(user);
+    bool starts_block = (id >= FIRST_BLOCK && id % BLOCK_SIZE == 0) ||
+                        (scc && json_equal(user, member(shared, "fsGroup")));
+    return starts_block && !author_chose_user(pod, container);
+}

@@ -1,0 +1,17 @@
+/* OpenShift's SCC admission. It runs before any webhook, stamps each container with a restricted
+ * context, and runs again on what the webhooks made. */
+#ifndef GPUGATE_ENGINE_SCC_H
+#define GPUGATE_ENGINE_SCC_H
+
+#include "policy/policy.h"
+
+/* Why the SCC that the pod pins would reject what the profile adds, or NULL. */
+const char *scc_obstacle(const struct pod *pod, const struct profile *profile);
+
+/* Whether the pod pins an SCC that another account is not known to hold. */
+bool scc_needs_own_account(const struct pod *pod);
+
+/* Whether the container's runAsUser and runAsNonRoot are an SCC's stamps and not its author's. */
+bool scc_stamped_user(const struct pod *pod, const struct container *container);
+
+#endif
