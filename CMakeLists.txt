@@ -37,7 +37,7 @@ endif()
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET
-  libmicrohttpd>=0.9.74 gnutls>=3.6.3 libcrypto>=3 jansson>=2.13 yaml-0.1 libpcre2-8)
+  libmicrohttpd>=0.9.74 gnutls>=3.6.3 libcrypto>=3 jansson>=2.13 yaml-0.1 libcurl>=7.68 libpcre2-8)
 
 file(GLOB presets CONFIGURE_DEPENDS policies/*.yaml)
 add_custom_command(OUTPUT presets.c DEPENDS ${presets} cmake/presets.cmake VERBATIM

@@ -10,6 +10,7 @@ RUN compiler=build-essential \
     && apt-get upgrade -y -q \
     && apt-get install -y -q --no-install-recommends "$compiler" cmake "pkg-config:$TARGETARCH" \
          "libmicrohttpd-dev:$TARGETARCH" "libgnutls28-dev:$TARGETARCH" "libssl-dev:$TARGETARCH" \
+         "libcurl4-gnutls-dev:$TARGETARCH" \
          "libjansson-dev:$TARGETARCH" "libyaml-dev:$TARGETARCH" \
          "libpcre2-dev:$TARGETARCH" "libunistring-dev:$TARGETARCH" \
     && triplet=$(dpkg-architecture -a "$TARGETARCH" -q DEB_HOST_GNU_TYPE) \

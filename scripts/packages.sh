@@ -6,7 +6,7 @@
 build_packages=(
   build-essential cmake pkg-config
   libmicrohttpd-dev libgnutls28-dev libssl-dev libjansson-dev libyaml-dev
-  libpcre2-dev libunistring-dev
+  libpcre2-dev libunistring-dev libcurl4-gnutls-dev
 )
 
 run_packages=(curl jq)

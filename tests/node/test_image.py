@@ -11,7 +11,7 @@ from support import ROOT, image, tools
 from support.image import buildah
 from support.process import run
 
-MAX_BYTES = 20_000_000
+MAX_BYTES = 25_000_000
 QEMU = {"amd64": "qemu-x86_64", "arm64": "qemu-aarch64"}
 
 

@@ -60,5 +60,5 @@ def test_installed_binary_serves_and_checks(prefix, tmp_path):
 
 def test_package_depends_on_the_libraries(package):
     depends = run("dpkg-deb", "--field", package, "Depends").stdout
-    for library in ("libmicrohttpd", "libgnutls", "libssl", "libjansson", "libyaml"):
+    for library in ("libmicrohttpd", "libgnutls", "libssl", "libjansson", "libyaml", "libcurl"):
         assert library in depends
