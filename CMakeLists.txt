@@ -51,6 +51,8 @@ add_library(gpugate_core STATIC ${sources} presets.c)
 target_include_directories(gpugate_core PUBLIC src)
 target_compile_definitions(gpugate_core PUBLIC _GNU_SOURCE GPUGATE_VERSION="${PROJECT_VERSION}")
 target_link_libraries(gpugate_core PUBLIC PkgConfig::LIBRARIES unistring Threads::Threads)
+file(GLOB_RECURSE review_readers src/k8s/*.c src/engine/*.c src/admission/*.c)
+set_property(SOURCE ${review_readers} PROPERTY COMPILE_OPTIONS -include codec/json_guard.h)
 
 add_executable(gpugate src/cli/main.c)
 target_link_libraries(gpugate PRIVATE gpugate_core)

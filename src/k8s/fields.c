@@ -188,9 +188,11 @@ static bool check_field(const struct field *field, json_t *value, struct error *
 
 bool fields_check(const struct field *fields, const json_t *object, struct error *error)
 {
-    const char *key;
-    json_t *value;
-    json_object_foreach ((json_t *)object, key, value) {
+    /* MEMBER_EACH would parse the members that no table lists. */
+    for (void *at = json_object_iter((json_t *)object); at;
+         at = json_object_iter_next((json_t *)object, at)) {
+        const char *key = json_object_iter_key(at);
+        const json_t *value = json_object_iter_value(at);
         const struct field *field = fields_find(fields, key, strlen(key));
         if (field && !json_is_null(value) && !check_field(field, json_resolve(value), error))
             return error_prefix(error, "%s", key);

@@ -1,0 +1,8 @@
+/* The build includes this in each file that reads a review. jansson would take a deferred member
+ * for a value of no type, and a rule would then see nothing wrong with it. */
+#include "codec/json.h"
+
+#undef json_object_foreach
+#pragma GCC poison json_object_get json_object_getn json_object_foreach
+#define json_equal(a, b) json_equal(json_whole(a), json_whole(b))
+#define json_deep_copy(json) json_deep_copy(json_whole(json))
