@@ -5,6 +5,8 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "base/text.h"
+#include "engine/gpu.h"
 
 /* Whom a grant is for: a container, or a whole pod. */
 struct holder {
@@ -19,9 +21,8 @@ struct draft {
     struct holder holder;
     bool covers_pod; /* joined with another, it would admit a pod that mixes their images */
     rule_set rules;
-    struct map paths; /* sets */
+    struct map *items[RULE_COUNT]; /* sets; NULL where the rule has none */
     struct map writable_paths;
-    struct map capabilities;
 };
 
 static bool is_literal(const char *text)
@@ -60,18 +61,15 @@ static struct holder *holder_new(const char *namespace, const struct pod *pod,
     return holder;
 }
 
-static const char *item_of(const struct violation *violation, enum rule_id rule)
-{
-    return violation->rule == rule ? violation->item : NULL;
-}
-
 static const char *find_obstacle(const struct holder *holder, const struct violation *violation)
 {
-    const char *path = item_of(violation, RULE_HOST_PATH);
-    if (path && (*path != '/' || !is_literal(path)))
-        return text_format("host path %s", text_quote(path));
-    if (item_of(violation, RULE_CAPABILITIES) && !is_literal(item_of(violation, RULE_CAPABILITIES)))
-        return text_format("capability %s", text_quote(item_of(violation, RULE_CAPABILITIES)));
+    const char *item = violation->item;
+    if (violation->is_absolute)
+        return "what is refused under every policy";
+    if (item && (!is_literal(item) || (violation->rule == RULE_HOST_PATH && *item != '/')))
+        return text_format("%s %s", grant_list_nouns[violation->rule], text_quote(item));
+    if (!violation->field && !is_literal(violation->container->image))
+        return text_format("image %s", text_quote(violation->container->image));
     return holder->obstacle;
 }
 
@@ -81,8 +79,15 @@ static void keep(struct map *set, const char *text)
         set_add(set, text_format("%s", text));
 }
 
+static struct map *watchers_of(struct suggestion *suggestion, const char *namespace)
+{
+    if (!map_get(&suggestion->watchers, namespace))
+        map_put(&suggestion->watchers, namespace, ARENA_NEW(struct map));
+    return map_get(&suggestion->watchers, namespace);
+}
+
 struct addition {
-    struct map *drafts;
+    struct suggestion *suggestion;
     const char *key;
     const struct holder *holder;
 };
@@ -91,36 +96,81 @@ static void add_to_draft(void *context)
 {
     const struct addition *addition = context;
     const struct holder *holder = addition->holder;
-    struct draft *draft = map_get(addition->drafts, addition->key);
+    struct draft *draft = map_get(&addition->suggestion->drafts, addition->key);
     if (!draft) {
         draft = ARENA_NEW(struct draft);
         draft->holder =
             (struct holder){text_format("%s", holder->namespace),
                             text_format("%s", holder->account), json_deep_copy(holder->images)};
-        map_put(addition->drafts, addition->key, draft);
+        map_put(&addition->suggestion->drafts, addition->key, draft);
     }
     LIST_EACH (const struct violation, violation, &holder->violations) {
         draft->rules |= RULE_BIT(violation->rule);
         draft->covers_pod |= !violation->container;
-        keep(&draft->paths, item_of(violation, RULE_HOST_PATH));
-        keep(&draft->writable_paths,
-             violation->writable ? item_of(violation, RULE_HOST_PATH) : NULL);
-        keep(&draft->capabilities, item_of(violation, RULE_CAPABILITIES));
+        if (violation->item && !draft->items[violation->rule])
+            draft->items[violation->rule] = ARENA_NEW(struct map);
+        keep(draft->items[violation->rule], violation->item);
+        if (!violation->field)
+            keep(watchers_of(addition->suggestion, holder->namespace), violation->container->image);
+        keep(&draft->writable_paths, violation->writable ? violation->item : NULL);
+    }
+}
+
+/* Only their images know which containers need to see every GPU. These are the node agents that
+ * NVIDIA ships so, and whatever else speaks to the kubelet about devices. */
+static bool watches_gpus(const struct container *container, const struct map *kubelet_volumes)
+{
+    static const char *const images[] = {"k8s-device-plugin", "gpu-feature-discovery", "dcgm",
+                                         NULL};
+    for (const char *const *image = images; *image; image++)
+        if (strstr(container->image, *image))
+            return true;
+    JSON_EACH (mount, member(container->json, "volumeMounts"))
+        if (map_get(kubelet_volumes, member_text(mount, "name")))
+            return true;
+    return false;
+}
+
+/* Adds the violation that each such container will have, once a profile gives it the variable.
+ * These alone have no field. */
+static void add_watchers(const struct decision *decision, struct list *violations)
+{
+    struct map kubelet_volumes = {0};
+    JSON_EACH (volume, member(decision->pod->spec, "volumes")) {
+        const char *path = member_text(member(volume, "hostPath"), "path");
+        if (strstr(path, "/device-plugins") || strstr(path, "/pod-resources"))
+            set_add(&kubelet_volumes, member_text(volume, "name"));
+    }
+    LIST_EACH (const struct container, container, &decision->hidden) {
+        if (!watches_gpus(container, &kubelet_volumes))
+            continue;
+        struct violation *violation = ARENA_NEW(struct violation);
+        *violation = (struct violation){RULE_GPU_BYPASS, container};
+        list_add(violations, violation);
     }
 }
 
 struct list suggestion_add(struct suggestion *suggestion, const char *namespace,
-                           const struct pod *pod, const struct list *violations)
+                           const struct decision *decision)
 {
+    const struct pod *pod = decision->pod;
+    struct list violations = {0};
+    LIST_EACH (const struct violation, violation, &decision->violations)
+        if (violation->mode >= suggestion->least_mode)
+            list_add(&violations, violation);
+    add_watchers(decision, &violations);
+
     struct list obstacles = {0};
     struct map holders = {0};
+    if (violations.count == 0)
+        return obstacles;
     const char *unnamable = NULL;
     if (!is_name(namespace, "-"))
         unnamable = text_format("namespace %s", text_quote(namespace));
     else if (!is_name(pod_account(pod), "-."))
         unnamable = text_format("service account %s", text_quote(pod_account(pod)));
 
-    LIST_EACH (const struct violation, violation, violations) {
+    LIST_EACH (const struct violation, violation, &violations) {
         const char *key =
             violation->container ? text_format("%zu", violation->container->number) : "";
         if (!map_get(&holders, key))
@@ -140,8 +190,7 @@ struct list suggestion_add(struct suggestion *suggestion, const char *namespace,
             continue;
         const char *key =
             json_to_line(json_pack("[ssO*]", namespace, holder->account, holder->images));
-        arena_visit(suggestion->arena, add_to_draft,
-                    &(struct addition){&suggestion->drafts, key, holder});
+        arena_visit(suggestion->arena, add_to_draft, &(struct addition){suggestion, key, holder});
     }
     return obstacles;
 }
@@ -150,9 +199,9 @@ struct list suggestion_add(struct suggestion *suggestion, const char *namespace,
 static json_t *paths_to_json(const struct draft *draft)
 {
     struct map paths = {0};
-    LIST_EACH (const char, path, &draft->paths.values)
+    LIST_EACH (const char, path, &draft->items[RULE_HOST_PATH]->values)
         map_put(&paths, text_format("%s%s", path, path[1] ? "/" : ""), path);
-    json_t *array = paths.values.count ? json_array() : NULL;
+    json_t *array = json_array();
     const char *above = NULL, *writable_above = NULL;
     struct list folders = map_sorted_keys(&paths);
     LIST_EACH (const char, folder, &folders) {
@@ -173,18 +222,22 @@ static json_t *paths_to_json(const struct draft *draft)
 static json_t *draft_to_grant(const struct draft *draft)
 {
     json_t *allow = json_array();
-    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++)
+    json_t *grant = json_pack("{sns[s]s[s]so}", "name", "namespaces", draft->holder.namespace,
+                              "serviceAccounts", draft->holder.account, "allow", allow);
+    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++) {
         if (draft->rules & RULE_BIT(rule))
             json_array_append_new(allow, json_string(rule_names[rule]));
-    return json_pack("{sns[s]s[s]soso*so*}", "name", "namespaces", draft->holder.namespace,
-                     "serviceAccounts", draft->holder.account, "allow", allow, "hostPaths",
-                     paths_to_json(draft), "capabilities", sorted_json(&draft->capabilities));
+        if (draft->items[rule])
+            json_object_set_new(grant, grant_list_keys[rule],
+                                rule == RULE_HOST_PATH ? paths_to_json(draft)
+                                                       : sorted_json(draft->items[rule]));
+    }
+    return grant;
 }
 
-/* Numbers the names of one account, and passes over those that the policy has. */
-static json_t *free_name(struct map *taken, json_t *numbers, const struct holder *holder)
+/* Numbers the names of one stem, and passes over those that the policy has. */
+static json_t *free_name(struct map *taken, json_t *numbers, const char *stem)
 {
-    const char *stem = text_format("%s.%s", holder->namespace, holder->account);
     json_int_t number = json_integer_value(json_object_get(numbers, stem));
     const char *name;
     do
@@ -210,9 +263,30 @@ json_t *suggestion_grants(const struct suggestion *suggestion)
             json_array_extend(member(map_get(&joinable, likeness), "images"), draft->holder.images);
             continue;
         }
-        json_object_set_new(grant, "name", free_name(&taken, numbers, &draft->holder));
+        json_object_set_new(
+            grant, "name",
+            free_name(&taken, numbers,
+                      text_format("%s.%s", draft->holder.namespace, draft->holder.account)));
         json_object_set_new(grant, "images", json_copy(draft->holder.images));
         json_array_append_new(grants, grant);
     }
     return grants;
+}
+
+json_t *suggestion_profiles(const struct suggestion *suggestion)
+{
+    struct map taken = {0};
+    LIST_EACH (const struct profile, profile, &suggestion->policy->profiles)
+        set_add(&taken, profile->name);
+    json_t *profiles = json_array();
+    struct list namespaces = map_sorted_keys(&suggestion->watchers);
+    LIST_EACH (const char, namespace, &namespaces)
+        json_array_append_new(
+            profiles,
+            json_pack("{sos{s[s]ssso}s{s[{ssss}]}}", "name",
+                      free_name(&taken, json_object(), text_format("%s.sees-gpus", namespace)),
+                      "match", "namespaces", namespace, "containers", "all", "images",
+                      sorted_json(map_get(&suggestion->watchers, namespace)), "add", "env", "name",
+                      VISIBLE_DEVICES, "value", "all"));
+    return profiles;
 }

@@ -2,11 +2,11 @@
 #include "cli/result.h"
 #include "cli/terminal.h"
 #include "codec/yaml_write.h"
+#include "engine/gpu.h"
 #include "policy/schema.h"
 
 struct survey {
     struct submission submission;
-    enum mode least_mode;
     struct suggestion suggestion;
     struct progress progress;
     enum status status;
@@ -30,14 +30,9 @@ static void take(void *context, const struct manifest *manifest)
     struct error error;
     if (result_is_unreadable(&result, &error))
         fail(survey, &error);
-    struct list violations = {0};
-    LIST_EACH (const struct violation, violation, &result.decision.violations)
-        if (violation->mode >= survey->least_mode)
-            list_add(&violations, violation);
-    if (violations.count == 0)
+    if (!result.decision.pod)
         return;
-    struct list obstacles =
-        suggestion_add(&survey->suggestion, result.namespace, result.decision.pod, &violations);
+    struct list obstacles = suggestion_add(&survey->suggestion, result.namespace, &result.decision);
     LIST_EACH (const char, obstacle, &obstacles) {
         error_set(&error, "%s:%zu: %s: %s", manifest->file, manifest->line, result_title(&result),
                   obstacle);
@@ -83,13 +78,18 @@ static enum status run(const struct arguments *arguments)
         return command_fail(&error);
     struct survey survey = {
         .submission = submission_from_flags(arguments, policy),
-        .least_mode = flag_given(arguments, "all-modes") ? MODE_AUDIT : MODE_ENFORCE,
-        .suggestion = {policy, flag_given(arguments, "any-image"), arena_running()},
+        .suggestion = {policy, flag_given(arguments, "all-modes") ? MODE_AUDIT : MODE_ENFORCE,
+                       flag_given(arguments, "any-image"), arena_running()},
         .progress = progress_start(),
     };
     manifests_read(&arguments->paths, &(struct manifest_visitor){&survey, take, fail});
     progress_clear(&survey.progress);
     print_grants(suggestion_grants(&survey.suggestion));
+    json_t *profiles = suggestion_profiles(&survey.suggestion);
+    if (json_array_size(profiles))
+        printf("# These images seem to rely on their own " VISIBLE_DEVICES
+               ", which hiding replaces.\n%s",
+               yaml_block(json_pack("{so}", "profiles", profiles)));
     return survey.status;
 }
 

@@ -9,7 +9,8 @@ import yaml
 
 from blackbox.baseline import BREAKING
 from blackbox.generate import Generator
-from support.pods import ARM64, container, context_pod, host_path_pod, pod, privileged
+from support.pods import (ARM64, VISIBLE, container, context_pod, host_path_pod, pod, privileged,
+                          variables)
 from support.policies import PRESETS, grant
 from support.samples import DATA
 
@@ -185,3 +186,22 @@ def test_a_long_host_path(cli):
     long = host_path_pod("/a" * 300_000)
     assert suggest(cli, [long])[0]["hostPaths"] == [{"path": "/a" * 300_000}]
     assert admitted(cli, long) == [True]
+
+
+@pytest.mark.parametrize("agent", [
+    host_path_pod("/var/lib/kubelet/device-plugins"),
+    pod(container(image="registry.example/nvidia/dcgm-exporter:4"))], ids=["mount", "image"])
+def test_an_agent_that_relies_on_its_images_variable_is_not_hidden(cli, agent):
+    bystander = pod(container(image="busybox"))
+    suggest(cli, [agent, bystander])
+    flags = {"policies": [*STRICT, "grants.yaml"]}
+    copycat = {**agent, "spec": {**agent["spec"], "serviceAccountName": "other", "volumes": []}}
+    printed = cli("check", "-n", "team", "-o", "yaml",
+                  cli.write("pods.yaml", agent, bystander, copycat), **flags).stdout
+    assert [variables(each["spec"]["containers"][0])[VISIBLE]
+            for each in yaml.safe_load_all(printed)] == ["all", "void", "void"]
+    cli("lint", "--strict", **flags)
+
+
+def test_no_grant_is_suggested_for_what_none_can_lift(cli):
+    assert suggest(cli, [pod(container(gpus="10E"))], status=1) == []
