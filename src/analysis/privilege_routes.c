@@ -1,4 +1,5 @@
 #include "analysis/lint.h"
+#include "base/arena.h"
 #include "base/text.h"
 
 /* Each of these alone can make a pod root on its node. */
@@ -8,6 +9,14 @@ static const enum rule_id powerful[] = {RULE_PRIVILEGED, RULE_HOST_NAMESPACES, R
 static const char *shown(const struct list *texts)
 {
     return text_escape(text_join(texts, ", "), 2000);
+}
+
+/* `known` has a place for each set, as many entries may share a large one. */
+static const char *describe_set(const char **known, const struct namespaces *set)
+{
+    if (!known[set->number])
+        known[set->number] = namespaces_describe(set);
+    return known[set->number];
 }
 
 static void add_unenforced(struct list *routes, const struct settings *settings, rule_set among,
@@ -22,12 +31,12 @@ static void add_unenforced(struct list *routes, const struct settings *settings,
                                      text_join(&names, ", ")));
 }
 
-static const char *describe_grant(const struct grant *grant)
+static const char *describe_grant(const char **known, const struct grant *grant)
 {
     struct list allowed = node_texts(grant->origin, "allow");
     struct buffer route = {0};
     buffer_format(&route, "whoever creates pods in %s, as service account %s, may use %s",
-                  namespaces_describe(grant->namespaces), shown(&grant->accounts), shown(&allowed));
+                  describe_set(known, grant->namespaces), shown(&grant->accounts), shown(&allowed));
     if (grant->images.given)
         buffer_format(&route, ", with images %s", shown(&grant->images.patterns));
     if (*grant->last_day)
@@ -39,6 +48,7 @@ static const char *describe_grant(const struct grant *grant)
 struct list policy_privilege_routes(const struct policy *policy, time_t now)
 {
     struct list routes = {0};
+    const char **known = (const char **)arena_alloc(policy->sets.count * sizeof *known);
     if (policy->exempt_namespaces->has_members)
         list_add(&routes, text_format("any pod in %s (exempt)",
                                       namespaces_describe(policy->exempt_namespaces)));
@@ -54,17 +64,17 @@ struct list policy_privilege_routes(const struct policy *policy, time_t now)
     LIST_EACH (const struct tenant, tenant, &policy->tenants)
         if (tenant->namespaces->has_members)
             add_unenforced(&routes, &tenant->settings, tenant->sets_modes,
-                           namespaces_describe(tenant->namespaces));
+                           describe_set(known, tenant->namespaces));
 
     LIST_EACH (const struct grant, grant, &policy->grants)
         if (!grant_has_expired(grant, now) && grant->allowed && grant->namespaces->has_members &&
             grant->accounts.count)
-            list_add(&routes, describe_grant(grant));
+            list_add(&routes, describe_grant(known, grant));
     LIST_EACH (const struct profile, profile, &policy->profiles)
         if (*profile->account && profile->namespaces->has_members)
             list_add(&routes, text_format("pods in %s are given service account %s unasked "
                                           "(profile \"%s\")",
-                                          namespaces_describe(profile->namespaces),
+                                          describe_set(known, profile->namespaces),
                                           profile->account, profile->name));
     return routes;
 }

@@ -96,3 +96,30 @@ def test_who_can_get_privilege(cli, policy, words):
     route, = set(lint(cli, "kops", "multi-tenant", policy)["privilege"]) - set(closed)
     assert [word for word in words if word not in route] == []
     assert route in cli("lint", policies=["kops", "multi-tenant", policy]).stdout
+
+
+@pytest.mark.parametrize("check, site", [
+    ("wildcard-namespace", {"exempt": {"namespaces": ["infra-*"]}}),
+    ("wildcard-namespace", {"namespaceSets": {"system": ["kube-*"]}}),
+    ("wildcard-namespace", {"namespaceSets": {"trusted": ["robots-*"]}}),
+    ("hiding-without-bypass", {"rules": {"gpuBypass": "warn"}}),
+    ("narrowing-not-enforced", {"rules": {"hostPath": "warn"}}),
+    ("narrowing-not-enforced",
+     {"tenants": [{"namespaces": ["nvidia"], "rules": {"hostPath": "warn"}}]}),
+    ("profile-never-applies", {"namespaceSets": {"trusted": []}}),
+    ("profile-never-applies", {"exempt": {"namespaces": ["nvidia"]}}),
+    ("profile-always-skipped", {"grants": [{"name": "gpu-workloads", "disabled": True}]}),
+    ("controller-exempt", {"exempt": {"groups": ["system:authenticated"]}}),
+], ids=lambda value: value if isinstance(value, str) else "")
+def test_a_warning_names_the_file_that_caused_it(cli, check, site):
+    files = [cli.write("before.yaml", {"exempt": {"namespaces": ["a"]}}),
+             cli.write("site.yaml", site), cli.write("after.yaml", {"exempt": {"users": ["b"]}})]
+    assert {(each["check"], each["place"].split(":")[0]) for each in
+            lint(cli, "default", "multi-tenant", *files)["warnings"]} == {(check, "site.yaml")}
+
+
+def test_many_grants_that_share_a_large_set(cli):
+    policy = {"namespaceSets": {"teams": [f"team-{number}" for number in range(2000)]},
+              "grants": [grant(f"g{number}", "hostPath", namespace="@teams", hostPaths=[])
+                         for number in range(1000)]}
+    assert checks(cli, "kops", "multi-tenant", policy) == []
