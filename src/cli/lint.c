@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "analysis/registration.h"
 #include "base/glob.h"
 #include "cli/command.h"
 
@@ -32,7 +33,8 @@ static enum status run(const struct arguments *arguments)
 {
     struct error error;
     const struct policy *policy = command_load_policy(arguments, &error);
-    if (!policy)
+    const char *registration = flag_text(arguments, "registration", NULL);
+    if (!policy || (registration && !registration_check(policy, registration, &error)))
         return command_fail(&error);
     time_t now = time(NULL);
     struct list routes = policy_privilege_routes(policy, now);
@@ -59,6 +61,7 @@ const struct command command_lint = {
             FLAG_POLICY,
             {"strict", 0, NULL, "Exit with 1 if there is a warning"},
             {"ignore", 0, "CHECK", "Leave out warnings of this name; may be repeated"},
+            {"registration", 0, "FILE", "For the chart's hook: fail if Helm misread the policy"},
             {"output", 'o', "FORMAT", "The format (default: text)", CHOICES("text", "json")},
             {0},
         },
