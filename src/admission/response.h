@@ -4,6 +4,7 @@
 #include "admission/webhooks.h"
 
 /* The AdmissionReview that answers `request`, in the same version. */
-const char *response_write(const struct request *request, const struct decision *decision);
+const char *response_write(const struct policy *policy, const struct request *request,
+                           const struct decision *decision);
 
 #endif

@@ -47,7 +47,7 @@ static void read_and_decide(void *context)
     answer->status = REVIEW_NEEDS_LABELS;
     if (answer->decision.needs_labels)
         return;
-    answer->response = response_write(request, &answer->decision);
+    answer->response = response_write(review->policy, request, &answer->decision);
     answer->status = 200;
 }
 

@@ -9,29 +9,14 @@
 
 #include "base/arena.h"
 
-static void reserve(struct buffer *buffer, size_t extra)
+void buffer_grow(struct buffer *buffer, size_t extra)
 {
-    if (buffer->bytes && extra < buffer->capacity - buffer->length)
-        return;
     size_t capacity = 2 * buffer->capacity + extra + 64;
     char *bytes = arena_alloc(capacity);
     if (buffer->bytes)
         memcpy(bytes, buffer->bytes, buffer->length);
     buffer->bytes = bytes;
     buffer->capacity = capacity;
-}
-
-void buffer_append(struct buffer *buffer, const char *bytes, size_t length)
-{
-    reserve(buffer, length);
-    memcpy(buffer->bytes + buffer->length, bytes, length);
-    buffer->length += length;
-    buffer->bytes[buffer->length] = '\0';
-}
-
-void buffer_add(struct buffer *buffer, const char *text)
-{
-    buffer_append(buffer, text, strlen(text));
 }
 
 const char *buffer_text(const struct buffer *buffer)
@@ -229,10 +214,10 @@ const char *text_suggest(const char *text, const struct list *choices)
             nearest = choice;
         }
     }
-    if (!nearest)
-        return "";
-    if (2 * least > strlen(nearest) && choices->count <= CHOICES_LISTED_MAX)
-        return text_format("; the nearest is %s, of %s", text_quote(nearest),
-                           text_join(choices, ", "));
-    return text_format("; did you mean %s?", text_quote(nearest));
+    /* A third of its letters may be wrong. A flag's dashes say nothing. */
+    if (nearest && 3 * least <= strlen(nearest) - strspn(nearest, "-"))
+        return text_format("; did you mean %s?", text_quote(nearest));
+    return nearest && choices->count <= CHOICES_LISTED_MAX
+               ? text_format("; the choices are %s", text_join(choices, ", "))
+               : "";
 }

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #include "base/error.h"
 #include "base/list.h"
@@ -24,8 +25,24 @@ struct buffer {
     size_t capacity;
 };
 
-void buffer_append(struct buffer *buffer, const char *bytes, size_t length);
-void buffer_add(struct buffer *buffer, const char *text);
+/* Makes room for at least `extra` more bytes. */
+void buffer_grow(struct buffer *buffer, size_t extra);
+
+static inline void buffer_append(struct buffer *buffer, const char *bytes, size_t length)
+{
+    if (!buffer->bytes || length >= buffer->capacity - buffer->length)
+        buffer_grow(buffer, length);
+    char *end = buffer->bytes + buffer->length;
+    buffer->length += length;
+    memcpy(end, bytes, length);
+    end[length] = '\0';
+}
+
+static inline void buffer_add(struct buffer *buffer, const char *text)
+{
+    buffer_append(buffer, text, strlen(text));
+}
+
 void buffer_format(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2, 3);
 const char *buffer_text(const struct buffer *buffer);
 
@@ -56,8 +73,8 @@ const char *text_escape(const char *text, size_t max);
 /* A user's value as a message shows it: escaped, shortened and in double quotes. */
 const char *text_quote(const char *text);
 
-/* `; did you mean "x"?` for the choice that is nearest in spelling, or "" if there are none. If
- * even that one is far, all are listed. */
+/* `; did you mean "x"?` for the choice that is nearest in spelling. If none is near, a list of them
+ * all, or "" if they are many. */
 const char *text_suggest(const char *text, const struct list *choices);
 
 #endif

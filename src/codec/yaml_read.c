@@ -1,12 +1,12 @@
 #include "codec/yaml_read.h"
 
-#include <openssl/evp.h>
 #include <string.h>
 #include <sys/param.h>
 #include <yaml.h>
 
 #include "base/arena.h"
 #include "base/text.h"
+#include "codec/base64.h"
 #include "codec/json.h"
 
 /* Long text weighs one node more for each run of this many bytes. */
@@ -85,20 +85,6 @@ static const char *copy_replacing_nul(const char *bytes, size_t length)
     return buffer_text(&text);
 }
 
-static const char *decode_base64(const char *text)
-{
-    struct buffer encoded = {0};
-    for (; *text; text++)
-        if (!strchr(" \t\r\n", *text))
-            buffer_append(&encoded, text, 1);
-    char *decoded = arena_alloc(encoded.length + 1);
-    int length = EVP_DecodeBlock((unsigned char *)decoded,
-                                 (const unsigned char *)buffer_text(&encoded), (int)encoded.length);
-    for (size_t i = encoded.length; i > 0 && encoded.bytes[i - 1] == '='; i--)
-        length--;
-    return length < 0 ? NULL : copy_replacing_nul(decoded, (size_t)length);
-}
-
 static bool apply_tag(struct reader *reader, struct node *node, const char *tag, const char *text)
 {
     bool number = text_is(tag, YAML_INT_TAG) || text_is(tag, YAML_FLOAT_TAG);
@@ -108,7 +94,7 @@ static bool apply_tag(struct reader *reader, struct node *node, const char *tag,
         return node->kind == (number ? NODE_NUMBER : tagged) ||
                node_error(node, reader->error, "%s does not fit its tag %s", text_quote(text), tag);
     }
-    node->text = text_is(tag, "tag:yaml.org,2002:binary") ? decode_base64(text) : text;
+    node->text = text_is(tag, "tag:yaml.org,2002:binary") ? base64_decode(text) : text;
     node->value = node->text ? json_string(node->text) : NULL;
     return node->value || node_error(node, reader->error, "this value is not UTF-8 text");
 }

@@ -58,6 +58,7 @@ static bool compile_profile(struct policy *policy, const struct node *entry, str
         const struct node *value = node_get(add, addition_keys[id]);
         if (value && !json_is_false(value->value))
             profile->add[id] = json_share(node_to_json(value, error));
+        json_constants_add(&policy->additions, profile->add[id]);
     }
     list_add(&policy->profiles, profile);
     return profile->namespaces != NULL;
@@ -174,6 +175,7 @@ struct policy *policy_compile(const struct list *documents, struct error *error)
     policy->merged = policy_merge(&checked, &policy->oddities, error);
     if (!policy->merged || !compile_merged(policy, error))
         return NULL;
+    json_constants_sort(&policy->additions);
     policy->digest = digest_of(policy->merged, error);
     return policy;
 }

@@ -89,6 +89,7 @@ struct policy {
     struct list tenants;
     struct list profiles;
     struct list grants;
+    struct json_constants additions; /* what profiles add, written once for all answers */
 
     /* Those that depend on nothing but the pod. A profile needs a grant for them in any mode. */
     rule_set tried_rules;

@@ -60,6 +60,11 @@ TEST(the_nearest_spelling_is_suggested)
     struct list choices = text_split("hostPorts hostPath privileged", ' ');
     ASSERT_TEXT(text_suggest("HOSTPAHT", &choices), "; did you mean \"hostPath\"?");
     ASSERT_HOLDS(text_suggest(repeated("privileged", 50), &choices), "privileged");
+    ASSERT_TEXT(text_suggest("hostNetwork", &choices),
+                "; the choices are hostPorts, hostPath, privileged");
+    choices = text_split(repeated("--threads ", 30), ' ');
+    ASSERT_TEXT(text_suggest("--thread", &choices), "; did you mean \"--threads\"?");
+    ASSERT_TEXT(text_suggest("--watch-namespaces", &choices), "");
     ASSERT_TEXT(text_suggest("a", &(struct list){0}), "");
 }
 
@@ -89,6 +94,32 @@ TEST(a_json_line_is_printable_ascii)
     member_set_text(object, "good", "\x7f\n\xc3\xa9");
     member_set_text(object, "bad", "\xff");
     ASSERT_TEXT(json_to_line(object), "{\"good\":\"\\u007f\\n\\u00E9\",\"bad\":\"\\\\xff\"}");
+}
+
+TEST(a_json_line_is_what_jansson_writes)
+{
+    json_t *json = value_of("{a: [1, -2.5e-300, true, false, null, [], {}, ''], \"k\\t\": {b: c}}");
+    for (int point = 1; point < 0x7f; point++)
+        json_array_append_new(member(json, "a"), json_sprintf("a%cb", point));
+    member_set_text(json, "wide", "\xc2\x80\xef\xbf\xbf\xf0\x9f\x98\x80\xf4\x8f\xbf\xbf");
+    ASSERT_TEXT(json_to_line(json), json_dumps(json, JSON_COMPACT | JSON_ENSURE_ASCII));
+
+    struct buffer bad = {0};
+    buffer_add_json_text(&bad, "a\xff\xe2\x82");
+    ASSERT_TEXT(buffer_text(&bad), "\"a\\\\xff\\\\xe2\\\\x82\"");
+}
+
+TEST(a_constant_is_written_once)
+{
+    struct json_constants constants = {0};
+    json_t *list = value_of("[{a: first}, {b: 2}, {c: 3}]");
+    json_constants_add(&constants, list);
+    json_constants_sort(&constants);
+    member_set_text(json_array_get(list, 0), "a", "not seen");
+    json_array_append_new(list, value_of("{d: 4}"));
+    struct buffer text = {0};
+    buffer_add_json(&text, list, &constants);
+    ASSERT_TEXT(buffer_text(&text), "[{\"a\":\"first\"},{\"b\":2},{\"c\":3},{\"d\":4}]");
 }
 
 TEST(a_file_is_read_up_to_the_limit)
