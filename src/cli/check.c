@@ -62,7 +62,9 @@ static enum status run(const struct arguments *arguments)
 
     if (check.format->opening)
         fputs(check.format->opening, stdout);
-    manifests_read(&arguments->paths, &(struct manifest_visitor){&check, take, fail});
+    manifests_read(&arguments->paths,
+                   &(struct manifest_visitor){&check, take, fail,
+                                              .excludes = flag_values(arguments, "exclude")});
     progress_clear(&check.report.progress);
     if (check.format->end)
         check.format->end(&check.report);
@@ -82,6 +84,7 @@ const struct command command_check = {
         (const struct flag[]){
             FLAG_POLICY,
             FLAGS_SUBMITTER,
+            FLAG_EXCLUDE,
             {"output", 'o', "FORMAT", "The format (default: text)",
              CHOICES("text", "json", "yaml", "junit")},
             {"explain", 0, NULL, "Say why each profile and grant did or did not match"},

@@ -1,16 +1,25 @@
 #include "cli/command.h"
 
+#include <errno.h>
 #include <getopt.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/arena.h"
 #include "engine/load.h"
 
-#define FLAGS_MAX 16
 #define FIRST_LONG_CODE 256
 #define HELP_COLUMN 28
+
+static const struct flag flag_filename = {"filename", 'f', "F", "A PATH, as kubectl takes it"};
+
+const char *command_program(void)
+{
+    return text_is(program_invocation_short_name, "kubectl-gpugate") ? "kubectl gpugate"
+                                                                     : "gpugate";
+}
 
 enum status command_fail(const struct error *error)
 {
@@ -27,8 +36,8 @@ enum status command_misuse(const struct command *command, const char *format, ..
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    error_set(&error, "%s (see `gpugate %s%s--help`)", cause, command ? command->name : "",
-              command ? " " : "");
+    error_set(&error, "%s (see `%s %s%s--help`)", cause, command_program(),
+              command ? command->name : "", command ? " " : "");
     return command_fail(&error);
 }
 
@@ -38,11 +47,21 @@ static const char *describe_choices(const struct flag *flag)
     return text_join(&choices, ", ");
 }
 
-static void print_help(const struct command *command)
+static struct list flags_of(const struct command *command)
 {
-    printf("%s\n\nUsage: gpugate %s %s\n\n%s\nFlags:\n", command->summary, command->name,
-           command->usage, command->details);
-    for (const struct flag *flag = command->flags; flag->name; flag++) {
+    struct list flags = {0};
+    for (const struct flag *flag = command->flags; flag->name; flag++)
+        list_add(&flags, flag);
+    if (command->takes_paths)
+        list_add(&flags, &flag_filename);
+    return flags;
+}
+
+static void print_help(const struct command *command, const struct list *flags)
+{
+    printf("%s\n\nUsage: %s %s %s\n\n%s\nFlags:\n", command->summary, command_program(),
+           command->name, command->usage, command->details);
+    LIST_EACH (const struct flag, flag, flags) {
         const char *letter = flag->letter ? text_format("-%c,", flag->letter) : "";
         const char *form =
             text_format("%3s --%s %s", letter, flag->name, flag->value ? flag->value : "");
@@ -52,10 +71,10 @@ static void print_help(const struct command *command)
     printf("  %-*s %s\n", HELP_COLUMN, "-h, --help", "Show this help");
 }
 
-static const struct flag *flag_for_code(const struct command *command, int code)
+static const struct flag *flag_for_code(const struct list *flags, int code)
 {
-    for (const struct flag *flag = command->flags; flag->name; flag++)
-        if (code == flag->letter || code == FIRST_LONG_CODE + (flag - command->flags))
+    LIST_EACH (const struct flag, flag, flags)
+        if (code == flag->letter || code == FIRST_LONG_CODE + (int)flag_at)
             return flag;
     return NULL;
 }
@@ -67,29 +86,32 @@ static bool fits_schema(const struct flag *flag, const char *value)
                         &unused) != NULL;
 }
 
-static enum status reject_flag(const struct command *command, int code, const char *word)
+static enum status reject_flag(const struct command *command, const struct list *flags, int code,
+                               const char *word)
 {
     if (code == ':')
         return command_misuse(command, "%s needs a value", word);
     struct list names = {0};
-    for (const struct flag *flag = command->flags; flag->name; flag++)
+    LIST_EACH (const struct flag, flag, flags)
         list_add(&names, text_format("--%s", flag->name));
     if (optopt > 0 && optopt < FIRST_LONG_CODE)
         return command_misuse(command, "unknown flag -%c", optopt);
     if (optopt)
         return command_misuse(command, "%s: this flag takes no value", word);
-    return command_misuse(command, "unknown flag %s%s", word, text_suggest(word, &names));
+    const char *name = text_copy(word, strcspn(word, "="));
+    return command_misuse(command, "unknown flag %s%s", name, text_suggest(name, &names));
 }
 
 enum status command_run(const struct command *command, int count, char **words)
 {
-    struct option options[FLAGS_MAX + 2] = {{"help", no_argument, NULL, 'h'}};
+    struct list flags = flags_of(command);
+    struct option *options = arena_alloc((flags.count + 2) * sizeof *options);
+    options[flags.count] = (struct option){"help", no_argument, NULL, 'h'};
     struct buffer letters = {0};
     buffer_add(&letters, ":h");
-    for (int i = 0; i < FLAGS_MAX && command->flags[i].name; i++) {
-        const struct flag *flag = &command->flags[i];
-        options[i + 1] =
-            (struct option){flag->name, flag->value != NULL, NULL, FIRST_LONG_CODE + i};
+    LIST_EACH (const struct flag, flag, &flags) {
+        options[flag_at] =
+            (struct option){flag->name, flag->value != NULL, NULL, FIRST_LONG_CODE + (int)flag_at};
         if (flag->letter)
             buffer_format(&letters, "%c%s", flag->letter, flag->value ? ":" : "");
     }
@@ -97,13 +119,16 @@ enum status command_run(const struct command *command, int count, char **words)
     struct arguments arguments = {command};
     for (int code; (code = getopt_long(count, words, letters.bytes, options, NULL)) != -1;) {
         if (code == 'h') {
-            print_help(command);
+            print_help(command, &flags);
             return STATUS_FINE;
         }
-        const struct flag *flag = flag_for_code(command, code);
+        const struct flag *flag = flag_for_code(&flags, code);
         if (!flag)
-            return reject_flag(command, code, words[optind - 1]);
+            return reject_flag(command, &flags, code, words[optind - 1]);
         const char *value = optarg ? optarg : "";
+        /* kubectl takes -o=json, of which getopt leaves the sign in the value. */
+        if (code == flag->letter && *value == '=' && value != words[optind - 1])
+            value++;
         if (flag->value && !*value)
             return command_misuse(command, "--%s needs a value", flag->name);
         if (flag->choices && !text_among(value, flag->choices))
@@ -116,9 +141,10 @@ enum status command_run(const struct command *command, int count, char **words)
         while (flag->takes_more && optind < count && words[optind][0] != '-')
             list_add(map_list(&arguments.flags, flag->name), words[optind++]);
     }
+    arguments.paths = flag_values(&arguments, flag_filename.name);
     for (int i = optind; i < count; i++)
         list_add(&arguments.paths, words[i]);
-    if (command->takes_paths && arguments.paths.count == 0)
+    if (command->takes_paths && !command->paths_optional && arguments.paths.count == 0)
         return command_misuse(command, "no PATH given");
     if (!command->takes_paths && arguments.paths.count > 0)
         return command_misuse(command, "unexpected argument %s", text_quote(words[optind]));

@@ -29,6 +29,11 @@ struct flag {
             "A preset or a file; repeat to lay one over another (default: default)" \
     }
 
+#define FLAG_EXCLUDE                                                                   \
+    {                                                                                  \
+        "exclude", 0, "GLOB", "Skip the files and folders that match; may be repeated" \
+    }
+
 struct arguments {
     const struct command *command;
     struct map flags; /* a list of values for each name */
@@ -41,12 +46,16 @@ struct command {
     const char *summary;
     const char *details;
     const struct flag *flags; /* ends with one that has no name */
-    bool takes_paths;
+    bool takes_paths;         /* as words, or with -f */
+    bool paths_optional;
     enum status (*run)(const struct arguments *arguments);
 };
 
 extern const struct command command_serve, command_certs, command_check, command_policy,
     command_lint, command_test, command_suggest;
+
+/* "kubectl gpugate" when run as kubectl's plugin, and else "gpugate". */
+const char *command_program(void);
 
 /* Parses the words after the command's name, then runs it or prints its help. */
 enum status command_run(const struct command *command, int count, char **words);

@@ -21,17 +21,21 @@ struct invocation {
 
 static void print_help(FILE *stream)
 {
-    fputs("gpugate gives Kubernetes GPU pods what they need, and refuses privilege that no admin\n"
-          "granted.\n\nUsage: gpugate COMMAND [FLAG]...\n\nCommands:\n",
-          stream);
+    fprintf(
+        stream,
+        "gpugate gives Kubernetes GPU pods what they need, and refuses privilege that no admin\n"
+        "granted.\n\nUsage: %s COMMAND [FLAG]...\n\nCommands:\n",
+        command_program());
     for (const struct command *const *command = commands; *command; command++)
         fprintf(stream, "  %-8s %s\n", (*command)->name, (*command)->summary);
     fputs("\nPresets:", stream);
     for (const struct preset *preset = presets; preset->name; preset++)
         fprintf(stream, " %s", preset->name);
-    fputs("\n\nExit status: 0 fine; 1 something is refused or a test fails; 2 bad usage, policy or "
-          "input.\nSee also `gpugate COMMAND --help` and `gpugate --version`.\n",
-          stream);
+    fprintf(
+        stream,
+        "\n\nExit status: 0 fine; 1 something is refused or a test fails; 2 bad usage, policy or "
+        "input.\nSee also `%s COMMAND --help` and `%s --version`.\n",
+        command_program(), command_program());
 }
 
 static enum status dispatch(int count, char **words)

@@ -82,7 +82,9 @@ static enum status run(const struct arguments *arguments)
                        flag_given(arguments, "any-image"), arena_running()},
         .progress = progress_start(),
     };
-    manifests_read(&arguments->paths, &(struct manifest_visitor){&survey, take, fail});
+    manifests_read(&arguments->paths,
+                   &(struct manifest_visitor){&survey, take, fail,
+                                              .excludes = flag_values(arguments, "exclude")});
     progress_clear(&survey.progress);
     print_grants(suggestion_grants(&survey.suggestion));
     json_t *profiles = suggestion_profiles(&survey.suggestion);
@@ -105,6 +107,7 @@ const struct command command_suggest = {
         (const struct flag[]){
             FLAG_POLICY,
             FLAGS_SUBMITTER,
+            FLAG_EXCLUDE,
             {"all-modes", 0, NULL, "Also cover rules that only warn or audit"},
             {"any-image", 0, NULL, "Do not tie the grants to the images in use"},
             {0},

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 
 #include "base/glob.h"
+#include "cli/input/kustomize.h"
 #include "cli/input/paths.h"
 #include "codec/json.h"
 #include "codec/json_stream.h"
@@ -174,38 +175,110 @@ bool manifests_read_file(const char *name, FILE *file, const struct manifest_vis
     return reading.found;
 }
 
-static bool read_path(const char *path, const struct manifest_visitor *visitor)
+/* One file of the command line. */
+struct input {
+    const char *path;
+    FILE *file; /* if it is open already */
+};
+
+static bool fail_with_errno(const char *name, const struct manifest_visitor *visitor)
 {
-    if (text_is(path, "-"))
-        return manifests_read_file("<stdin>", stdin, visitor);
-    FILE *file = fopen(path, "rbe");
-    if (!file) {
-        struct error error;
-        error_set(&error, "%s: %s", path, strerror(errno));
-        visitor->fail(visitor->context, &error);
-        return true;
-    }
-    bool found = manifests_read_file(path, file, visitor);
-    fclose(file);
+    struct error error;
+    error_set(&error, "%s: %s", name, strerror(errno));
+    visitor->fail(visitor->context, &error);
+    return true;
+}
+
+static const char *input_name(const struct input *input)
+{
+    return text_is(input->path, "-") ? "<stdin>" : input->path;
+}
+
+static FILE *input_open(const struct input *input)
+{
+    return input->file ? input->file : fopen(input->path, "rbe");
+}
+
+static bool read_input(const struct input *input, const struct manifest_visitor *visitor)
+{
+    FILE *file = input_open(input);
+    if (!file)
+        return fail_with_errno(input->path, visitor);
+    bool found = manifests_read_file(input_name(input), file, visitor);
+    if (file != stdin)
+        fclose(file);
     return found;
+}
+
+static void ignore_error(void *context, const struct error *error)
+{
+    (void)context, (void)error;
+}
+
+static FILE *copy_pipe(FILE *pipe, const char *name, const struct manifest_visitor *visitor)
+{
+    FILE *copy = open_scratch();
+    char block[BUFSIZ];
+    for (size_t count; (count = fread(block, 1, sizeof block, pipe));)
+        fwrite(block, 1, count, copy);
+    if (ferror(pipe) || ferror(copy) || fseek(copy, 0, SEEK_SET) != 0)
+        fail_with_errno(name, visitor);
+    return copy;
+}
+
+static void survey_input(struct input *input, const struct manifest_visitor *visitor)
+{
+    FILE *file = input_open(input);
+    if (!file)
+        return;
+    if (ftello(file) < 0)
+        input->file = copy_pipe(file, input_name(input), visitor);
+    FILE *surveyed = input->file ? input->file : file;
+    off_t start = ftello(surveyed);
+    manifests_read_file(
+        input_name(input), surveyed,
+        &(struct manifest_visitor){visitor->context, visitor->survey, ignore_error});
+    if (fseeko(surveyed, start, SEEK_SET) != 0)
+        fail_with_errno(input_name(input), visitor);
+    if (file != stdin)
+        fclose(file);
+}
+
+/* Returns false if there was an error. */
+static bool add_inputs(struct list *inputs, const char *path,
+                       const struct manifest_visitor *visitor)
+{
+    static const char *const endings[] = {".yaml", ".yml", ".json", NULL};
+    struct error error;
+    struct list files = {0};
+    bool listed = paths_expand(path, endings, &files, &error);
+    if (!listed)
+        visitor->fail(visitor->context, &error);
+    files = paths_exclude(path, &files, &visitor->excludes);
+    if (files.count && !text_is(list_at(&files, 0), path))
+        files = kustomize_filter(path, &files);
+    LIST_EACH (const char, file, &files) {
+        struct input *input = ARENA_NEW(struct input);
+        *input = (struct input){file, text_is(file, "-") ? stdin : NULL};
+        list_add(inputs, input);
+    }
+    return listed;
 }
 
 void manifests_read(const struct list *paths, const struct manifest_visitor *visitor)
 {
-    static const char *const endings[] = {".yaml", ".yml", ".json", NULL};
-    struct error error;
+    struct list inputs = {0};
     bool found = false;
-    LIST_EACH (const char, path, paths) {
-        struct list files = {0};
-        if (!paths_expand(path, endings, &files, &error)) {
-            visitor->fail(visitor->context, &error);
-            found = true;
-        }
-        LIST_EACH (const char, file, &files)
-            found |= read_path(file, visitor);
-    }
+    LIST_EACH (const char, path, paths)
+        found |= !add_inputs(&inputs, path, visitor);
+    if (visitor->survey)
+        LIST_EACH (struct input, input, &inputs)
+            survey_input(input, visitor);
+    LIST_EACH (const struct input, input, &inputs)
+        found |= read_input(input, visitor);
     /* Most often the command that feeds the pipe has failed, which must not pass for a success. */
     if (!found) {
+        struct error error;
         error_set(&error, "no objects in %s", text_join(paths, ", "));
         visitor->fail(visitor->context, &error);
     }

@@ -17,12 +17,17 @@ struct manifest {
     json_t *object;
 };
 
-/* Both run in an arena that is emptied after each object; arena_visit keeps something longer.
+/* These run in an arena that is emptied after each object; arena_visit keeps something longer.
  * After an error, reading goes on with the next object if it can, and else with the next file. */
 struct manifest_visitor {
     void *context;
     void (*take)(void *context, const struct manifest *manifest);
     void (*fail)(void *context, const struct error *error);
+
+    /* If set, is first shown every object that can be read, before `take` gets any. What comes from
+     * a pipe is held in memory meanwhile, as text. */
+    void (*survey)(void *context, const struct manifest *manifest);
+    struct list excludes; /* see paths_exclude */
 };
 
 /* A path is a file, a folder, or "-". It is an error if they hold no document at all. */

@@ -1,12 +1,14 @@
 #include "cli/input/paths.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <fts.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
 
 #include "base/arena.h"
+#include "base/glob.h"
 
 struct walk {
     FTS *tree;
@@ -69,4 +71,27 @@ bool paths_expand(const char *path, const char *const *endings, struct list *fil
         return !walk.failed;
     struct list wanted = list_of(endings);
     return error_set(error, "%s: no file here ends with %s", path, text_join(&wanted, " or "));
+}
+
+static bool is_excluded(const char *file, const char *below, const struct list *patterns)
+{
+    LIST_EACH (const char, written, patterns) {
+        const char *pattern = path_clean(written);
+        if (fnmatch(pattern, path_clean(file), FNM_LEADING_DIR) == 0)
+            return true;
+        for (const char *part = below; part && *part; part = strchr(part + 1, '/'))
+            if (fnmatch(pattern, part + (*part == '/'), FNM_LEADING_DIR) == 0)
+                return true;
+    }
+    return false;
+}
+
+struct list paths_exclude(const char *path, const struct list *files, const struct list *patterns)
+{
+    struct list kept = {0};
+    LIST_EACH (const char, file, files)
+        if (!is_excluded(file, text_is(file, path) ? basename(file) : file + strlen(path),
+                         patterns))
+            list_add(&kept, file);
+    return kept;
 }
