@@ -26,6 +26,12 @@ json_t *texts_to_json(const struct list *texts)
     return array;
 }
 
+json_t *number_to_json(double number)
+{
+    bool whole = number > -9e18 && number < 9e18 && number == (double)(json_int_t)number;
+    return whole ? json_integer((json_int_t)number) : json_real(number);
+}
+
 /* Returns how many bytes of `text` it stands for. */
 static size_t add_escape(struct buffer *buffer, const char *text)
 {

@@ -7,6 +7,9 @@
 void member_set_text(json_t *object, const char *key, const char *text);
 json_t *texts_to_json(const struct list *texts);
 
+/* The number as kubectl passes it on, which writes 1.0 as 1. */
+json_t *number_to_json(double number);
+
 /* Values that never change, each with its text. Zero is empty. */
 struct json_constants {
     struct list entries;

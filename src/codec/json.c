@@ -2,8 +2,6 @@
 
 #include <stdint.h>
 
-#include "codec/json_scan.h"
-
 json_t *member(const json_t *object, const char *key)
 {
     json_t *value = json_resolve(json_object_get(object, key));
@@ -43,12 +41,6 @@ bool member_true(const json_t *object, const char *key)
 {
     const json_t *value = json_object_get(object, key);
     return json_is_true(value);
-}
-
-json_t *number_to_json(double number)
-{
-    bool whole = number > -9e18 && number < 9e18 && number == (double)(json_int_t)number;
-    return whole ? json_integer((json_int_t)number) : json_real(number);
 }
 
 /* jansson leaves this count alone. It marks its own true, false and null with it. */

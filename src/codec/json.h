@@ -6,9 +6,7 @@
 #include <stdbool.h>
 
 #include "base/json_text.h"
-
-/* Lists and maps may nest this deep in any input. A pod's managedFields need about 20. */
-#define NESTING_MAX 100
+#include "codec/json_scan.h"
 
 /* A member of a review's maps may be deferred (see json_scan.h), so read members only through
  * this header. The items of a list never are. */
@@ -40,9 +38,6 @@ json_t *member_after(json_t *object, const char **key);
 
 /* Parses all that is deferred below `json`, for jansson to compare, copy or print. Returns it. */
 json_t *json_whole(const json_t *json);
-
-/* The number as kubectl passes it on, which writes 1.0 as 1. */
-json_t *number_to_json(double number);
 
 /* Lets threads put the value into their own without writing to it. Returns it; accepts NULL. */
 json_t *json_share(json_t *json);

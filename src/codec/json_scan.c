@@ -5,8 +5,7 @@
 #include <unistr.h>
 
 #include "base/arena.h"
-#include "base/text.h"
-#include "codec/json.h"
+#include "base/json_text.h"
 
 #define JSON_DEFERRED ((json_type)(JSON_NULL + 1))
 #define FEW_KEYS 16

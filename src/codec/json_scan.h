@@ -9,6 +9,9 @@
 
 #include "codec/field.h"
 
+/* Lists and maps may nest this deep in any input. A pod's managedFields need about 20. */
+#define NESTING_MAX 100
+
 struct json_scan {
     const char *bytes; /* never changed; must outlive what is deferred */
     size_t length;
