@@ -90,6 +90,12 @@ networkPolicy:
   webhookFrom: []
   metricsFrom: []
 
+# More arguments for `gpugate serve`, and variables for its container.
+extraArgs: []
+extraEnv: []
+# For an API server that cannot reach pods. server.port and metrics.port must be free on the nodes.
+hostNetwork: false
+
 replicaCount: 2
 podDisruptionBudget:
   enabled: true

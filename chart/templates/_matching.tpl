@@ -58,26 +58,45 @@ passes a test. Takes (list RESOURCE-PATTERNS TEST), where the test calls the amo
 {{- include "gpugate.cel.anyContainer" (list (printf "has(c.resources) && (%s || %s)" $limit $request) "containers" "initContainers") -}}
 {{- end }}
 
-{{/* Pods that are privileged, or that a profile may be for. */}}
-{{- define "gpugate.cel.gpuOrPrivileged" -}}
+{{/* Pods of which the webhook is sure to say that they request a GPU. */}}
+{{- define "gpugate.cel.surelyRequestsGPU" -}}
+{{- $gpus := (include "gpugate.policy" . | fromJson).gpuResources -}}
+{{- $positive := "quantity(string(has(c.resources.limits) && r in c.resources.limits ? c.resources.limits[r] : c.resources.requests[r])).isGreaterThan(quantity('0'))" -}}
+{{- $test := printf "c.resources.requests.exists(r, r.%s && %s)" (include "gpugate.cel.matches" $gpus) $positive -}}
+{{- /* A container that also has another name for a GPU may not be renamed. */ -}}
+{{- with include "gpugate.renamedToGPUs" . | fromJsonArray -}}
+  {{- $test = printf "%s || c.resources.requests.exists_one(r, r.%s) && c.resources.requests.exists(r, r in %s && %s)"
+      $test (include "gpugate.cel.matches" (concat $gpus .)) (toJson .) $positive -}}
+{{- end -}}
+{{- include "gpugate.cel.anyContainer" (list (printf "has(c.resources) && has(c.resources.requests) && (%s)" $test) "containers" "initContainers") -}}
+{{- end }}
+
+{{/* JSON: {namespaces, resources}. A profile may be for any pod in those, or that requests those. */}}
+{{- define "gpugate.closedPods" -}}
 {{- $policy := include "gpugate.policy" . | fromJson -}}
-{{- $resources := $policy.gpuResources -}}
+{{- $resources := concat $policy.gpuResources (include "gpugate.renamedToGPUs" . | fromJsonArray) -}}
 {{- $namespaces := list -}}
 {{- range $policy.profiles -}}
-  {{- $resources = concat $resources (default list .match.resources) -}}
-  {{- if eq (toString .match.containers) "all" -}}
-    {{- $namespaces = concat $namespaces (default list .match.namespaces) -}}
-  {{- end -}}
+  {{- $resources = concat $resources .resources -}}
+  {{- if .everyPod }}{{ $namespaces = concat $namespaces .namespaces }}{{ end -}}
 {{- end -}}
-{{- with $namespaces }}request.namespace.{{ include "gpugate.cel.matches" . }} || {{ end -}}
-{{- include "gpugate.cel.requests" (list $resources "AMOUNT != '0'") }} || {{ include "gpugate.cel.anyContainer" (list
+{{- dict "namespaces" (uniq $namespaces) "resources" (uniq $resources) | toJson -}}
+{{- end }}
+
+{{/* Pods that are privileged, or that a profile may be for. */}}
+{{- define "gpugate.cel.gpuOrPrivileged" -}}
+{{- $closed := include "gpugate.closedPods" . | fromJson -}}
+{{- with $closed.namespaces }}request.namespace.{{ include "gpugate.cel.matches" . }} || {{ end -}}
+{{- include "gpugate.cel.requests" (list $closed.resources "AMOUNT != '0'") }} || {{ include "gpugate.cel.anyContainer" (list
     "has(c.securityContext) && has(c.securityContext.privileged) && c.securityContext.privileged"
     "containers" "initContainers" "ephemeralContainers") -}}
 {{- end }}
 
 {{/* webhook.failClosedFor, with `auto` settled. */}}
 {{- define "gpugate.failClosedFor" -}}
-{{- if ne .Values.webhook.failClosedFor "auto" -}}
+{{- if (include "gpugate.policy" . | fromJson).doubts -}}
+  all
+{{- else if ne .Values.webhook.failClosedFor "auto" -}}
   {{- .Values.webhook.failClosedFor -}}
 {{- else if or (has "multi-tenant" .Values.policy.presets) (include "gpugate.customPolicy" .) -}}
   all
@@ -99,7 +118,7 @@ passes a test. Takes (list RESOURCE-PATTERNS TEST), where the test calls the amo
 
 {{/* No rule reads anything else, so finalizers and labels can change without gpugate. */}}
 {{- define "gpugate.cel.specOrAnnotationsChange" -}}
-request.operation != 'UPDATE' || object.spec != oldObject.spec || (has(object.metadata.annotations) ? object.metadata.annotations : {}) != (has(oldObject.metadata.annotations) ? oldObject.metadata.annotations : {})
+object.spec != oldObject.spec || (has(object.metadata.annotations) ? object.metadata.annotations : {}) != (has(oldObject.metadata.annotations) ? oldObject.metadata.annotations : {})
 {{- end }}
 
 {{/* Takes the annotation's key. */}}

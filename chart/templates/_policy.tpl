@@ -1,84 +1,32 @@
 {{/*
-The policy's files, and what the chart must know of their contents: who is exempt, which pods the
-profiles are for, and which accounts they assign. It never reads rules or grants.
+The names that the chart reads from the policy: namespaces, resources and accounts. It judges no
+pod, and takes any key that it does not know for a reason to leave the pod to the webhook. The
+install hook has gpugate check what is derived here: see gpugate.registration.
 */}}
-
-{{/* policy.custom as the text of a file, or nothing. */}}
-{{- define "gpugate.customPolicy" -}}
-{{- with .Values.policy.custom }}{{ kindIs "string" . | ternary . (toYaml .) }}{{ end -}}
-{{- end }}
 
 {{/*
-A ConfigMap's data. Every file is there whether in use or not, so that replicas with the previous
-arguments can still restart during an upgrade.
+JSON: a list of namespaces with each "@set" expanded. A set that is a selector names none.
+Takes (list NAMES SETS SETS-ENTERED).
 */}}
-{{- define "gpugate.policyFiles" -}}
-{{- (.Files.Glob "policies/*.yaml").AsConfig }}
-{{ dict "custom.yaml" (include "gpugate.customPolicy" . | default "{}") | toYaml }}
-{{- end }}
-
-{{- define "gpugate.policyArguments" -}}
-{{- range append .Values.policy.presets "custom" }}
-- --policy
-- /etc/gpugate/policy/{{ . }}.yaml
-{{- end }}
-{{- end }}
-
-{{/* JSON: the presets and each document of policy.custom, parsed, in order. */}}
-{{- define "gpugate.policyLayers" -}}
-{{- $layers := list -}}
-{{- range .Values.policy.presets -}}
-  {{- $text := $.Files.Get (printf "policies/%s.yaml" .) -}}
-  {{- if not $text -}}
-    {{- $known := list -}}
-    {{- range $path, $_ := $.Files.Glob "policies/*.yaml" -}}
-      {{- $known = append $known (base $path | trimSuffix ".yaml") -}}
-    {{- end -}}
-    {{- fail (printf "policy.presets: there is no preset %q; choose from: %s" . (join ", " $known)) -}}
-  {{- end -}}
-  {{- $layers = append $layers (fromYaml $text) -}}
-{{- end -}}
-{{- if and (has "multi-tenant" .Values.policy.presets) (ne (last .Values.policy.presets) "multi-tenant") -}}
-  {{- fail "policy.presets: multi-tenant must come last, or the preset after it relaxes its rules" -}}
-{{- end -}}
-{{- $text := include "gpugate.customPolicy" . | trimPrefix "\ufeff" -}}
-{{- if contains "\x00" $text }}{{ fail "policy.custom must be UTF-8: Helm cannot pass on UTF-16" }}{{ end -}}
-{{- range regexSplit `(?m)^---(\s|$)` $text -1 | compact -}}
-  {{- $custom := fromYaml . -}}
-  {{- if hasKey $custom "Error" -}}
-    {{- fail (printf "policy.custom is not a YAML map (to give a file, use --set-file): %s" $custom.Error) -}}
-  {{- end -}}
-  {{- range $key, $kind := dict "namespaceSets" "map" "exempt" "map" "renameResources" "map" "profiles" "slice" "gpuResources" "slice" -}}
-    {{- if and (get $custom $key) (not (kindIs $kind (get $custom $key))) -}}
-      {{- fail (printf "policy.custom: %s must be a %s" $key (replace "slice" "list" $kind)) -}}
-    {{- end -}}
-  {{- end -}}
-  {{- $layers = append $layers $custom -}}
-{{- end -}}
-{{- if not $layers }}{{ fail "there is no policy: set policy.presets or policy.custom" }}{{ end -}}
-{{- toJson $layers -}}
-{{- end }}
-
-{{/* JSON: a list of namespaces with each "@set" expanded. Takes (list NAMES SETS SETS-ENTERED). */}}
 {{- define "gpugate.expandSets" -}}
 {{- $names := index . 0 | default list -}}
 {{- $sets := index . 1 -}}
 {{- $entered := index . 2 -}}
 {{- if not (kindIs "slice" $names) -}}
-  {{- fail (printf "policy.custom: expected a list of namespaces, not %s" (toJson $names)) -}}
+  {{- fail (printf "policy: expected a list of namespaces, not %s" (toJson $names)) -}}
 {{- end -}}
 {{- $result := list -}}
 {{- range $names -}}
   {{- $set := toString . | trimPrefix "@" -}}
   {{- if not (kindIs "string" .) -}}
-    {{- fail (printf "policy.custom: Helm reads a namespace as %s; put its name in quotes" (toJson .)) -}}
+    {{- fail (printf "policy: Helm reads a namespace as %s; put its name in quotes" (toJson .)) -}}
   {{- else if eq $set . -}}
     {{- $result = append $result . -}}
   {{- else if not (hasKey $sets $set) -}}
-    {{- fail (printf "policy.custom: there is no namespace set %q" $set) -}}
+    {{- fail (printf "policy: there is no namespace set %q" $set) -}}
   {{- else if has $set $entered -}}
-    {{- fail (printf "policy.custom: the namespace set %q contains itself" $set) -}}
-  {{- else -}}
+    {{- fail (printf "policy: the namespace set %q contains itself" $set) -}}
+  {{- else if not (kindIs "map" (get $sets $set)) -}}
     {{- $members := include "gpugate.expandSets" (list (get $sets $set) $sets (append $entered $set)) -}}
     {{- $result = concat $result (fromJsonArray $members) -}}
   {{- end -}}
@@ -87,87 +35,126 @@ arguments can still restart during an upgrade.
 {{- end }}
 
 {{/*
-JSON: the layers merged as gpugate merges them, with sets expanded.
+JSON: one profile. Takes (list DEFINITIONS SETS). Where presets combine several definitions, it is
+for whatever any of them is for. It is `plain` if every GPU pod in its namespaces is sure to get its
+account: it matches on nothing else, and adds nothing for which it could be skipped.
+*/}}
+{{- define "gpugate.readProfile" -}}
+{{- $profile := dict "namespaces" list "resources" list "everyPod" false "accounts" list "plain" true -}}
+{{- range $at, $entry := first . -}}
+  {{- $match := default dict $entry.match -}}
+  {{- $add := default dict $entry.add -}}
+  {{- $namespaces := kindIs "invalid" $match.namespaces | ternary (list "*") $match.namespaces -}}
+  {{- $namespaces = include "gpugate.expandSets" (list $namespaces (last $) list) | fromJsonArray -}}
+  {{- $accounts := get $add "serviceAccountName" | toString | list | compact -}}
+  {{- $containers := default "requesting" $match.containers | toString -}}
+  {{- if or (omit $match "namespaces" "containers") (not (has $containers (list "requesting" "all")))
+      (omit $add "serviceAccountName" "imagePullSecrets" "tolerations")
+      (and $at (not (deepEqual (list $namespaces $accounts) (list $profile.namespaces $profile.accounts)))) -}}
+    {{- $_ := set $profile "plain" false -}}
+  {{- end -}}
+  {{- $_ := set $profile "name" (toString $entry.name) -}}
+  {{- $_ := set $profile "addsSecrets" (or $profile.addsSecrets (hasKey $add "imagePullSecrets")) -}}
+  {{- $_ := set $profile "everyPod" (or $profile.everyPod (eq $containers "all")) -}}
+  {{- range $key, $more := dict "namespaces" $namespaces "accounts" $accounts "resources" (default list $match.resources) -}}
+    {{- $_ := set $profile $key (concat (get $profile $key) $more | uniq) -}}
+  {{- end -}}
+{{- end -}}
+{{- toJson $profile -}}
+{{- end }}
+
+{{/*
+JSON: the layers merged, with sets expanded.
+  doubts        what the chart cannot read for certain
   exempt        {namespaces, users, groups}
-  gpuResources  patterns of the resources that are GPUs, or are renamed to one
-  profiles      [{name, match, account}]
+  gpuResources  patterns of the resources that are GPUs
+  renames       the new name of each resource that is renamed
+  profiles      [{name, namespaces, resources, everyPod, accounts, addsSecrets, plain}]
+  defaultGrants [{namespaces, accounts}]: the grants of `default`, even those that a later file drops
 */}}
 {{- define "gpugate.policy" -}}
+{{- if not (hasKey . "policyReading") }}{{ $_ := set . "policyReading" (include "gpugate.readPolicy" .) }}{{ end -}}
+{{- .policyReading -}}
+{{- end }}
+
+{{- define "gpugate.readPolicy" -}}
+{{- $layers := include "gpugate.policyLayers" . | fromJson -}}
+{{- $doubts := $layers.doubts -}}
 {{- $sets := dict -}}
 {{- $renames := dict -}}
 {{- $exempt := dict "namespaces" list "users" list "groups" list -}}
 {{- $gpus := list "nvidia.com/gpu" "nvidia.com/gpu.shared" "nvidia.com/mig-*" -}}
 {{- $order := list -}}
 {{- $byName := dict -}}
-{{- range $layer := include "gpugate.policyLayers" . | fromJsonArray -}}
+{{- $granted := list -}}
+{{- $names := list -}}
+{{- range $layer := $layers.documents -}}
   {{- range $name, $members := $layer.namespaceSets }}{{ $_ := set $sets $name $members }}{{ end -}}
-  {{- range $from, $to := $layer.renameResources }}{{ $_ := set $renames $from $to }}{{ end -}}
+  {{- range $from, $to := $layer.renameResources }}{{ $_ := set $renames $from (toString $to) }}{{ end -}}
   {{- range $key, $earlier := $exempt -}}
     {{- $more := get (default dict $layer.exempt) $key | default list -}}
-    {{- if not (kindIs "slice" $more) }}{{ fail (printf "policy.custom: exempt.%s must be a list" $key) }}{{ end -}}
+    {{- if not (kindIs "slice" $more) }}{{ fail (printf "policy: exempt.%s must be a list" $key) }}{{ end -}}
     {{- $_ := set $exempt $key (concat $earlier $more) -}}
   {{- end -}}
   {{- $gpus = concat $gpus (default list $layer.gpuResources) -}}
+  {{- $granted = concat $granted (default list $layer.grants) -}}
   {{- range $layer.profiles -}}
-    {{- $order = append $order (toString .name) -}}
-    {{- $_ := set $byName (toString .name) . -}}
+    {{- $name := toString .name -}}
+    {{- $names = concat $names (list .name (get (default dict .add) "serviceAccountName")) -}}
+    {{- $earlier := and .combine (get $byName $name) | default list -}}
+    {{- if not .disabled }}{{ $order = append $order $name }}{{ end -}}
+    {{- if has $name $order }}{{ $_ := set $byName $name (empty .disabled | ternary (append $earlier .) list) }}{{ end -}}
   {{- end -}}
 {{- end -}}
 
 {{- $_ := set $exempt "namespaces" (include "gpugate.expandSets" (list $exempt.namespaces $sets list) | fromJsonArray) -}}
-{{- if and (eq (join "," .Values.policy.presets) "multi-tenant") (not $exempt.namespaces) -}}
+{{- if and (eq (join "," .Values.policy.presets) "multi-tenant") (not (without $exempt.namespaces "openshift" "openshift-*")) -}}
   {{- fail "policy.presets: multi-tenant alone would refuse kube-system's pods; put your platform's preset before it" -}}
 {{- end -}}
-{{- range $from, $to := $renames -}}
-  {{- if regexMatch (include "gpugate.globsAsRegex" $gpus) (toString $to) }}{{ $gpus = append $gpus $from }}{{ end -}}
-{{- end -}}
 {{- $profiles := list -}}
-{{- range $name := uniq $order -}}
-  {{- $profile := get $byName $name -}}
-  {{- if not $profile.disabled -}}
-    {{- $match := default dict $profile.match -}}
-    {{- $namespaces := kindIs "invalid" $match.namespaces | ternary (list "*") $match.namespaces -}}
-    {{- $_ := set $match "namespaces" (include "gpugate.expandSets" (list $namespaces $sets list) | fromJsonArray) -}}
-    {{- $account := get (default dict $profile.add) "serviceAccountName" | default "" | toString -}}
-    {{- $profiles = append $profiles (dict "name" $name "match" $match "account" $account) -}}
+{{- range uniq $order -}}
+  {{- with get $byName . }}{{ $profiles = append $profiles (include "gpugate.readProfile" (list . $sets) | fromJson) }}{{ end -}}
+{{- end -}}
+{{- $grants := list -}}
+{{- range $granted -}}
+  {{- $accounts := kindIs "slice" .serviceAccounts | ternary .serviceAccounts list -}}
+  {{- if regexMatch (include "gpugate.globsAsRegex" $accounts) "default" -}}
+    {{- $grants = append $grants (dict "accounts" $accounts "namespaces" (include "gpugate.expandSets" (list .namespaces $sets list) | fromJsonArray)) -}}
   {{- end -}}
 {{- end -}}
-{{- dict "exempt" $exempt "gpuResources" $gpus "profiles" $profiles | toJson -}}
+{{- range $sets }}{{ if kindIs "map" . }}{{ $doubts = append $doubts "a namespace selector" }}{{ end }}{{ end -}}
+{{- range concat $names $exempt.users $exempt.groups -}}
+  {{- if not (kindIs "string" .) }}{{ $doubts = append $doubts "a name that needs quotes" }}{{ end -}}
+{{- end -}}
+{{- dict "doubts" (uniq $doubts) "exempt" $exempt "gpuResources" $gpus "renames" $renames "profiles" $profiles "defaultGrants" $grants | toJson -}}
 {{- end }}
 
-{{/* JSON: [{namespace, name}], from the value `accounts` or else from the profiles. */}}
-{{- define "gpugate.accounts" -}}
-{{- $accounts := .Values.accounts -}}
-{{- if not (kindIs "slice" $accounts) -}}
-  {{- $accounts = list -}}
-  {{- range $profile := (include "gpugate.policy" . | fromJson).profiles -}}
-    {{- range $profile.match.namespaces -}}
-      {{- if and $profile.account (not (contains "*" .)) -}}
-        {{- $accounts = append $accounts (dict "namespace" . "name" $profile.account) -}}
-      {{- end -}}
-    {{- end -}}
-  {{- end -}}
-{{- end -}}
-{{- uniq $accounts | toJson -}}
-{{- end }}
-
-{{/*
-JSON: the names, among a namespace's accounts, that get the privileged SCC. Takes (list $ NAMES).
-An account that only policy.custom assigns may be meant for something else, such as a cloud role.
-*/}}
-{{- define "gpugate.sccAccounts" -}}
-{{- $ := first . -}}
-{{- $ofPresets := list -}}
-{{- range $.Values.policy.presets -}}
-  {{- range (printf "policies/%s.yaml" . | $.Files.Get | fromYaml).profiles -}}
-    {{- $ofPresets = append $ofPresets .add.serviceAccountName -}}
-  {{- end -}}
-{{- end -}}
+{{/* JSON: the old names of the resources that are renamed to a GPU. */}}
+{{- define "gpugate.renamedToGPUs" -}}
+{{- $policy := include "gpugate.policy" . | fromJson -}}
 {{- $names := list -}}
-{{- range last . -}}
-  {{- if or (kindIs "slice" $.Values.accounts) (has . (compact $ofPresets)) }}{{ $names = append $names . }}{{ end -}}
+{{- range $from, $to := $policy.renames -}}
+  {{- if regexMatch (include "gpugate.globsAsRegex" $policy.gpuResources) $to }}{{ $names = append $names $from }}{{ end -}}
 {{- end -}}
 {{- toJson $names -}}
+{{- end }}
+
+{{/* JSON for `gpugate lint --registration`: all that the chart does because of what it read. */}}
+{{- define "gpugate.registration" -}}
+{{- $policy := include "gpugate.policy" . | fromJson -}}
+{{- $registration := dict "skipped" $policy.exempt.namespaces -}}
+{{- if eq (include "gpugate.failClosedFor" .) "gpu-and-privileged" -}}
+  {{- $_ := set $registration "failsClosedOnly" (include "gpugate.closedPods" . | fromJson) -}}
+{{- end -}}
+{{- if not (kindIs "slice" .Values.accounts) -}}
+  {{- $_ := set $registration "accounts" (include "gpugate.accounts" . | fromJsonArray) -}}
+{{- end -}}
+{{- if include "gpugate.accountPolicyAPI" . -}}
+  {{- $_ := set $registration "early" (dict "accounts" (include "gpugate.earlyAccounts" . | fromJsonArray)
+      "resources" (concat $policy.gpuResources (include "gpugate.renamedToGPUs" . | fromJsonArray))
+      "exemptUsers" $policy.exempt.users "exemptGroups" $policy.exempt.groups) -}}
+{{- end -}}
+{{- toJson $registration -}}
 {{- end }}
 
 {{/* A regular expression for a list of names in which `*` matches any run of characters. */}}

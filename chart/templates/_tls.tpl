@@ -13,8 +13,14 @@
 {{- end -}}
 {{- end }}
 
-{{/* JSON: the data of the Secret for tls.mode=helm. A first render is random: include it once. */}}
+{{/* JSON: the data of the Secret for tls.mode=helm. */}}
 {{- define "gpugate.helmSecretData" -}}
+{{- /* A new one is random, and the Secret and every caBundle must have the same. */ -}}
+{{- if not (hasKey . "helmSecretData") }}{{ $_ := set . "helmSecretData" (include "gpugate.findOrMakeSecretData" .) }}{{ end -}}
+{{- .helmSecretData -}}
+{{- end }}
+
+{{- define "gpugate.findOrMakeSecretData" -}}
 {{- $secret := lookup "v1" "Secret" .Release.Namespace (include "gpugate.tlsSecretName" .) -}}
 {{- $data := default dict $secret.data -}}
 {{- if ne (dig "metadata" "annotations" "gpugate.io/generation" "" $secret) (toString (int .Values.tls.helm.generation)) -}}
@@ -40,8 +46,19 @@
 {{- end -}}
 {{- end }}
 
+{{/* Nothing in the modes where another program writes it. */}}
+{{- define "gpugate.caBundle" -}}
+{{- if eq .Values.tls.mode "existing" -}}
+  {{- include "gpugate.existingCABundle" . -}}
+{{- else if eq .Values.tls.mode "helm" -}}
+  {{- $data := include "gpugate.helmSecretData" . | fromJson -}}
+  {{- print (get $data "ca.crt" | b64dec) (get $data "previous-ca.crt" | b64dec) | b64enc -}}
+{{- end -}}
+{{- end }}
+
 {{- define "gpugate.webhookAnnotations" -}}
-{{- $annotations := deepCopy (default dict .Values.webhook.annotations) -}}
+{{- /* AKS would otherwise edit the namespaceSelectors, and the next upgrade would conflict. */ -}}
+{{- $annotations := merge (deepCopy (default dict .Values.webhook.annotations)) (dict "admissions.enforcer/disabled" "true") -}}
 {{- if eq .Values.tls.mode "cert-manager" -}}
   {{- $_ := set $annotations "cert-manager.io/inject-ca-from" (print .Release.Namespace "/" (include "gpugate.fullname" .)) -}}
 {{- else if eq .Values.tls.mode "openshift" -}}

@@ -1,9 +1,3 @@
-apiVersion: v1
-kind: ServiceAccount
-metadata:
-  {{- include "gpugate.metadata" (list . "") | nindent 2 }}
-automountServiceAccountToken: false
----
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -12,7 +6,8 @@ spec:
   replicas: {{ .Values.replicaCount }}
   strategy:
     type: RollingUpdate
-    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+    {{- /* On the host network a node has room for one replica, and there may be no spare node. */}}
+    rollingUpdate: {maxUnavailable: {{ if and .Values.hostNetwork (gt (int .Values.replicaCount) 1) }}1{{ else }}0{{ end }}, maxSurge: 1}
   selector:
     matchLabels:
       {{- include "gpugate.selectorLabels" . | nindent 6 }}
@@ -21,6 +16,8 @@ spec:
       labels:
         {{- include "gpugate.labels" (list . .Values.podLabels) | nindent 8 }}
       {{- $annotations := include "gpugate.podAnnotations" . | fromYaml }}
+      {{- /* restricted-v2 refuses the host network. */}}
+      {{- if .Values.hostNetwork }}{{ $annotations = deepCopy (default dict .Values.podAnnotations) }}{{ end }}
       {{- /* The policy and the certificate need no checksum: the server reloads them. */}}
       {{- with .Values.tls.clientCA }}{{ $_ := set $annotations "checksum/client-ca" (sha256sum .) }}{{ end }}
       annotations:
@@ -28,6 +25,15 @@ spec:
     spec:
       {{- include "gpugate.podSpec" . | nindent 6 }}
       serviceAccountName: {{ include "gpugate.fullname" . }}
+      {{- if .Values.hostNetwork }}
+      {{- if has 10250 (list (int .Values.server.port) (int .Values.metrics.port)) }}
+        {{- fail "hostNetwork: port 10250 is the kubelet's; set server.port to one that is free on your nodes" }}
+      {{- end }}
+      {{- if eq .Release.Namespace "default" }}
+        {{- fail "hostNetwork: gpugate judges the pods in `default`, even its own; install it in another namespace" }}
+      {{- end }}
+      hostNetwork: true
+      {{- end }}
       terminationGracePeriodSeconds: {{ add .Values.server.shutdownDelaySeconds 20 }}
       topologySpreadConstraints:
         {{- with .Values.topologySpreadConstraints }}
@@ -67,6 +73,13 @@ spec:
             - --client-ca
             - /etc/gpugate/client-ca/ca.crt
             {{- end }}
+            {{- range .Values.extraArgs }}
+            - {{ kindIs "float64" . | ternary (int64 .) . | quote }}
+            {{- end }}
+          {{- with .Values.extraEnv }}
+          env:
+            {{- toYaml . | nindent 12 }}
+          {{- end }}
           ports:
             - {name: https, containerPort: {{ .Values.server.port }}}
             - {name: metrics, containerPort: {{ .Values.metrics.port }}}

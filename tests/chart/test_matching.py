@@ -46,6 +46,7 @@ CASES = {
                      "kube-system": NONE, "gpu-operator": NONE, "gpugate": NONE}),
     "openshift": (presets("openshift"), {
         "team": USUAL, "openshift": NONE, "openshift-dns": NONE, "not-openshift-dns": USUAL}),
+    "on-openshift": ({"openshift": {"enabled": True}}, {"team": USUAL, "openshift-dns": NONE}),
     "gke": (presets("gke"), {
         "team": USUAL | {"tpu"}, "training": ALL, "gke-managed-cim": NONE, "gmp-system": NONE}),
     "kops": (presets("kops"), {"team": USUAL | {"old-name"}}),
@@ -59,6 +60,10 @@ CASES = {
     "custom-narrowed": (
         {"policy": {"custom": {"gpuResources": ["amd.com/gpu"]}},
          "webhook": {"failClosedFor": "gpu-and-privileged"}}, {"team": USUAL | {"amd"}}),
+    "merge-key": (
+        {"policy": {"custom": "exempt: {namespaces: [storage], <<: {namespaces: [team]}}"},
+         "webhook": {"failClosedFor": "gpu-and-privileged"}},
+        {"team": ALL, "storage": NONE, "kube-system": NONE}),
     "widened": ({"webhook": {"failClosedFor": "all"}}, {"team": ALL, "kube-system": NONE}),
     "pilot": ({"webhook": PILOT}, {"pilot": USUAL, "team": NONE}),
 }

@@ -118,6 +118,8 @@ def test_the_service_monitor_finds_the_metrics_port_under_the_alerts_job(objects
     assert service["metadata"]["name"] == JOB
     assert monitor["selector"]["matchLabels"].items() <= service["metadata"]["labels"].items()
     assert monitor["endpoints"][0]["port"] in {port["name"] for port in service["spec"]["ports"]}
+    # Else Prometheus replaces the `namespace` of a violation with that of gpugate's pod.
+    assert monitor["endpoints"][0]["honorLabels"] is True
 
 
 def test_every_panel_and_every_alert_finds_its_series(monitored, objects, rules):

@@ -80,6 +80,25 @@ def test_an_upgrade_keeps_an_injected_bundle(cluster, version):
         assert bundle(cluster) == PEM
 
 
+def test_leaving_an_injected_bundle_takes_one_flag_under_helm_4(cluster, version):
+    flags = ["--force-conflicts"] if version == "helm4" else []
+    with Release(cluster, version=version) as release:
+        release.apply({"tls": {"mode": "openshift"}})
+        cluster.admin.patch(VALIDATORS, {"webhooks": [
+            {"name": webhook["name"],
+             "clientConfig": {"caBundle": base64.b64encode(PEM.encode()).decode()}}
+            for webhook in cluster.admin.get(VALIDATORS).require()["webhooks"]]},
+            STRATEGIC_PATCH, fieldManager="injector").require()
+        release.apply({"tls": {"mode": "openshift"}, "webhook": {"failClosedFor": "all"}})
+        if flags:
+            assert "conflict" in release.apply(check=False).stderr
+        release.apply({}, *flags)
+        assert bundle(cluster) == base64.b64decode(
+            cluster.admin.get(SECRET).require()["data"]["ca.crt"]).decode()
+        release.apply({"tls": {"mode": "openshift"}})
+        assert bundle(cluster) == ""
+
+
 def test_what_exists_is_left_alone_and_what_is_made_is_kept(cluster, version):
     old, new = f"old-{version}", f"new-{version}"
     cluster.namespace(old, {"owner": "team"}, accounts=["gpu"])
@@ -126,3 +145,10 @@ def test_the_notes_warn_of_an_account_that_may_be_missing(cluster):
         assert "WARNING" not in release.apply().stdout
         notes = release.apply({"policy": {"custom": {"namespaceSets": {"trusted": ["ml-*"]}}}})
         assert "assigns the account nvidia-deviceplugin in ml-*" in notes.stdout
+
+
+def test_the_notes_name_the_device_plugins_namespaces_until_they_are_exempt(cluster):
+    with Release(cluster) as release:
+        assert "in nvidia-device-plugin and gpu-feature-discovery." in release.apply().stdout
+        assert "in gpu-feature-discovery." in release.apply(
+            {"policy": {"custom": {"exempt": {"namespaces": ["nvidia-device-*"]}}}}).stdout

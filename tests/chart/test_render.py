@@ -3,17 +3,20 @@
 import base64
 import json
 import re
+from pathlib import Path
 
 import pytest
 import yaml
 
 from support import ROOT, helm
 from support.helm import of_kind, one, render
+from support.pods import pod, privileged, review
 from support.process import run
 
 PRESETS = sorted(path.stem for path in (ROOT / "policies").glob("*.yaml"))
 CONFIGURATIONS = ("MutatingWebhookConfiguration", "ValidatingWebhookConfiguration")
 PEM = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n"
+FOR_AKS = {"admissions.enforcer/disabled": "true"}
 POLICY_API = "admissionregistration.k8s.io/{}/MutatingAdmissionPolicy"
 
 
@@ -58,6 +61,18 @@ def test_the_chart_has_the_version_of_the_binary(gpugate):
     assert chart["appVersion"] in run(gpugate, "--version").stdout.split()
 
 
+def test_the_chart_holds_copies_of_the_presets_and_no_link():
+    """Flux drops links. To refresh: rm chart/policies/*; cp policies/*.yaml chart/policies/"""
+    assert not [path for path in helm.CHART.rglob("*") if path.is_symlink()]
+    assert {path.name: path.read_text() for path in (helm.CHART / "policies").iterdir()} == {
+        path.name: path.read_text() for path in (ROOT / "policies").glob("*.yaml")}
+
+
+def test_a_template_holds_one_kind_of_object():
+    for path in (helm.CHART / "templates").glob("*.yaml"):
+        assert len(set(re.findall(r"^kind: .*", path.read_text(), re.MULTILINE))) == 1, path.name
+
+
 def test_the_packaged_chart_carries_the_presets(version, tmp_path):
     helm.helm("package", helm.CHART, "--destination", tmp_path, version=version)
     [archive] = tmp_path.iterdir()
@@ -70,7 +85,8 @@ def test_the_packaged_chart_carries_the_presets(version, tmp_path):
 def test_a_preset_that_fails_open_for_ordinary_pods_enforces_only_privileged(name):
     """webhook.failClosedFor=auto rests on this."""
     preset = yaml.safe_load((ROOT / "policies" / f"{name}.yaml").read_text())
-    assert [rule for rule, mode in preset["rules"].items() if mode == "enforce"] == ["privileged"]
+    enforced = [rule for rule, mode in preset.get("rules", {}).items() if mode == "enforce"]
+    assert enforced == (["privileged"] if "rules" in preset else [])
     assert not {"tenants", "maxGPUsPerPod", "hideUnrequestedGPUs"} & set(preset)
 
 
@@ -154,6 +170,23 @@ def test_accounts_get_the_privileged_scc_on_openshift(values, arguments, bound):
     assert annotations == ({"openshift.io/required-scc": "restricted-v2"} if bound else {})
 
 
+@pytest.mark.parametrize("presets, loaded", [
+    (["default"], ["openshift-platform", "default"]),
+    (["jetson", "multi-tenant"], ["openshift-platform", "jetson", "multi-tenant"]),
+    (["openshift"], ["openshift"])])
+def test_on_openshift_the_platform_is_exempt_under_any_preset(gpugate, tmp_path, presets, loaded):
+    objects = render({"policy": {"presets": presets}}, "--api-versions=security.openshift.io/v1")
+    arguments = helm.mounted_arguments(objects, "Deployment", tmp_path)
+    files = [path for flag, path in zip(arguments, arguments[1:]) if flag == "--policy"]
+    assert [Path(path).stem for path in files] == [*loaded, "custom"]
+    builder = "system:serviceaccount:openshift-infra:build-controller"
+    for namespace, user, status in (("openshift-dns", "a", 0), ("team", builder, 0),
+                                    ("team", "a", 1)):
+        assert run(gpugate, "check", *(f"--policy={path}" for path in files), "-", check=False,
+                   input=json.dumps(review(pod(privileged()), namespace, user=user))
+                   ).returncode == status
+
+
 @pytest.mark.parametrize("listed, bound", [
     (None, {("robots", "nvidia-deviceplugin")}),
     ([{"namespace": "students", "name": "reader"}], {("students", "reader")})])
@@ -204,7 +237,7 @@ def test_tls_from_cert_manager(issuer):
     assert bundles(objects) == {None}
     for kind in CONFIGURATIONS:
         assert one(objects, kind)["metadata"]["annotations"] == {
-            "cert-manager.io/inject-ca-from": "gpugate/gpugate"}
+            **FOR_AKS, "cert-manager.io/inject-ca-from": "gpugate/gpugate"}
     if issuer:
         assert certificate["issuerRef"] == issuer
         assert not of_kind(objects, "Issuer")
@@ -222,7 +255,7 @@ def test_tls_from_openshift():
     assert bundles(objects) == {None}
     for kind in CONFIGURATIONS:
         assert one(objects, kind)["metadata"]["annotations"] == {
-            "service.beta.openshift.io/inject-cabundle": "true"}
+            **FOR_AKS, "service.beta.openshift.io/inject-cabundle": "true"}
 
 
 def test_tls_from_an_existing_secret():
@@ -254,6 +287,21 @@ def test_scheduling_labels_and_pull_secrets_reach_the_server_and_the_hook():
         assert template["spec"]["nodeSelector"] == {"pool": "infra", "kubernetes.io/os": "linux"}
         assert template["metadata"]["labels"]["tier"] == "1"
         assert template["metadata"]["labels"]["app.kubernetes.io/name"] == "gpugate"
+
+
+def test_extra_arguments_and_variables_reach_the_server_alone():
+    variables = [{"name": "TZ", "value": "UTC"}]
+    objects = render({"extraArgs": ["--threads", "3", "a: {{ b }}"], "extraEnv": variables})
+    [server], [hook] = pod_spec(objects)["containers"], pod_spec(objects, "Job")["containers"]
+    assert (server["args"][-3:], server["env"]) == (["--threads", "3", "a: {{ b }}"], variables)
+    assert "--threads" not in hook["args"]
+
+
+def test_the_host_network_needs_a_port_that_the_kubelet_does_not_hold():
+    assert "the kubelet's" in helm.template({"hostNetwork": True}, check=False).stderr
+    objects = render({"hostNetwork": True, "server": {"port": 10260}})
+    assert pod_spec(objects)["hostNetwork"] is True
+    assert "hostNetwork" not in pod_spec(objects, "Job")
 
 
 @pytest.mark.parametrize("image, expected", [

@@ -33,10 +33,14 @@ CASES = {
     "declines-another": ("nvidia", gpu_pod({"gpugate.io/skip-profiles": "gpu"}), ACCOUNT),
     "declines": ("nvidia", gpu_pod({"gpugate.io/skip-profiles": "gpu, gpu-account"}), "default"),
     "declines-many": ("nvidia", gpu_pod({"gpugate.io/skip-profiles": "(, gpu-*"}), "default"),
+    "pins-restricted": ("nvidia", gpu_pod({"openshift.io/required-scc": "restricted-v2"}), ACCOUNT),
+    "pins-anyuid": ("nvidia", gpu_pod({"openshift.io/required-scc": "anyuid"}), "default"),
     "own-account": ("nvidia", gpu_pod(serviceAccountName="own"), "own"),
     "no-gpu": ("nvidia", pod(), "default"),
     "zero-gpus": ("nvidia", pod(limited("nvidia.com/gpu", "0")), "default"),
     "look-alike": ("nvidia", pod(limited("nvidia.com/gpumem")), "default"),
+    "two-names": ("nvidia", pod(container(resources={"limits": {
+        "alpha.kubernetes.io/nvidia-gpu": "1", "nvidia.com/gpu": "0"}})), "default"),
     "mirror": ("nvidia", gpu_pod({"kubernetes.io/config.mirror": "x"}, nodeName=node.NAME), None),
     "without-the-label": ("team", gpu_pod(), "default"),
     "untrusted": ("default", gpu_pod(), "default"),
@@ -58,6 +62,15 @@ def test_both_give_the_same_accounts(cluster, release):
     def wrong():
         return {name: seen for name, case in CASES.items() if (seen := account(name)) != case[2]}
 
+    def pull_secrets():
+        return cluster.tenant.create(gpu_pod(), "robots", dry_run=True).require()["spec"][
+            "imagePullSecrets"]
+
+    cluster.namespace("robots", accounts=[ACCOUNT])
+    for name in "default", ACCOUNT:
+        cluster.admin.patch(f"/api/v1/namespaces/robots/serviceaccounts/{name}",
+                            {"imagePullSecrets": [{"name": f"{name}-dockercfg-a"}]}).require()
+
     values = {"policy": POLICY, "server": {"shutdownDelaySeconds": 0}}
     release.apply({**values, "mutatingAdmissionPolicy": {"enabled": False}})
     eventually(wrong, {})
@@ -68,6 +81,7 @@ def test_both_give_the_same_accounts(cluster, release):
     eventually(release.replicas, [])
     release.apply({**values, "replicaCount": 0, "webhook": {"failurePolicy": "Ignore"}})
     eventually(wrong, {})
+    assert pull_secrets() == [{"name": f"{ACCOUNT}-dockercfg-a"}]
 
     release.apply(values)
     eventually(wrong, {})

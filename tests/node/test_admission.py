@@ -8,6 +8,7 @@ import threading
 
 import pytest
 
+from support import node
 from support.api import STRATEGIC_PATCH
 from support.chart_pods import HOST_PATH, attempt, container, deployment, path_of, pod
 from support.pods import PRIVILEGED
@@ -85,6 +86,17 @@ def test_ordinary_pods_and_workloads_get_their_warnings(cluster, release):
         assert [warning for warning in answer.warnings if rule in warning]
 
 
+def test_a_gpu_pod_with_a_toleration_of_its_own_can_be_applied_again(cluster, release):
+    apply(release)
+    manifest = pod(container(gpus=1), metadata={"name": "applied"},
+                   tolerations=[{"key": "example.com/own", "operator": "Exists"}])
+    for _ in range(2):
+        cluster.kubectl("apply", "-n", "team", "-f", "-", input=manifest, user="tenant")
+    stored = cluster.tenant.get("/api/v1/namespaces/team/pods/applied").require()
+    assert {"example.com/own", "nvidia.com/gpu"} <= {
+        each["key"] for each in stored["spec"]["tolerations"]}
+
+
 def test_multi_tenant_hides_gpus_from_containers_that_ask_for_none(cluster, release):
     apply(release, {"policy": {"presets": ["default", "multi-tenant"]}})
     printed = cluster.run_pod(pod(container(gpus=1), container("sidecar")), "team")
@@ -109,3 +121,12 @@ def test_an_existing_secret_is_served(cluster, release, gpugate, tmp_path):
                     "podSecurityContext": {"runAsUser": 1000680000}})
     assert {ssl.get_server_certificate((each["status"]["podIP"], 10250))
             for each in release.replicas()} == {(tmp_path / "tls.crt").read_text()}
+
+
+def test_on_the_host_network(cluster, release):
+    cluster.namespace("gpugate", {"pod-security.kubernetes.io/enforce": "privileged"})
+    release.apply({"replicaCount": 1, "hostNetwork": True,
+                   "server": {"shutdownDelaySeconds": 0, "port": 10260}})
+    eventually(lambda: [each["status"]["podIP"] for each in release.replicas()], [node.ADDRESS])
+    eventually(lambda: attempt(cluster, pod(container(securityContext=PRIVILEGED)), "team"),
+               "refused")

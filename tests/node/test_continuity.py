@@ -6,6 +6,7 @@ import ssl
 import threading
 
 from support.chart_pods import container, path_of, pod
+from support.helm import RELEASED_CHART
 from support.process import eventually, wait_for
 
 CREATORS = 3
@@ -53,6 +54,22 @@ def served(release):
     """The certificates that the replicas present."""
     return {ssl.get_server_certificate((each["status"]["podIP"], 10250))
             for each in release.replicas()}
+
+
+def test_an_upgrade_from_the_released_chart(cluster, release):
+    """It comes first, so that the old chart installs. Both charts run today's image."""
+    values = {"policy": {"custom": {"namespaceSets": {"trusted": ["robots"]}}},
+              "webhook": {"failClosedFor": "gpu-and-privileged"}, "podLabels": {"chart": "old"},
+              "server": {"shutdownDelaySeconds": 3}}
+    release.apply(values, chart=RELEASED_CHART)
+    old, certificate = uids(release), served(release)
+    with pods_being_created(cluster):
+        # As with a new image, the replicas are replaced.
+        release.apply({"podLabels": {"chart": "new"}}, "--reuse-values")
+        eventually(lambda: uids(release) & old, set())
+    assert served(release) == certificate
+    assert cluster.tenant.create(pod(container(gpus=1)), cluster.namespace("robots"), dry_run=True
+                                 ).require()["spec"]["serviceAccountName"] == "nvidia-deviceplugin"
 
 
 def test_a_rolling_restart(cluster, release):

@@ -10,6 +10,7 @@ from support import ROOT, tools
 from support.process import run
 
 CHART = ROOT / "chart"
+RELEASED_CHART = ROOT / "tests" / "data" / "release" / "chart"
 VERSIONS = {"helm4": "helm", "helm3": "helm3"}  # a test's id, and the name for tools.require()
 ANY_IMAGE = {"repository": "registry.example/gpugate"}
 
@@ -41,6 +42,21 @@ def one(objects, kind, name=None):
     return found
 
 
+def mounted_arguments(objects, kind, folder, name=None):
+    """The arguments of a Job or Deployment, with its ConfigMaps written out below `folder`."""
+    spec = one(objects, kind, name)["spec"]["template"]["spec"]
+    [container] = spec["containers"]
+    maps = {volume["name"]: volume["configMap"]["name"]
+            for volume in spec["volumes"] if "configMap" in volume}
+    for mount in container["volumeMounts"]:
+        if mount["name"] in maps:
+            target = folder / mount["mountPath"].lstrip("/")
+            target.mkdir(parents=True)
+            for key, text in one(objects, "ConfigMap", maps[mount["name"]])["data"].items():
+                (target / key).write_text(text)
+    return [f"{folder}{word}" if word.startswith("/") else word for word in container["args"]]
+
+
 class Release:
     """The release `gpugate` in a cluster. Leaving a `with` block uninstalls it.
 
@@ -57,7 +73,7 @@ class Release:
         return helm(*arguments, "--kubeconfig", self.cluster.kubeconfig,
                     "--namespace", self.namespace, version=self._version, **options)
 
-    def apply(self, values=None, *arguments, check=True):
+    def apply(self, values=None, *arguments, check=True, chart=CHART):
         """Installs or upgrades, to exactly these values."""
         if self._image:
             image = dict(zip(("repository", "tag"), self._image.split(":")))
@@ -65,7 +81,7 @@ class Release:
         else:
             image = ANY_IMAGE
             arguments += ("--no-hooks",)
-        return self.helm("upgrade", "--install", "gpugate", CHART, "--create-namespace", *arguments,
+        return self.helm("upgrade", "--install", "gpugate", chart, "--create-namespace", *arguments,
                          values={"image": image, **(values or {})}, check=check)
 
     def uninstall(self):

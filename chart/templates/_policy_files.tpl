@@ -1,0 +1,103 @@
+{{/* The policy's files: which there are, in what order, and their documents. */}}
+
+{{/* JSON: the presets in use. `openshift` holds what `openshift-platform` does. */}}
+{{- define "gpugate.presets" -}}
+{{- $presets := .Values.policy.presets -}}
+{{- if and (include "gpugate.onOpenShift" .) (not (has "openshift" $presets)) -}}
+  {{- $presets = prepend $presets "openshift-platform" | uniq -}}
+{{- end -}}
+{{- toJson $presets -}}
+{{- end }}
+
+{{/* policy.custom as the text of a file, or nothing. */}}
+{{- define "gpugate.customPolicy" -}}
+{{- with .Values.policy.custom }}{{ kindIs "string" . | ternary . (toYaml .) }}{{ end -}}
+{{- end }}
+
+{{/*
+A ConfigMap's data. Every file is there whether in use or not, so that replicas with the previous
+arguments can still restart during an upgrade.
+*/}}
+{{- define "gpugate.policyFiles" -}}
+{{- (.Files.Glob "policies/*.yaml").AsConfig }}
+{{ dict "custom.yaml" (include "gpugate.customPolicy" . | default "{}") | toYaml }}
+{{- end }}
+
+{{- define "gpugate.policyArguments" -}}
+{{- range append (include "gpugate.presets" . | fromJsonArray) "custom" }}
+- --policy
+- /etc/gpugate/policy/{{ . }}.yaml
+{{- end }}
+{{- end }}
+
+{{/*
+Helm lets a merged key replace a map's own, and gpugate does not. So `<<` is renamed before Helm
+parses the text, and this merges in place as gpugate does.
+*/}}
+{{- define "gpugate.resolveMerges" -}}
+{{- if or (kindIs "map" .) (kindIs "slice" .) -}}
+  {{- range . }}{{ if . }}{{ include "gpugate.resolveMerges" . }}{{ end }}{{ end -}}
+{{- end -}}
+{{- if and (kindIs "map" .) (hasKey . "gpugate-merge") -}}
+  {{- $merged := get . "gpugate-merge" -}}
+  {{- $_ := unset . "gpugate-merge" -}}
+  {{- range kindIs "slice" $merged | ternary $merged (list $merged) -}}
+    {{- if not (kindIs "map" .) }}{{ fail "the policy's `<<` must merge a map, or a list of maps" }}{{ end -}}
+    {{- range $key, $value := . }}{{ if not (hasKey $ $key) }}{{ $_ := set $ $key $value }}{{ end }}{{ end -}}
+  {{- end -}}
+{{- end -}}
+{{- end }}
+
+{{/* JSON: {documents, merges} of a site's file. Takes (list NAME TEXT). */}}
+{{- define "gpugate.parsePolicy" -}}
+{{- $name := first . -}}
+{{- $text := last . | trimPrefix "\ufeff" -}}
+{{- if contains "\x00" $text }}{{ fail (print $name " must be UTF-8: Helm cannot pass on UTF-16") }}{{ end -}}
+{{- $documents := list -}}
+{{- $merges := false -}}
+{{- range regexSplit `(?m)^---(\s|$)` $text -1 | compact -}}
+  {{- $document := regexReplaceAll `(^|[\s{,])<<(\s*:)` . "${1}gpugate-merge${2}" | fromYaml -}}
+  {{- if hasKey $document "Error" -}}
+    {{- fail (printf "%s is not a YAML map (to give a file, use --set-file): %s" $name $document.Error) -}}
+  {{- end -}}
+  {{- if contains `"gpugate-merge":` (toJson $document) -}}
+    {{- $merges = true -}}
+    {{- include "gpugate.resolveMerges" $document -}}
+  {{- end -}}
+  {{- range $key, $kind := dict "namespaceSets" "map" "exempt" "map" "renameResources" "map" "profiles" "slice" "grants" "slice" "gpuResources" "slice" -}}
+    {{- if and (get $document $key) (not (kindIs $kind (get $document $key))) -}}
+      {{- fail (printf "%s: %s must be a %s" $name $key (replace "slice" "list" $kind)) -}}
+    {{- end -}}
+  {{- end -}}
+  {{- $documents = append $documents $document -}}
+{{- end -}}
+{{- dict "documents" $documents "merges" $merges | toJson -}}
+{{- end }}
+
+{{/* JSON: {documents, doubts}. The documents are the presets' and then the site's, in order. */}}
+{{- define "gpugate.policyLayers" -}}
+{{- $documents := list -}}
+{{- $doubts := list -}}
+{{- range include "gpugate.presets" . | fromJsonArray -}}
+  {{- $text := $.Files.Get (printf "policies/%s.yaml" .) -}}
+  {{- if not $text -}}
+    {{- $known := list -}}
+    {{- range $path, $_ := $.Files.Glob "policies/*.yaml" -}}
+      {{- $known = append $known (base $path | trimSuffix ".yaml") -}}
+    {{- end -}}
+    {{- fail (printf "policy.presets: there is no preset %q; choose from: %s" . (sortAlpha $known | join ", ")) -}}
+  {{- end -}}
+  {{- $documents = append $documents (fromYaml $text) -}}
+{{- end -}}
+{{- if and (has "multi-tenant" .Values.policy.presets) (ne (last .Values.policy.presets) "multi-tenant") -}}
+  {{- fail "policy.presets: multi-tenant must come last, or the preset after it relaxes its rules" -}}
+{{- end -}}
+{{- $site := list -}}
+{{- range $name, $text := dict "policy.custom" (include "gpugate.customPolicy" .) -}}
+  {{- $parsed := include "gpugate.parsePolicy" (list $name $text) | fromJson -}}
+  {{- $site = concat $site $parsed.documents -}}
+  {{- if $parsed.merges }}{{ $doubts = append $doubts "a YAML merge key" }}{{ end -}}
+{{- end -}}
+{{- if not (or .Values.policy.presets $site) }}{{ fail "there is no policy: set policy.presets or policy.custom" }}{{ end -}}
+{{- dict "documents" (concat $documents $site) "doubts" $doubts | toJson -}}
+{{- end }}

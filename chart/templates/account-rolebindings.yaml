@@ -1,0 +1,27 @@
+{{- if include "gpugate.onOpenShift" . }}
+{{- $ofPresets := include "gpugate.presetAccounts" . | fromJsonArray }}
+{{- range $namespace, $names := include "gpugate.accountsByNamespace" . | fromJson }}
+{{- $privileged := list }}
+{{- range $names }}
+  {{- if or (kindIs "slice" $.Values.accounts) (has . $ofPresets) }}{{ $privileged = append $privileged . }}{{ end }}
+{{- end }}
+{{- if $privileged }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: {{ include "gpugate.fullname" $ }}-scc
+  namespace: {{ quote $namespace }}
+  labels:
+    {{- include "gpugate.labels" (list $) | nindent 4 }}
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: system:openshift:scc:privileged
+subjects:
+  {{- range $privileged }}
+  - {kind: ServiceAccount, namespace: {{ quote $namespace }}, name: {{ quote . }}}
+  {{- end }}
+{{- end }}
+{{- end }}
+{{- end }}

@@ -1,0 +1,69 @@
+# Prometheus alerting rules. The chart replaces the job's name with the Service's.
+groups:
+  - name: gpugate
+    rules:
+      - alert: GpugateDown
+        expr: absent(up{job="gpugate"} == 1)
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: No gpugate replica answers.
+          description: The pods for which gpugate fails closed cannot be created.
+
+      - alert: GpugateReloadFailing
+        expr: gpugate_last_reload_successful{job="gpugate"} == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "gpugate cannot load its new {{ $labels.kind }}."
+          description: The last good one is in force, but a replica that restarts will not start.
+
+      - alert: GpugatePolicyDiffers
+        expr: count(count by (digest) (gpugate_policy_info{job="gpugate"})) > 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: gpugate's replicas enforce different policies.
+          description: A rollout is stuck, or a replica has not loaded the new policy.
+
+      - alert: GpugateCertificateExpiring
+        expr: gpugate_certificate_expiry_timestamp_seconds{job="gpugate"} - time() < 14 * 86400
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: gpugate's certificate expires within 14 days.
+          description: Once it has expired, the API server treats gpugate as down.
+
+      - alert: GpugateOverloaded
+        expr: sum(rate(gpugate_reviews_total{job="gpugate", decision="overloaded"}[5m])) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: gpugate keeps asking the API server to retry.
+          description: Very large pods are using up the memory that is set aside for reviews.
+
+      - alert: GpugateInvalidReviews
+        expr: sum(rate(gpugate_reviews_total{job="gpugate", decision="invalid"}[5m])) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: gpugate keeps getting requests that it cannot read.
+          description: Something other than the API server calls it, or reviews exceed its limits.
+
+      - alert: GpugateSlow
+        expr: >-
+          histogram_quantile(0.99,
+          sum by (le) (rate(gpugate_review_duration_seconds_bucket{job="gpugate"}[5m]))) > 0.1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: One gpugate review in a hundred takes more than 100 ms.
+          description: Look for CPU throttling, or for very large pods.
+
+      - alert: GpugateLogLinesDropped
+        expr: sum(rate(gpugate_log_lines_dropped_total{job="gpugate"}[5m])) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: gpugate is dropping log lines.
+          description: The container runtime is not reading the log, so decisions go unrecorded.

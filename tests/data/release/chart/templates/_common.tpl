@@ -1,0 +1,79 @@
+{{/* Names, labels, and what the server's pods share with the lint hook's. */}}
+
+{{/* Short enough to take a suffix. */}}
+{{- define "gpugate.fullname" -}}
+{{- $name := contains "gpugate" .Release.Name | ternary .Release.Name (print .Release.Name "-gpugate") -}}
+{{- .Values.fullnameOverride | default $name | trunc 50 | trimSuffix "-" -}}
+{{- end }}
+
+{{- define "gpugate.selectorLabels" -}}
+app.kubernetes.io/name: gpugate
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+app.kubernetes.io/component: webhook
+{{- end }}
+
+{{/* Takes (list $ EXTRA...). The chart's own labels win, so that selectors keep working. */}}
+{{- define "gpugate.labels" -}}
+{{- $ := first . -}}
+{{- $labels := include "gpugate.selectorLabels" $ | fromYaml -}}
+{{- $_ := set $labels "app.kubernetes.io/version" $.Chart.AppVersion -}}
+{{- $_ := set $labels "app.kubernetes.io/managed-by" $.Release.Service -}}
+{{- $_ := set $labels "helm.sh/chart" (print $.Chart.Name "-" $.Chart.Version | replace "+" "_") -}}
+{{- range append (rest .) $.Values.commonLabels -}}
+  {{- $labels = merge $labels (default dict .) -}}
+{{- end -}}
+{{- toYaml $labels -}}
+{{- end }}
+
+{{/* The metadata of an object in the release's namespace. Takes (list $ SUFFIX EXTRA-LABELS...). */}}
+{{- define "gpugate.metadata" -}}
+{{- $ := first . -}}
+name: {{ include "gpugate.fullname" $ }}{{ index . 1 }}
+namespace: {{ $.Release.Namespace | quote }}
+labels:
+  {{- include "gpugate.labels" (prepend (rest (rest .)) $) | nindent 2 }}
+{{- end }}
+
+{{/* "true" or nothing. Takes (list VALUE WHAT-AUTO-MEANS). */}}
+{{- define "gpugate.switch" -}}
+{{- if eq (toString (first .)) "auto" | ternary (last .) (first .) }}true{{ end -}}
+{{- end }}
+
+{{- define "gpugate.onOpenShift" -}}
+{{- $detected := or (has "openshift" .Values.policy.presets) (.Capabilities.APIVersions.Has "security.openshift.io/v1") -}}
+{{- include "gpugate.switch" (list .Values.openshift.enabled $detected) -}}
+{{- end }}
+
+{{- define "gpugate.podAnnotations" -}}
+{{- $annotations := deepCopy (default dict .Values.podAnnotations) -}}
+{{- if include "gpugate.onOpenShift" . -}}
+  {{- $annotations = merge $annotations (dict "openshift.io/required-scc" "restricted-v2") -}}
+{{- end -}}
+{{- toYaml $annotations -}}
+{{- end }}
+
+{{- define "gpugate.podSpec" -}}
+automountServiceAccountToken: false
+enableServiceLinks: false
+securityContext:
+  {{- toYaml .Values.podSecurityContext | nindent 2 }}
+{{- range $key := list "imagePullSecrets" "nodeSelector" "tolerations" "affinity" "priorityClassName" }}
+{{- with get $.Values $key }}
+{{ toYaml (dict $key .) }}
+{{- end }}
+{{- end }}
+{{- end }}
+
+{{- define "gpugate.container" -}}
+{{- $image := .Values.image -}}
+{{- $repository := required "set image.repository: no image is published, so build the Dockerfile and push it" $image.repository -}}
+{{- /* A values file gives an unquoted number as a float, which would print with an exponent. */ -}}
+{{- $tag := kindIs "float64" $image.tag | ternary (int64 $image.tag) $image.tag | default .Chart.AppVersion -}}
+image: {{ empty $image.digest | ternary (printf "%s:%v" $repository $tag) (print $repository "@" $image.digest) | quote }}
+imagePullPolicy: {{ $image.pullPolicy }}
+terminationMessagePolicy: FallbackToLogsOnError
+securityContext:
+  {{- toYaml .Values.securityContext | nindent 2 }}
+resources:
+  {{- toYaml .Values.resources | nindent 2 }}
+{{- end }}

@@ -1,0 +1,96 @@
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  {{- include "gpugate.metadata" (list . "") | nindent 2 }}
+automountServiceAccountToken: false
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  {{- include "gpugate.metadata" (list . "") | nindent 2 }}
+spec:
+  replicas: {{ .Values.replicaCount }}
+  strategy:
+    type: RollingUpdate
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 1}
+  selector:
+    matchLabels:
+      {{- include "gpugate.selectorLabels" . | nindent 6 }}
+  template:
+    metadata:
+      labels:
+        {{- include "gpugate.labels" (list . .Values.podLabels) | nindent 8 }}
+      {{- $annotations := include "gpugate.podAnnotations" . | fromYaml }}
+      {{- /* The policy and the certificate need no checksum: the server reloads them. */}}
+      {{- with .Values.tls.clientCA }}{{ $_ := set $annotations "checksum/client-ca" (sha256sum .) }}{{ end }}
+      annotations:
+        {{- toYaml $annotations | nindent 8 }}
+    spec:
+      {{- include "gpugate.podSpec" . | nindent 6 }}
+      serviceAccountName: {{ include "gpugate.fullname" . }}
+      terminationGracePeriodSeconds: {{ add .Values.server.shutdownDelaySeconds 20 }}
+      topologySpreadConstraints:
+        {{- with .Values.topologySpreadConstraints }}
+        {{- toYaml . | nindent 8 }}
+        {{- else }}
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels:
+              {{- include "gpugate.selectorLabels" . | nindent 14 }}
+        {{- end }}
+      containers:
+        - name: gpugate
+          {{- include "gpugate.container" . | nindent 10 }}
+          args:
+            - serve
+            {{- include "gpugate.policyArguments" . | trim | nindent 12 }}
+            - --listen
+            - ":{{ .Values.server.port }}"
+            - --metrics-listen
+            - ":{{ .Values.metrics.port }}"
+            - --tls-cert
+            - /etc/gpugate/tls/tls.crt
+            - --tls-key
+            - /etc/gpugate/tls/tls.key
+            - --shutdown-delay
+            - {{ quote .Values.server.shutdownDelaySeconds }}
+            - --log-level
+            - {{ .Values.server.logLevel }}
+            {{- with .Values.server.threads }}
+            - --threads
+            - {{ quote . }}
+            {{- end }}
+            {{- if .Values.tls.clientCA }}
+            - --client-ca
+            - /etc/gpugate/client-ca/ca.crt
+            {{- end }}
+          ports:
+            - {name: https, containerPort: {{ .Values.server.port }}}
+            - {name: metrics, containerPort: {{ .Values.metrics.port }}}
+          readinessProbe:
+            httpGet: {path: /readyz, port: https, scheme: HTTPS}
+            periodSeconds: 3
+            timeoutSeconds: 3
+          # On the other port, so that a flood of reviews is never answered with a restart.
+          livenessProbe:
+            httpGet: {path: /healthz, port: metrics}
+            periodSeconds: 10
+            timeoutSeconds: 5
+          volumeMounts:
+            - {name: policy, mountPath: /etc/gpugate/policy, readOnly: true}
+            - {name: tls, mountPath: /etc/gpugate/tls, readOnly: true}
+            {{- if .Values.tls.clientCA }}
+            - {name: client-ca, mountPath: /etc/gpugate/client-ca, readOnly: true}
+            {{- end }}
+      volumes:
+        - name: policy
+          configMap: {name: {{ include "gpugate.fullname" . }}-policy}
+        - name: tls
+          secret: {secretName: {{ include "gpugate.tlsSecretName" . | quote }}}
+        {{- if .Values.tls.clientCA }}
+        - name: client-ca
+          configMap: {name: {{ include "gpugate.fullname" . }}-client-ca}
+        {{- end }}

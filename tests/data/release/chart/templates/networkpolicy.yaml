@@ -1,0 +1,23 @@
+{{- if .Values.networkPolicy.enabled }}
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  {{- include "gpugate.metadata" (list . "") | nindent 2 }}
+spec:
+  podSelector:
+    matchLabels:
+      {{- include "gpugate.selectorLabels" . | nindent 6 }}
+  # Egress with no rule allows none: gpugate opens no connection.
+  policyTypes: [Ingress, Egress]
+  ingress:
+    - ports: [{port: {{ .Values.server.port }}}]
+      {{- with .Values.networkPolicy.webhookFrom }}
+      from:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+    - ports: [{port: {{ .Values.metrics.port }}}]
+      {{- with .Values.networkPolicy.metricsFrom }}
+      from:
+        {{- toYaml . | nindent 8 }}
+      {{- end }}
+{{- end }}

@@ -1,0 +1,126 @@
+# docs/chart.md describes every value.
+
+image:
+  # Required. No image is published: build the Dockerfile and push it to your registry.
+  repository: ""
+  # Default: the chart's appVersion.
+  tag: ""
+  # sha256:..., which wins over the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+policy:
+  # Merged in order: default, openshift, gke, kops or jetson, then multi-tenant if wanted.
+  presets: [default]
+  # Laid over the presets: a map, or a file through --set-file policy.custom=site.yaml.
+  custom: null
+
+# Service accounts to create, each as {namespace, name}. On OpenShift they get the privileged SCC.
+# null: those that the policy's profiles assign, with the SCC only for the presets' own. []: none.
+accounts: null
+
+webhook:
+  # Fail, or Ignore for a pilot: then an outage admits every pod unchecked.
+  failurePolicy: Fail
+  # Which pods an outage refuses: all, gpu-and-privileged, or auto.
+  # auto is `all` with multi-tenant or policy.custom, and otherwise gpu-and-privileged.
+  failClosedFor: auto
+  # Limits gpugate to some namespaces. Use only labels that tenants cannot change.
+  namespaceSelector: {}
+  timeoutSeconds: 5
+  # For both webhook configurations.
+  annotations: {}
+
+tls:
+  # helm, cert-manager, openshift or existing. Under Argo CD, use any but helm.
+  mode: helm
+  helm:
+    # Raise this to replace the certificate and its authority.
+    generation: 1
+    validityDays: 3650
+  certManager:
+    # Default: an authority of the release's own. Another issuer must fill in ca.crt.
+    issuerRef: {}
+    duration: 2160h
+  existing:
+    # A Secret with tls.crt and tls.key, valid for <service>.<namespace>.svc.
+    secretName: ""
+    # PEM. Default: the Secret's ca.crt, where Helm can read the cluster.
+    caBundle: ""
+  # PEM. If set, the API server must present a client certificate from this authority.
+  clientCA: ""
+
+openshift:
+  # Binds `accounts` to the privileged SCC, and pins gpugate's pods to restricted-v2.
+  # auto: with the openshift preset, or where the cluster has SCCs.
+  enabled: auto
+
+mutatingAdmissionPolicy:
+  # Gives GPU pods their namespace's account before SCC admission can reject them.
+  # auto: with the openshift preset, where the cluster has that API.
+  enabled: auto
+
+server:
+  # Private GKE clusters let the control plane reach pods only on 443 and 10250.
+  port: 10250
+  logLevel: info
+  # 0: by the CPU limit, and at most 4.
+  threads: 0
+  # How long a stopping replica keeps answering, while the API server learns that it has gone.
+  shutdownDelaySeconds: 10
+
+metrics:
+  port: 8080
+  serviceMonitor:
+    enabled: false
+    interval: 30s
+    labels: {}
+  prometheusRule:
+    enabled: false
+    labels: {}
+  dashboard:
+    enabled: false
+    labels:
+      grafana_dashboard: "1"
+
+networkPolicy:
+  enabled: false
+  # NetworkPolicy peers that may reach each port. Empty: any.
+  webhookFrom: []
+  metricsFrom: []
+
+replicaCount: 2
+podDisruptionBudget:
+  enabled: true
+  maxUnavailable: 1
+resources:
+  requests:
+    cpu: 50m
+    memory: 16Mi
+  limits:
+    memory: 256Mi
+
+nodeSelector:
+  kubernetes.io/os: linux
+tolerations: []
+affinity: {}
+# Default: spread over nodes where possible.
+topologySpreadConstraints: []
+priorityClassName: ""
+
+# These meet the restricted Pod Security level. They name no UID, because OpenShift assigns one.
+podSecurityContext:
+  runAsNonRoot: true
+  seccompProfile:
+    type: RuntimeDefault
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities:
+    drop: [ALL]
+
+commonLabels: {}
+podLabels: {}
+podAnnotations: {}
+fullnameOverride: ""
