@@ -11,10 +11,30 @@ image:
 imagePullSecrets: []
 
 policy:
-  # Merged in order: default, openshift, gke, kops or jetson, then multi-tenant if wanted.
+  # Merged in order: default, openshift, gke, kops or jetson; then any of dra, kai, hami and
+  # volcano; then multi-tenant if wanted.
   presets: [default]
   # Laid over the presets: a map, or a file through --set-file policy.custom=site.yaml.
   custom: null
+  # Laid over those in name order, such as one for each team: NAME.yaml: a map, or a file's text.
+  files: {}
+
+# Lets the server read namespaces, and nothing else. A policy with a selector needs it.
+watchNamespaces: false
+
+# The writer: a Deployment with an account of its own, and rights for just the jobs that are on.
+control:
+  # Makes the accounts that profiles assign, in each namespace as it appears.
+  accounts: false
+  # Writes the audit of running pods as PolicyReports, and serves its totals as metrics.
+  reports: false
+  reportIntervalSeconds: 300
+  resources:
+    requests:
+      cpu: 10m
+      memory: 16Mi
+    limits:
+      memory: 256Mi
 
 # Service accounts to create, each as {namespace, name}. On OpenShift they get the privileged SCC.
 # null: those that the policy's profiles assign, with the SCC only for the presets' own. []: none.
@@ -29,16 +49,24 @@ webhook:
   # Limits gpugate to some namespaces. Use only labels that tenants cannot change.
   namespaceSelector: {}
   timeoutSeconds: 5
+  # For the kinds in the policy's `workloads`, each as {apiGroup, resources: [PLURAL]}.
+  extraWorkloads: []
+  # Puts the account and tolerations into workloads' templates, for Kueue and older OpenShift.
+  mutateWorkloads: false
   # For both webhook configurations.
   annotations: {}
 
 tls:
-  # helm, cert-manager, openshift or existing. Under Argo CD, use any but helm.
+  # helm, auto, cert-manager, openshift or existing. Under Argo CD, use any but helm.
   mode: helm
   helm:
     # Raise this to replace the certificate and its authority.
     generation: 1
     validityDays: 3650
+  auto:
+    validityDays: 365
+    # How long each step of a renewal waits, for kubelets and API servers to catch up.
+    overlapSeconds: 900
   certManager:
     # Default: an authority of the release's own. Another issuer must fill in ca.crt.
     issuerRef: {}

@@ -1,4 +1,5 @@
-# Prometheus alerting rules. The chart replaces the job's name with the Service's.
+# Prometheus alerting rules. The chart replaces each job's name with its Service's, and leaves out
+# the second group unless it runs the writer.
 groups:
   - name: gpugate
     rules:
@@ -67,3 +68,45 @@ groups:
         annotations:
           summary: gpugate is dropping log lines.
           description: The container runtime is not reading the log, so decisions go unrecorded.
+
+      - alert: GpugateNamespacesStale
+        expr: gpugate_namespace_cache_age_seconds{job="gpugate"} > 120
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: gpugate has lost track of the cluster's namespaces.
+          description: It goes by the labels that it last saw, and may refuse pods in new namespaces.
+
+  - name: gpugate-control
+    rules:
+      - alert: GpugateControlDown
+        expr: absent(up{job="gpugate-control"} == 1)
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: gpugate's writer does not answer.
+          description: Admission carries on, but no account, certificate or report is made.
+
+      - alert: GpugateControlFailing
+        expr: gpugate_control_failing{job="gpugate-control"} == 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "gpugate's writer keeps failing at {{ $labels.task }}."
+          description: Its log names the object and the cause.
+
+      - alert: GpugateRunningPodsBreakRules
+        expr: gpugate_audit_refused_pods{job="gpugate-control"} > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Pods in {{ $labels.namespace }} run that gpugate would refuse."
+          description: Their replacements will not start. Run gpugate audit for the findings.
+
+      - alert: GpugateGrantExpiring
+        expr: gpugate_audit_expiring_grant_pods{job="gpugate-control"} > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "The grant {{ $labels.grant }} expires within 30 days."
+          description: Running pods depend on it, and their replacements will then be refused.

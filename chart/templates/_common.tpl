@@ -1,4 +1,4 @@
-{{/* Names, labels, and what the server's pods share with the lint hook's. */}}
+{{/* Names, labels, and what the pods of the server, the lint hook and the writer share. */}}
 
 {{/* Short enough to take a suffix. */}}
 {{- define "gpugate.fullname" -}}
@@ -53,7 +53,6 @@ labels:
 {{- end }}
 
 {{- define "gpugate.podSpec" -}}
-automountServiceAccountToken: false
 enableServiceLinks: false
 securityContext:
   {{- toYaml .Values.podSecurityContext | nindent 2 }}
@@ -74,6 +73,20 @@ imagePullPolicy: {{ $image.pullPolicy }}
 terminationMessagePolicy: FallbackToLogsOnError
 securityContext:
   {{- toYaml .Values.securityContext | nindent 2 }}
-resources:
-  {{- toYaml .Values.resources | nindent 2 }}
+{{- end }}
+
+{{/*
+JSON: the jobs of `gpugate control` that are on. `helm upgrade --reuse-values` brings none of the
+defaults that are newer than the release, so here and elsewhere those values may be absent.
+*/}}
+{{- define "gpugate.controlJobs" -}}
+{{- $jobs := list -}}
+{{- range $job, $on := dict "accounts" (.Values.control).accounts "certificates" (eq .Values.tls.mode "auto") "reports" (.Values.control).reports -}}
+  {{- if $on }}{{ $jobs = append $jobs $job }}{{ end -}}
+{{- end -}}
+{{- toJson $jobs -}}
+{{- end }}
+
+{{- define "gpugate.controlResources" -}}
+{{- (.Values.control).resources | default .Values.resources | toYaml -}}
 {{- end }}

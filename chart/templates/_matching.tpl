@@ -40,56 +40,68 @@ webhooks see pods that have not been validated yet.
 matches({{ include "gpugate.globsAsRegex" . | toJson }})
 {{- end }}
 
-{{/* Whether any container `c` passes a test. Takes (list TEST CONTAINER-LIST...). */}}
-{{- define "gpugate.cel.anyContainer" -}}
-{{- $lists := list -}}
-{{- range rest . }}{{ $lists = append $lists (printf "(has(object.spec.%s) ? object.spec.%s : [])" . .) }}{{ end -}}
-({{ join " + " $lists }}).exists(c, {{ first . }})
+{{/*
+Whether any container `c` passes a test, or the pod is too large to tell: the time of a CEL loop grows
+with the square of its steps, and a tenant chooses their number. Takes (list TEST CONTAINER-LISTS).
+*/}}
+{{- define "gpugate.cel.anyContainerMay" -}}
+{{- $choices := list -}}
+{{- range last . -}}
+  {{- $choices = append $choices (printf "has(object.spec.%s) && (size(object.spec.%s) > 100 || object.spec.%s.exists(c, has(c.resources) && has(c.resources.requests) && size(c.resources.requests) > 32 || %s))" . . . (first $)) -}}
+{{- end -}}
+{{- join " || " $choices -}}
 {{- end }}
 
 {{/*
-Whether a container's limit, or else its request, names one of the resources with an amount that
-passes a test. Takes (list RESOURCE-PATTERNS TEST), where the test calls the amount AMOUNT.
+Whether the container `c` has a resource `r` that passes a test, with an amount that passes another.
+The API server has copied each limit that had no request, so the requests name them all.
+Takes (list TEST-OF-R TEST-OF-AMOUNT).
 */}}
 {{- define "gpugate.cel.requests" -}}
-{{- $named := print "r." (include "gpugate.cel.matches" (first .)) -}}
-{{- $limit := printf "has(c.resources.limits) && c.resources.limits.exists(r, %s && %s)" $named (replace "AMOUNT" "c.resources.limits[r]" (last .)) -}}
-{{- $request := printf "has(c.resources.requests) && c.resources.requests.exists(r, !(has(c.resources.limits) && r in c.resources.limits) && %s && %s)" $named (replace "AMOUNT" "c.resources.requests[r]" (last .)) -}}
-{{- include "gpugate.cel.anyContainer" (list (printf "has(c.resources) && (%s || %s)" $limit $request) "containers" "initContainers") -}}
+has(c.resources) && has(c.resources.requests) && c.resources.requests.exists(r, {{ first . }} && {{ last . | replace "AMOUNT"
+    "(has(c.resources.limits) && r in c.resources.limits ? c.resources.limits[r] : c.resources.requests[r])" }})
 {{- end }}
 
 {{/* Pods of which the webhook is sure to say that they request a GPU. */}}
 {{- define "gpugate.cel.surelyRequestsGPU" -}}
 {{- $gpus := (include "gpugate.policy" . | fromJson).gpuResources -}}
-{{- $positive := "quantity(string(has(c.resources.limits) && r in c.resources.limits ? c.resources.limits[r] : c.resources.requests[r])).isGreaterThan(quantity('0'))" -}}
-{{- $test := printf "c.resources.requests.exists(r, r.%s && %s)" (include "gpugate.cel.matches" $gpus) $positive -}}
+{{- $positive := "quantity(string(AMOUNT)).isGreaterThan(quantity('0'))" -}}
+{{- $test := include "gpugate.cel.requests" (list (print "r." (include "gpugate.cel.matches" $gpus)) $positive) -}}
 {{- /* A container that also has another name for a GPU may not be renamed. */ -}}
 {{- with include "gpugate.renamedToGPUs" . | fromJsonArray -}}
-  {{- $test = printf "%s || c.resources.requests.exists_one(r, r.%s) && c.resources.requests.exists(r, r in %s && %s)"
-      $test (include "gpugate.cel.matches" (concat $gpus .)) (toJson .) $positive -}}
+  {{- $test = printf "%s || %s && c.resources.requests.exists_one(r, r.%s)" $test
+      (include "gpugate.cel.requests" (list (print "r in " (toJson .)) $positive)) (include "gpugate.cel.matches" (concat $gpus .)) -}}
 {{- end -}}
-{{- include "gpugate.cel.anyContainer" (list (printf "has(c.resources) && has(c.resources.requests) && (%s)" $test) "containers" "initContainers") -}}
+{{- $lists := list "containers" "initContainers" -}}
+!({{ include "gpugate.cel.anyContainerMay" (list "false" $lists) }}) && ({{ include "gpugate.cel.anyContainerMay" (list $test $lists) }})
 {{- end }}
 
 {{/* JSON: {namespaces, resources}. A profile may be for any pod in those, or that requests those. */}}
 {{- define "gpugate.closedPods" -}}
 {{- $policy := include "gpugate.policy" . | fromJson -}}
-{{- $resources := concat $policy.gpuResources (include "gpugate.renamedToGPUs" . | fromJsonArray) -}}
+{{- $resources := concat $policy.gpuResources (include "gpugate.renamedToGPUs" . | fromJsonArray) (list "deviceclass.resource.kubernetes.io/*") -}}
 {{- $namespaces := list -}}
 {{- range $policy.profiles -}}
   {{- $resources = concat $resources .resources -}}
   {{- if .everyPod }}{{ $namespaces = concat $namespaces .namespaces }}{{ end -}}
 {{- end -}}
+{{- if has "hami" .Values.policy.presets -}}
+  {{- $resources = concat $resources (list "nvidia.com/gpumem" "nvidia.com/gpumem-percentage" "nvidia.com/gpucores") -}}
+{{- end -}}
+{{- if has "volcano" .Values.policy.presets }}{{ $resources = append $resources "volcano.sh/vgpu-*" }}{{ end -}}
 {{- dict "namespaces" (uniq $namespaces) "resources" (uniq $resources) | toJson -}}
 {{- end }}
 
-{{/* Pods that are privileged, or that a profile may be for. */}}
+{{/* Pods that are privileged, or that a profile may be for. Any claim may be for a GPU. */}}
 {{- define "gpugate.cel.gpuOrPrivileged" -}}
 {{- $closed := include "gpugate.closedPods" . | fromJson -}}
+{{- $test := print "has(c.securityContext) && has(c.securityContext.privileged) && c.securityContext.privileged || "
+    (include "gpugate.cel.requests" (list (print "r." (include "gpugate.cel.matches" $closed.resources)) "AMOUNT != '0'")) -}}
 {{- with $closed.namespaces }}request.namespace.{{ include "gpugate.cel.matches" . }} || {{ end -}}
-{{- include "gpugate.cel.requests" (list $closed.resources "AMOUNT != '0'") }} || {{ include "gpugate.cel.anyContainer" (list
-    "has(c.securityContext) && has(c.securityContext.privileged) && c.securityContext.privileged"
-    "containers" "initContainers" "ephemeralContainers") -}}
+{{- if has "kai" .Values.policy.presets -}}
+  {{- range list "gpu-fraction" "gpu-memory" }}{{ include "gpugate.cel.hasAnnotation" . }} || {{ end -}}
+{{- end -}}
+has(object.spec.resourceClaims) || {{ include "gpugate.cel.anyContainerMay" (list $test (list "containers" "initContainers" "ephemeralContainers")) -}}
 {{- end }}
 
 {{/* webhook.failClosedFor, with `auto` settled. */}}
@@ -124,4 +136,8 @@ object.spec != oldObject.spec || (has(object.metadata.annotations) ? object.meta
 {{/* Takes the annotation's key. */}}
 {{- define "gpugate.cel.hasAnnotation" -}}
 (has(object.metadata.annotations) && '{{ . }}' in object.metadata.annotations)
+{{- end }}
+
+{{- define "gpugate.cel.authored" -}}
+!has(object.metadata.ownerReferences) || size(object.metadata.ownerReferences) > 32 || !object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller)
 {{- end }}

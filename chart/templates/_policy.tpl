@@ -122,7 +122,14 @@ JSON: the layers merged, with sets expanded.
     {{- $grants = append $grants (dict "accounts" $accounts "namespaces" (include "gpugate.expandSets" (list .namespaces $sets list) | fromJsonArray)) -}}
   {{- end -}}
 {{- end -}}
-{{- range $sets }}{{ if kindIs "map" . }}{{ $doubts = append $doubts "a namespace selector" }}{{ end }}{{ end -}}
+{{- range $name, $set := $sets -}}
+  {{- if kindIs "map" $set -}}
+    {{- if not $.Values.watchNamespaces -}}
+      {{- fail (printf "policy: the namespace set %q is a selector, which needs watchNamespaces=true" $name) -}}
+    {{- end -}}
+    {{- $doubts = append $doubts "a namespace selector" -}}
+  {{- end -}}
+{{- end -}}
 {{- range concat $names $exempt.users $exempt.groups -}}
   {{- if not (kindIs "string" .) }}{{ $doubts = append $doubts "a name that needs quotes" }}{{ end -}}
 {{- end -}}

@@ -14,6 +14,18 @@
 {{- with .Values.policy.custom }}{{ kindIs "string" . | ternary . (toYaml .) }}{{ end -}}
 {{- end }}
 
+{{/* YAML: the text of each of policy.files, by name. */}}
+{{- define "gpugate.folderFiles" -}}
+{{- $files := dict -}}
+{{- range $name, $content := .Values.policy.files -}}
+  {{- if not (regexMatch `^[A-Za-z0-9_-][A-Za-z0-9_.-]*\.(yaml|yml|json)$` $name) -}}
+    {{- fail (printf `policy.files: %q must be a plain file name that ends in .yaml, .yml or .json; with --set-file, write policy.files.team\.yaml` $name) -}}
+  {{- end -}}
+  {{- $_ := set $files $name (kindIs "string" $content | ternary $content (toYaml $content)) -}}
+{{- end -}}
+{{- toYaml $files -}}
+{{- end }}
+
 {{/*
 A ConfigMap's data. Every file is there whether in use or not, so that replicas with the previous
 arguments can still restart during an upgrade.
@@ -27,6 +39,26 @@ arguments can still restart during an upgrade.
 {{- range append (include "gpugate.presets" . | fromJsonArray) "custom" }}
 - --policy
 - /etc/gpugate/policy/{{ . }}.yaml
+{{- end }}
+{{- if .Values.policy.files }}
+- --policy
+- /etc/gpugate/policy.d
+{{- end }}
+{{- end }}
+
+{{/* These two take (list $ SUFFIX), the suffix of the ConfigMap that holds gpugate.policyFiles. */}}
+{{- define "gpugate.policyMounts" -}}
+- {name: policy, mountPath: /etc/gpugate/policy, readOnly: true}
+{{- if (first .).Values.policy.files }}
+- {name: policy-files, mountPath: /etc/gpugate/policy.d, readOnly: true}
+{{- end }}
+{{- end }}
+
+{{- define "gpugate.policyVolumes" -}}
+{{- $name := print (include "gpugate.fullname" (first .)) (last .) -}}
+- {name: policy, configMap: {name: {{ $name }}}}
+{{- if (first .).Values.policy.files }}
+- {name: policy-files, configMap: {name: {{ $name }}-files}}
 {{- end }}
 {{- end }}
 
@@ -93,7 +125,12 @@ parses the text, and this merges in place as gpugate does.
   {{- fail "policy.presets: multi-tenant must come last, or the preset after it relaxes its rules" -}}
 {{- end -}}
 {{- $site := list -}}
-{{- range $name, $text := dict "policy.custom" (include "gpugate.customPolicy" .) -}}
+{{- $texts := dict "policy.custom" (include "gpugate.customPolicy" .) -}}
+{{- range $name, $text := include "gpugate.folderFiles" . | fromYaml -}}
+  {{- $_ := set $texts (print "policy.files." $name) $text -}}
+  {{- $doubts = append $doubts "a folder of files" -}}
+{{- end -}}
+{{- range $name, $text := $texts -}}
   {{- $parsed := include "gpugate.parsePolicy" (list $name $text) | fromJson -}}
   {{- $site = concat $site $parsed.documents -}}
   {{- if $parsed.merges }}{{ $doubts = append $doubts "a YAML merge key" }}{{ end -}}

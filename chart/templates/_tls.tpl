@@ -46,10 +46,28 @@
 {{- end -}}
 {{- end }}
 
+{{/*
+For a release that moves to tls.mode=auto: the caBundle as it is now, because Helm would remove one
+that it no longer renders. Only a server-side apply lets the writer take the field over; after that,
+and on a new install, this gives nothing.
+*/}}
+{{- define "gpugate.movingCABundle" -}}
+{{- if not (hasKey . "movingCABundle") -}}
+  {{- $live := lookup "admissionregistration.k8s.io/v1" "ValidatingWebhookConfiguration" "" (include "gpugate.fullname" .) -}}
+  {{- $writers := list -}}
+  {{- range dig "metadata" "managedFields" list $live }}{{ $writers = append $writers (print .manager "/" .operation) }}{{ end -}}
+  {{- $left := or (dig "metadata" "annotations" "gpugate.io/ca-bundle" "" $live) (and (has "helm/Apply" $writers) (has "gpugate/Update" $writers)) -}}
+  {{- $_ := set . "movingCABundle" (empty $left | ternary (dig "clientConfig" "caBundle" "" (default (list dict) $live.webhooks | first)) "") -}}
+{{- end -}}
+{{- .movingCABundle -}}
+{{- end }}
+
 {{/* Nothing in the modes where another program writes it. */}}
 {{- define "gpugate.caBundle" -}}
 {{- if eq .Values.tls.mode "existing" -}}
   {{- include "gpugate.existingCABundle" . -}}
+{{- else if eq .Values.tls.mode "auto" -}}
+  {{- include "gpugate.movingCABundle" . -}}
 {{- else if eq .Values.tls.mode "helm" -}}
   {{- $data := include "gpugate.helmSecretData" . | fromJson -}}
   {{- print (get $data "ca.crt" | b64dec) (get $data "previous-ca.crt" | b64dec) | b64enc -}}
@@ -61,6 +79,9 @@
 {{- $annotations := merge (deepCopy (default dict .Values.webhook.annotations)) (dict "admissions.enforcer/disabled" "true") -}}
 {{- if eq .Values.tls.mode "cert-manager" -}}
   {{- $_ := set $annotations "cert-manager.io/inject-ca-from" (print .Release.Namespace "/" (include "gpugate.fullname" .)) -}}
+{{- else if eq .Values.tls.mode "auto" -}}
+  {{- $_ := set $annotations "gpugate.io/inject-ca-from" (print .Release.Namespace "/" (include "gpugate.tlsSecretName" .)) -}}
+  {{- if not (include "gpugate.movingCABundle" .) }}{{ $_ := set $annotations "gpugate.io/ca-bundle" "left-to-control" }}{{ end -}}
 {{- else if eq .Values.tls.mode "openshift" -}}
   {{- $_ := set $annotations "service.beta.openshift.io/inject-cabundle" "true" -}}
 {{- end -}}

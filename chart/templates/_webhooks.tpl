@@ -1,6 +1,9 @@
 {{/*
 What the two webhook configurations share. A webhook has one failure policy, so to refuse only some
-pods in an outage a route is registered twice: `pods` takes those, and `other-pods` fails open.
+pods in an outage the validator is registered twice: `pods` takes those, and `other-pods` fails open.
+
+The API server converts the pod anew for each webhook that has a condition, whatever that says. So
+updates, which need one, are registered apart from creations.
 */}}
 
 {{- define "gpugate.configurationMetadata" -}}
@@ -65,11 +68,24 @@ One webhook. Takes (list $ PATH NAME RULES OPTIONS), where RULES names a templat
 - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [UPDATE], scope: Namespaced}
 {{- end }}
 
+{{- define "gpugate.rules.claims" -}}
+- apiGroups: [resource.k8s.io]
+  apiVersions: [v1, v1beta2, v1beta1]
+  resources: [resourceclaims, resourceclaimtemplates]
+  operations: [CREATE]
+  scope: Namespaced
+{{- end }}
+
+{{/* A kind that the cluster does not serve is never matched. */}}
 {{- define "gpugate.rules.workloads" -}}
-{{- range $group, $resources := dict
-    "" (list "replicationcontrollers")
-    "apps" (list "daemonsets" "deployments" "replicasets" "statefulsets")
-    "batch" (list "cronjobs" "jobs") }}
-- {apiGroups: [{{ quote $group }}], apiVersions: [v1], resources: {{ toJson $resources }}, operations: [CREATE, UPDATE], scope: Namespaced}
+{{- $rules := list -}}
+{{- range $group, $resources := .Files.Get "files/workloads.yaml" | fromYaml -}}
+  {{- $rules = append $rules (dict "apiGroups" (list $group) "resources" $resources) -}}
+{{- end -}}
+{{- range .Values.webhook.extraWorkloads -}}
+  {{- $rules = append $rules (dict "apiGroups" (list .apiGroup) "resources" .resources) -}}
+{{- end -}}
+{{- range $rules }}
+- {{ merge . (dict "apiVersions" (list "*") "operations" (list "CREATE" "UPDATE") "scope" "Namespaced") | toJson }}
 {{- end }}
 {{- end }}

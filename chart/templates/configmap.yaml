@@ -13,3 +13,12 @@ metadata:
 data:
   ca.crt: {{ quote . }}
 {{- end }}
+{{- if .Values.policy.files }}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "gpugate.metadata" (list . "-policy-files") | nindent 2 }}
+data:
+  {{- include "gpugate.folderFiles" . | nindent 2 }}
+{{- end }}

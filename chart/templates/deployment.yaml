@@ -24,6 +24,7 @@ spec:
         {{- toYaml $annotations | nindent 8 }}
     spec:
       {{- include "gpugate.podSpec" . | nindent 6 }}
+      automountServiceAccountToken: {{ not (empty .Values.watchNamespaces) }}
       serviceAccountName: {{ include "gpugate.fullname" . }}
       {{- if .Values.hostNetwork }}
       {{- if has 10250 (list (int .Values.server.port) (int .Values.metrics.port)) }}
@@ -50,6 +51,8 @@ spec:
       containers:
         - name: gpugate
           {{- include "gpugate.container" . | nindent 10 }}
+          resources:
+            {{- toYaml .Values.resources | nindent 12 }}
           args:
             - serve
             {{- include "gpugate.policyArguments" . | trim | nindent 12 }}
@@ -73,6 +76,12 @@ spec:
             - --client-ca
             - /etc/gpugate/client-ca/ca.crt
             {{- end }}
+            {{- if .Values.watchNamespaces }}
+            - --watch-namespaces
+            {{- end }}
+            {{- if .Values.webhook.mutateWorkloads }}
+            - --mutate-workloads
+            {{- end }}
             {{- range .Values.extraArgs }}
             - {{ kindIs "float64" . | ternary (int64 .) . | quote }}
             {{- end }}
@@ -93,16 +102,20 @@ spec:
             periodSeconds: 10
             timeoutSeconds: 5
           volumeMounts:
-            - {name: policy, mountPath: /etc/gpugate/policy, readOnly: true}
+            {{- include "gpugate.policyMounts" (list . "-policy") | nindent 12 }}
             - {name: tls, mountPath: /etc/gpugate/tls, readOnly: true}
             {{- if .Values.tls.clientCA }}
             - {name: client-ca, mountPath: /etc/gpugate/client-ca, readOnly: true}
             {{- end }}
       volumes:
-        - name: policy
-          configMap: {name: {{ include "gpugate.fullname" . }}-policy}
+        {{- include "gpugate.policyVolumes" (list . "-policy") | nindent 8 }}
         - name: tls
-          secret: {secretName: {{ include "gpugate.tlsSecretName" . | quote }}}
+          secret:
+            secretName: {{ include "gpugate.tlsSecretName" . | quote }}
+            {{- if eq .Values.tls.mode "auto" }}
+            # The kubelet then waits for the writer to make these, and mounts no other key.
+            items: [{key: tls.crt, path: tls.crt}, {key: tls.key, path: tls.key}]
+            {{- end }}
         {{- if .Values.tls.clientCA }}
         - name: client-ca
           configMap: {name: {{ include "gpugate.fullname" . }}-client-ca}

@@ -23,17 +23,19 @@ spec:
         {{- include "gpugate.podAnnotations" . | nindent 8 }}
     spec:
       {{- include "gpugate.podSpec" . | nindent 6 }}
+      automountServiceAccountToken: false
       restartPolicy: Never
       containers:
         - name: lint
           {{- include "gpugate.container" . | nindent 10 }}
+          resources:
+            {{- toYaml .Values.resources | nindent 12 }}
           args:
             - lint
             {{- include "gpugate.policyArguments" . | trim | nindent 12 }}
             - --registration
             - /etc/gpugate/policy/registration.json
           volumeMounts:
-            - {name: policy, mountPath: /etc/gpugate/policy, readOnly: true}
+            {{- include "gpugate.policyMounts" (list . "-lint") | nindent 12 }}
       volumes:
-        - name: policy
-          configMap: {name: {{ include "gpugate.fullname" . }}-lint}
+        {{- include "gpugate.policyVolumes" (list . "-lint") | nindent 8 }}

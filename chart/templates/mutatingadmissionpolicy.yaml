@@ -19,7 +19,7 @@ A MutatingAdmissionPolicy runs earlier still, so it can give the account that th
     "keeps-its-scc" (printf "!%s || object.metadata.annotations['openshift.io/required-scc'].matches('^(privileged|restricted(-v.*)?)$')"
       (include "gpugate.cel.hasAnnotation" "openshift.io/required-scc"))
     "requests-a-gpu" (include "gpugate.cel.surelyRequestsGPU" .)
-    "not-declined" (printf "!%s || %s[request.namespace].exists(p, !object.metadata.annotations['gpugate.io/skip-profiles'].split(',').exists(s, %s))"
+    "not-declined" (printf "!%s || size(object.metadata.annotations['gpugate.io/skip-profiles']) <= 256 && %s[request.namespace].exists(p, !object.metadata.annotations['gpugate.io/skip-profiles'].split(',').exists(s, %s))"
       (include "gpugate.cel.hasAnnotation" "gpugate.io/skip-profiles") (toJson $profiles) $declines) }}
 {{- with $policy.exempt.users }}
   {{- $_ := set $conditions "not-an-exempt-user" (print "!request.userInfo.username." (include "gpugate.cel.matches" .)) }}

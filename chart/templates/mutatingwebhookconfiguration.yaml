@@ -1,18 +1,18 @@
-{{- $closed := include "gpugate.cel.failsClosed" . }}
 {{- $changes := include "gpugate.cel.specOrAnnotationsChange" . -}}
 apiVersion: admissionregistration.k8s.io/v1
 kind: MutatingWebhookConfiguration
 metadata:
   {{- include "gpugate.configurationMetadata" . | nindent 2 }}
 webhooks:
-  {{- include "gpugate.webhook" (list . "mutate" "pods" "newContainers" (dict "closed" true "conditions" (dict "fails-closed" $closed))) | nindent 2 }}
-  {{- if $closed }}
   {{- /*
-  A later webhook may add a pod's first GPU container. The API server then calls again only
-  those that it called before, so this one must take any pod that `pods` has not yet changed.
+  Where only some pods fail closed, the validator alone tells them apart: a condition here would be
+  evaluated twice, and every pod must be sent in case a later webhook adds its first GPU container.
+  With --require-mutation the validator refuses a pod for which only this call failed.
   */}}
-  {{- $rest := printf "!%s || !(%s)" (include "gpugate.cel.hasAnnotation" "gpugate.io/profiles") $closed }}
-  {{- include "gpugate.webhook" (list . "mutate" "other-pods" "newContainers" (dict "conditions" (dict "fails-open" $rest))) | nindent 2 }}
-  {{- end }}
+  {{- include "gpugate.webhook" (list . "mutate" "pods" "newContainers" (dict "closed" (not (include "gpugate.cel.failsClosed" .)))) | nindent 2 }}
   {{- /* Puts back what was added at creation, so that applying a pod's manifest again works. */}}
   {{- include "gpugate.webhook" (list . "mutate" "pods.updates" "podUpdates" (dict "conditions" (dict "changes" $changes))) | nindent 2 }}
+  {{- if .Values.webhook.mutateWorkloads }}
+  {{- include "gpugate.webhook" (list . "mutate" "workloads" "workloads" (dict "brief" true "conditions" (dict
+      "not-from-a-controller" (include "gpugate.cel.authored" .)))) | nindent 2 }}
+  {{- end }}

@@ -7,8 +7,13 @@ spec:
   podSelector:
     matchLabels:
       {{- include "gpugate.selectorLabels" . | nindent 6 }}
+  {{- if .Values.watchNamespaces }}
+  # No portable rule names the API server, whose address and port differ by cluster.
+  policyTypes: [Ingress]
+  {{- else }}
   # Egress with no rule allows none: gpugate opens no connection.
   policyTypes: [Ingress, Egress]
+  {{- end }}
   ingress:
     - ports: [{port: {{ .Values.server.port }}}]
       {{- with .Values.networkPolicy.webhookFrom }}

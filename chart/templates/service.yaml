@@ -12,3 +12,19 @@ spec:
   ports:
     - {name: https, port: 443, targetPort: https}
     - {name: metrics, port: {{ .Values.metrics.port }}, targetPort: metrics}
+{{- if include "gpugate.controlJobs" . | fromJsonArray }}
+{{- $control := dict "app.kubernetes.io/component" "control" }}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: {{ include "gpugate.fullname" . }}-control
+  namespace: {{ .Release.Namespace | quote }}
+  labels:
+    {{- include "gpugate.labels" (list .) | fromYaml | merge (deepCopy $control) | toYaml | nindent 4 }}
+spec:
+  selector:
+    {{- include "gpugate.selectorLabels" . | fromYaml | merge (deepCopy $control) | toYaml | nindent 4 }}
+  ports:
+    - {name: metrics, port: {{ .Values.metrics.port }}, targetPort: metrics}
+{{- end }}

@@ -6,8 +6,9 @@ metadata:
   {{- include "gpugate.metadata" (list $ "" .labels) | nindent 2 }}
 spec:
   selector:
+    # The server's Service, and the writer's if there is one. Each is a job of its own.
     matchLabels:
-      {{- include "gpugate.selectorLabels" $ | nindent 6 }}
+      {{- omit (include "gpugate.selectorLabels" $ | fromYaml) "app.kubernetes.io/component" | toYaml | nindent 6 }}
   endpoints:
     - port: metrics
       interval: {{ .interval }}

@@ -13,7 +13,9 @@ webhooks:
       (dict "conditions" (dict "changes" (last .) "fails-open" (printf "!(%s)" $closed)))) | nindent 2 }}
   {{- end }}
   {{- end }}
+  {{- /* Their specs are immutable. */}}
+  {{- include "gpugate.webhook" (list . "validate" "pods.claims" "claims" (dict "closed" true)) | nindent 2 }}
   {{- /* Only warnings come of this one, and a controller has nobody to show them to. */}}
   {{- include "gpugate.webhook" (list . "validate" "workloads" "workloads" (dict "brief" true "conditions" (dict
-      "changes" (print "request.operation != 'UPDATE' || " $changes)
-      "not-from-a-controller" "!has(object.metadata.ownerReferences) || !object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller)"))) | nindent 2 }}
+      "changes" (print "request.operation != 'UPDATE' || !has(object.spec) || !has(oldObject.spec) || " $changes)
+      "not-from-a-controller" (include "gpugate.cel.authored" .)))) | nindent 2 }}

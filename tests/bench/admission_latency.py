@@ -1,40 +1,73 @@
-"""Time to create a GPU pod through a real API server, one at a time."""
+"""Median time for a dry-run creation of a pod through a real API server, one at a time."""
 
-import base64
+import copy
 import json
+import random
 import statistics
 import time
 from pathlib import Path
 
 from bench.throughput import REVIEW
+from cluster.gate import KINDS, REGISTRATION, client_config
 from support.cluster import MUTATING_POLICY_FLAGS, Cluster
-from support.helm import render
+from support.helm import one, render
+from support.pods import GPU
 from support.process import wait_for
 from support.server import Server
 
-PODS = 1500
+ROUNDS = 1000
 WARM_UP = 100
-# Each has a namespace, and they take turns, so that the machine's drift falls on all alike.
-CONTENDERS = {"plain": "No admission added", "webhooks": "gpugate, with the chart's webhooks",
-              "admission-policy": "MutatingAdmissionPolicy"}
+# Each has a namespace. Every round takes them in a new order, so that noise falls on all alike.
+CONTENDERS = {"none": "None", "plainest": "The plainest", "chart": "The chart",
+              "chart-all": "The chart, with `failClosedFor=all`",
+              "one-condition": "The plainest, with the condition `true` on the validator",
+              "admission-policy": "A MutatingAdmissionPolicy, which only mutates"}
 
 
-def register_webhooks(cluster, server):
-    """The chart's own configurations, but calling loopback instead of a Service."""
-    only = {"matchLabels": {"kubernetes.io/metadata.name": "webhooks"}}
-    for found in render({"webhook": {"namespaceSelector": only}}):
-        for webhook in found.get("webhooks", []):
-            webhook["clientConfig"] = {
-                "url": server.url + webhook["clientConfig"]["service"]["path"],
-                "caBundle": base64.b64encode(server.ca.read_bytes()).decode()}
-        if "webhooks" in found:
-            cluster.admin.create(found).require()
+def only_in(namespace):
+    return {"matchLabels": {"kubernetes.io/metadata.name": namespace}}
 
 
-def recorded_pod():
+def plainest(namespace, *conditions):
+    """The mutating and the validating webhooks: one of each."""
+    def webhook(path, **more):
+        return {"name": f"{path}.bench.example", "admissionReviewVersions": ["v1"],
+                "sideEffects": "None", "namespaceSelector": only_in(namespace),
+                "clientConfig": {"service": {"path": f"/{path}"}},
+                "rules": [{"apiGroups": [""], "apiVersions": ["v1"], "resources": ["pods"],
+                           "operations": ["CREATE"]}], **more}
+
+    return [webhook("mutate")], [webhook("validate", matchConditions=[
+        {"name": "condition", "expression": each} for each in conditions])]
+
+
+def of_the_chart(namespace, **values):
+    objects = render({"webhook": {"namespaceSelector": only_in(namespace), **values}})
+    return [one(objects, kind)["webhooks"] for kind in KINDS]
+
+
+def register(cluster, server):
+    """All call the same server, on loopback instead of through a Service."""
+    for name, both in {"plainest": plainest("plainest"), "chart": of_the_chart("chart"),
+                       "chart-all": of_the_chart("chart-all", failClosedFor="all"),
+                       "one-condition": plainest("one-condition", "true")}.items():
+        for kind, webhooks in zip(KINDS, both):
+            for webhook in webhooks:
+                webhook["clientConfig"] = client_config(
+                    server, webhook["clientConfig"]["service"]["path"])
+            cluster.admin.create({"apiVersion": REGISTRATION, "kind": kind, "webhooks": webhooks,
+                                  "metadata": {"name": name}}).require()
+    cluster.kubectl("apply", "--filename", Path(__file__).with_name("mutation.yaml"))
+
+
+def recorded_pods():
+    """A Job's GPU pod, and the same without its GPU."""
     pod = json.loads(REVIEW.read_text())["request"]["object"]
     pod["metadata"] = {key: pod["metadata"][key] for key in ("generateName", "labels")}
-    return pod
+    ordinary = copy.deepcopy(pod)
+    for amounts in ordinary["spec"]["containers"][0]["resources"].values():
+        del amounts[GPU]
+    return pod, ordinary
 
 
 def additions(pod):
@@ -42,33 +75,38 @@ def additions(pod):
             pod["spec"]["tolerations"], pod["metadata"].get("annotations"))
 
 
+def column(cluster, pod):
+    times = {namespace: [] for namespace in CONTENDERS}
+    draw = random.Random(0)
+    for _ in range(WARM_UP + ROUNDS):
+        for namespace in draw.sample(list(times), len(times)):
+            started = time.perf_counter()
+            cluster.tenant.create(pod, namespace, dry_run=True).require()
+            times[namespace].append((time.perf_counter() - started) * 1e3)
+    medians = {namespace: statistics.median(taken[WARM_UP:]) for namespace, taken in times.items()}
+    unit = medians["plainest"] - medians["none"]
+    return [[f"{median:.2f} ms", f"{(median - medians['none']) / unit:.2f}"]
+            for median in medians.values()]
+
+
 def measure(binary, folder):
-    with Cluster(MUTATING_POLICY_FLAGS) as cluster, Server(binary, folder) as server:
+    with Cluster(MUTATING_POLICY_FLAGS) as cluster, Server(
+            binary, folder, flags=["--require-mutation"]) as server:
         for namespace in CONTENDERS:
             cluster.namespace(namespace)
-        register_webhooks(cluster, server)
-        cluster.kubectl("apply", "--filename", Path(__file__).with_name("mutation.yaml"))
-        pod = recorded_pod()
+        register(cluster, server)
+        pods = recorded_pods()
 
-        def added_in(namespace):
-            return additions(cluster.tenant.create(pod, namespace, dry_run=True).require())
+        def all_mutate_alike():
+            answers = [cluster.tenant.create(pods[0], namespace, dry_run=True)
+                       for namespace in CONTENDERS]
+            bare, *mutated = (answer.ok and additions(answer.body) for answer in answers)
+            return all(each and each == mutated[0] != bare for each in mutated)
 
-        wait_for(lambda: added_in("plain") != added_in("webhooks") == added_in("admission-policy"),
-                 "both to give the same pod")
-        times = {namespace: [] for namespace in CONTENDERS}
-        for _ in range(WARM_UP + PODS):
-            for namespace, taken in times.items():
-                started = time.perf_counter()
-                cluster.tenant.create(pod, namespace).require()
-                taken.append((time.perf_counter() - started) * 1e3)
-        own = server.mean_review_seconds()
+        wait_for(all_mutate_alike, "each to give the same pod")
+        columns = [column(cluster, pod) for pod in pods]
 
-    plain = statistics.median(times["plain"][WARM_UP:])
-    rows = [["Admission", "p50", "p99", "Added at p50"]]
-    for namespace, title in CONTENDERS.items():
-        percentiles = statistics.quantiles(times[namespace][WARM_UP:], n=100)
-        added = statistics.median(times[namespace][WARM_UP:]) - plain
-        inside = f" ({own * 1e3:.1f} ms inside gpugate)" if namespace == "webhooks" else ""
-        rows.append([title, f"{percentiles[49]:.1f} ms", f"{percentiles[98]:.1f} ms",
-                     f"{added:.1f} ms{inside}"])
-    return rows
+    ratio = "Added, as a multiple of the plainest's"
+    return [["Registration", "GPU pod", ratio, "Ordinary pod", ratio],
+            *([title, *gpu, *ordinary]
+              for title, gpu, ordinary in zip(CONTENDERS.values(), *columns))]

@@ -3,6 +3,8 @@ import pytest
 from support import helm
 from support.cluster import MUTATING_POLICY_FLAGS, Cluster
 
+OLDER_CLAIMS = "--runtime-config=resource.k8s.io/v1beta1=true,resource.k8s.io/v1beta2=true"
+
 
 @pytest.fixture(params=helm.VERSIONS)
 def version(request):
@@ -12,5 +14,5 @@ def version(request):
 
 @pytest.fixture(scope="module")
 def cluster():
-    with Cluster(MUTATING_POLICY_FLAGS) as started:
+    with Cluster([*MUTATING_POLICY_FLAGS, OLDER_CLAIMS]) as started:
         yield started

@@ -34,6 +34,7 @@ ALL = set(PODS)
 NONE = set()
 USUAL = {"gpu", "gpu-init", "gpu-forged", "mig", "shared", "privileged", "privileged-init"}
 PILOT = {"namespaceSelector": {"matchLabels": {"pilot": "yes"}}}
+PILOT_SET = {**PILOT["namespaceSelector"], "labelsTrusted": True}
 
 
 def presets(*names, **values):
@@ -64,6 +65,11 @@ CASES = {
         {"policy": {"custom": "exempt: {namespaces: [storage], <<: {namespaces: [team]}}"},
          "webhook": {"failClosedFor": "gpu-and-privileged"}},
         {"team": ALL, "storage": NONE, "kube-system": NONE}),
+    "selector": (
+        {"policy": {"custom": {"namespaceSets": {"ours": PILOT_SET},
+                               "exempt": {"namespaces": ["@ours", "storage"]}}},
+         "watchNamespaces": True, "webhook": {"failClosedFor": "gpu-and-privileged"}},
+        {"team": ALL, "pilot": ALL, "storage": NONE, "kube-system": NONE, "gpugate": NONE}),
     "widened": ({"webhook": {"failClosedFor": "all"}}, {"team": ALL, "kube-system": NONE}),
     "pilot": ({"webhook": PILOT}, {"pilot": USUAL, "team": NONE}),
 }
@@ -87,6 +93,49 @@ def test_an_outage_refuses_only(cluster, case):
     with Release(cluster) as release:
         release.apply(values)
         expect(cluster, refused)
+
+
+def claim(version, template):
+    request = {"deviceClassName": "gpu.nvidia.com"}
+    spec = {"devices": {"requests": [
+        {"name": "gpu", **(request if version == "v1beta1" else {"exactly": request})}]}}
+    return {"apiVersion": f"resource.k8s.io/{version}", "metadata": {"name": "gpu"},
+            "kind": "ResourceClaimTemplate" if template else "ResourceClaim",
+            "spec": {"spec": spec} if template else spec}
+
+
+def test_an_outage_treats_claims_and_shares_as_gpu_pods(cluster):
+    others = [
+        *(claim(version, template)
+          for version in ("v1", "v1beta2", "v1beta1") for template in (False, True)),
+        pod(resourceClaims=[{"name": "gpu", "resourceClaimName": "gpu"}]),
+        pod(limited("deviceclass.resource.kubernetes.io/gpu.nvidia.com")),
+        pod(metadata={"annotations": {"gpu-fraction": "0.5"}}),
+        pod(metadata={"annotations": {"gpu-memory": "2000"}}),
+        pod(limited("nvidia.com/gpucores")), pod(limited("volcano.sh/vgpu-number"))]
+
+    def outcomes(namespace):
+        return [attempt(cluster, manifest, cluster.namespace(namespace)) for manifest in others]
+
+    with Release(cluster) as release:
+        release.apply(presets("default", "dra", "kai", "hami", "volcano"))
+        expect(cluster, {"team": USUAL | {"gpu-memory"}})
+        eventually(lambda: outcomes("team"), len(others) * ["unreachable"])
+        assert outcomes("kube-system") == len(others) * ["admitted"]
+
+
+def test_a_pod_too_large_for_the_conditions_fails_closed(cluster):
+    def large(containers, names):
+        limits = {f"example.com/r{number}": "1" for number in range(names)}
+        return attempt(cluster, pod(*(container(f"c{number}", resources={"limits": limits})
+                                      for number in range(containers))), "team")
+
+    cluster.namespace("team")
+    with Release(cluster) as release:
+        release.apply()
+        eventually(lambda: attempt(cluster, PODS["gpu"], "team"), "unreachable")
+        assert large(100, 32) == "admitted"
+        assert {large(101, 1), large(1, 33), large(1, 12_000)} == {"unreachable"}
 
 
 def test_ignore_fails_open_for_every_pod(cluster):

@@ -15,6 +15,7 @@ from support.policies import PRESETS, grant, profile
 ACCOUNT = "nvidia-deviceplugin"
 EARLY = {"mutatingAdmissionPolicy": {"enabled": True},
          "webhook": {"failClosedFor": "gpu-and-privileged"}}
+SELECTOR = {"matchLabels": {"a": "b"}, "labelsTrusted": True}
 SEEDS = 40
 
 
@@ -93,6 +94,31 @@ def test_a_merge_key_gets_the_cautious_registration(gpugate, tmp_path, version, 
     assert hook(gpugate, objects, tmp_path).returncode == 0
 
 
+def test_a_folder_of_files_is_read_in_name_order_and_cautiously(gpugate, tmp_path, version):
+    objects = render({**EARLY, "policy": {
+        "custom": {"namespaceSets": {"trusted": ["first"]}},
+        "files": {"b.yaml": "namespaceSets: {trusted: [last]}\n",
+                  "a.yaml": {"namespaceSets": {"trusted": ["second"]},
+                             "exempt": {"namespaces": ["storage"]}}}}}, version=version)
+    assert {"kube-system", "storage"} <= skipped(objects)
+    assert "matchConditions" not in validator(objects)
+    assert early_accounts(objects) == {}
+    assert [found["metadata"]["name"] for found in of_kind(objects, "Namespace")] == ["last"]
+    assert hook(gpugate, objects, tmp_path).returncode == 0
+    served = helm.mounted_arguments(objects, "Deployment", tmp_path / "server")
+    merged = yaml.safe_load(run(gpugate, "policy", *served[1:served.index("--listen")]).stdout)
+    assert merged["namespaceSets"]["trusted"] == ["last"]
+
+
+def test_a_selector_gets_the_cautious_registration(gpugate, tmp_path):
+    objects = render({**EARLY, "watchNamespaces": True, "policy": {"custom": {"namespaceSets": {
+        "labelled": SELECTOR, "trusted": ["@labelled", "robots"]}}}})
+    assert "matchConditions" not in validator(objects)
+    assert early_accounts(objects) == {}
+    assert [found["metadata"]["name"] for found in of_kind(objects, "Namespace")] == ["robots"]
+    assert hook(gpugate, objects, tmp_path).returncode == 0
+
+
 def test_a_merge_key_in_a_comment_or_a_value_is_none():
     assert early_accounts(rendered(
         "# <<: *old\nprofiles: [{name: a, add: {env: [{name: A, value: 'a <<: b'}]}}]"))
@@ -101,6 +127,7 @@ def test_a_merge_key_in_a_comment_or_a_value_is_none():
 @pytest.mark.parametrize("actual, message", [
     ({"namespaceSets": {"system": []}}, 'never send pods from the namespace "kube-system"'),
     ({"namespaceSets": {"trusted": []}}, 'in "nvidia", which no profile assigns'),
+    ({"namespaceSets": {"ours": SELECTOR}}, 'overlooks the selector "ours"'),
     ({"gpuResources": ["amd.com/gpu"]}, 'admit pods that request "amd.com/gpu"'),
     ({"renameResources": {"a.io/gpu": "nvidia.com/gpu"}}, 'admit pods that request "a.io/gpu"'),
     ({"profiles": [profile("a", {"resources": ["a.io/*"]})]}, 'pods that request "a.io/*"'),

@@ -8,6 +8,7 @@ import yaml
 from support import helm
 from support.api import STRATEGIC_PATCH, collection
 from support.helm import Release
+from support.process import eventually
 
 PEM = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n"
 REGISTRATION = "/apis/admissionregistration.k8s.io/v1"
@@ -152,3 +153,23 @@ def test_the_notes_name_the_device_plugins_namespaces_until_they_are_exempt(clus
         assert "in nvidia-device-plugin and gpu-feature-discovery." in release.apply().stdout
         assert "in gpu-feature-discovery." in release.apply(
             {"policy": {"custom": {"exempt": {"namespaces": ["nvidia-device-*"]}}}}).stdout
+
+
+def test_only_with_watch_namespaces_may_the_server_read_them_and_nothing_else(cluster):
+    def rights():
+        review = {"apiVersion": "authorization.k8s.io/v1", "kind": "SelfSubjectRulesReview",
+                  "spec": {"namespace": "gpugate"}}
+        status = cluster.admin.post(
+            collection(review["apiVersion"], review["kind"]), review,
+            headers={"Impersonate-User": "system:serviceaccount:gpugate:gpugate"},
+        ).require()["status"]
+        return {(verb, resource) for rule in status["resourceRules"] for verb in rule["verbs"]
+                for resource in rule["resources"] if not resource.startswith("selfsubject")}
+
+    with Release(cluster) as release:
+        release.apply()
+        before = rights()
+        assert not [right for right in before if "namespaces" in right]
+        release.apply({"watchNamespaces": True})
+        eventually(lambda: rights() - before,
+                   {(verb, "namespaces") for verb in ("get", "list", "watch")})

@@ -97,6 +97,24 @@ def test_a_gpu_pod_with_a_toleration_of_its_own_can_be_applied_again(cluster, re
         each["key"] for each in stored["spec"]["tolerations"]}
 
 
+def test_a_gpu_pod_is_refused_if_only_the_call_to_the_mutator_fails(cluster, release):
+    def aim(path):
+        cluster.admin.patch(
+            "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations/gpugate",
+            {"webhooks": [{"name": "pods.mutate.gpugate.io",
+                           "clientConfig": {"service": {"path": path}}}]},
+            STRATEGIC_PATCH).require()
+
+    apply(release)
+    aim("/absent")
+    try:
+        eventually(lambda: attempt(cluster, pod(container(gpus=1)), "team"), "refused")
+        assert attempt(cluster, pod(), "team") == "admitted"
+    finally:
+        aim("/mutate")
+    eventually(lambda: attempt(cluster, pod(container(gpus=1)), "team"), "admitted")
+
+
 def test_multi_tenant_hides_gpus_from_containers_that_ask_for_none(cluster, release):
     apply(release, {"policy": {"presets": ["default", "multi-tenant"]}})
     printed = cluster.run_pod(pod(container(gpus=1), container("sidecar")), "team")
@@ -111,6 +129,17 @@ def test_multi_tenant_hides_gpus_from_containers_that_ask_for_none(cluster, rele
         "spec": {"ephemeralContainers": [container("debug")]}}, STRATEGIC_PATCH).require()
     wait_for(lambda: "NVIDIA_VISIBLE_DEVICES=void\n" in cluster.admin.get(
         f"{path}/log", container="debug").body, "the debug container to print its variables")
+
+
+def test_a_teams_file_chooses_namespaces_by_label(cluster, release):
+    apply(release, {"watchNamespaces": True, "policy": {"files": {"robots.yaml": {
+        "namespaceSets": {"robots": {"matchLabels": {"team": "robots"}}},
+        "profiles": [{"name": "robots", "match": {"namespaces": ["@robots"]}, "add": {
+            "env": [{"name": "TEAM", "value": "robots"}]}}]}}}})
+    cluster.namespace("labelled", {"team": "robots"})
+    eventually(lambda: [cluster.tenant.create(pod(container(gpus=1)), namespace, dry_run=True)
+                        .require()["metadata"]["annotations"]["gpugate.io/profiles"]
+                        for namespace in ("labelled", "team")], ["gpu,robots", "gpu"])
 
 
 def test_an_existing_secret_is_served(cluster, release, gpugate, tmp_path):
