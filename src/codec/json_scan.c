@@ -58,22 +58,23 @@ static inline char peek(struct pass *pass)
 
 static inline bool accept(struct pass *pass, char byte)
 {
-    bool found = peek(pass) == byte;
+    bool found = (pass->at < pass->end && *pass->at == byte) || peek(pass) == byte;
     pass->at += found;
     return found;
 }
 
-/* Finds a quote, a backslash, a control character or a byte beyond ASCII, eight bytes at a time.
- * A byte below N is one that gains its top bit when N is subtracted. */
+/* Finds a quote, a backslash, a control character or a byte beyond ASCII, 16 bytes at a time. */
 static inline const char *skip_plain(const char *at, const char *end)
 {
-    const uint64_t ones = UINT64_MAX / 0xff;
-    for (uint64_t word = 0; end - at >= 8; at += 8) {
-        memcpy(&word, at, 8);
-        word = le64toh(word);
-        word |= (word - ones * ' ') | ((word ^ ones * '"') - ones) | ((word ^ ones * '\\') - ones);
-        if (word & ones * 0x80)
-            return at + __builtin_ctzll(word & ones * 0x80) / 8;
+    for (signed char block __attribute__((vector_size(16))); end - at >= 16; at += 16) {
+        memcpy(&block, at, sizeof block);
+        block = (block < ' ') | (block == '"') | (block == '\\');
+        uint64_t halves[2];
+        memcpy(halves, &block, sizeof block);
+        if (halves[0])
+            return at + (unsigned)__builtin_ctzll(le64toh(halves[0])) / 8;
+        if (halves[1])
+            return at + 8 + (unsigned)__builtin_ctzll(le64toh(halves[1])) / 8;
     }
     while (at < end && (signed char)*at >= ' ' && *at != '"' && *at != '\\')
         at++;
@@ -94,14 +95,17 @@ static long read_unit(const char *at, const char *end)
 }
 
 /* Returns the length of the escape at `at`, or 0 if it is malformed. */
-static size_t read_escape(const char *at, const char *end, ucs4_t *point)
+static inline size_t read_escape(const char *at, const char *end, ucs4_t *point)
 {
-    static const char letters[] = "\"\\/bfnrt";
-    const char *letter = end - at > 1 ? memchr(letters, at[1], sizeof letters - 1) : NULL;
-    long first = letter ? "\"\\/\b\f\n\r\t"[letter - letters] : read_unit(at, end);
+    static const uint8_t letters[256] = {['"'] = '"',  ['\\'] = '\\', ['/'] = '/',  ['b'] = '\b',
+                                         ['f'] = '\f', ['n'] = '\n',  ['r'] = '\r', ['t'] = '\t'};
+    *point = end - at > 1 ? letters[(uint8_t)at[1]] : 0;
+    if (*point)
+        return 2;
+    long first = read_unit(at, end);
     if (first < 0xd800 || first > 0xdfff) {
         *point = first ? (ucs4_t)first : TEXT_NUL_POINT;
-        return letter ? 2 : first < 0 ? 0 : UNIT_LENGTH;
+        return first < 0 ? 0 : UNIT_LENGTH;
     }
     long second = read_unit(at + UNIT_LENGTH, end);
     *point = (ucs4_t)(0x10000 + (first - 0xd800) * 0x400 + second - 0xdc00);
@@ -124,16 +128,14 @@ static struct span unescape(const char *at, const char *end, size_t length)
     return (struct span){(const char *)bytes, length};
 }
 
-/* From its opening quote. With NULL for `text`, only checks it. */
-static bool scan_string(struct pass *pass, struct span *text)
+static bool scan_special_string(struct pass *pass, const char *start, struct span *text)
 {
-    const char *start = ++pass->at;
     size_t saved = 0; /* by writing its escapes as UTF-8 */
     while ((pass->at = skip_plain(pass->at, pass->end)) < pass->end && *pass->at != '"') {
         ucs4_t point = 0;
         size_t length = 0;
         if (*pass->at == '\\' && (length = read_escape(pass->at, pass->end, &point)))
-            saved += length - (size_t)u8_uctomb((uint8_t[4]){0}, point, 4);
+            saved += length - (point < 0x80 ? 1 : (size_t)u8_uctomb((uint8_t[4]){0}, point, 4));
         else if (*pass->at & 0x80)
             length = text_decode(pass->at, (size_t)(pass->end - pass->at), &point);
         if (length == 0)
@@ -148,6 +150,19 @@ static bool scan_string(struct pass *pass, struct span *text)
     if (text)
         *text =
             saved ? unescape(start, start + length, length - saved) : (struct span){start, length};
+    return true;
+}
+
+/* From its opening quote. With NULL for `text`, only checks it. */
+static inline bool scan_string(struct pass *pass, struct span *text)
+{
+    const char *start = pass->at + 1;
+    const char *stop = pass->at = skip_plain(start, pass->end);
+    if (stop == pass->end || *stop != '"')
+        return scan_special_string(pass, start, text);
+    pass->at++;
+    if (text)
+        *text = (struct span){start, (size_t)(stop - start)};
     return true;
 }
 
@@ -229,21 +244,21 @@ static bool add_key(struct keys *keys, struct span key)
     return true;
 }
 
-static bool add_member(json_t *object, struct span key, json_t *value)
+static bool add_member(json_t *object, const char *key, json_t *value)
 {
     size_t size = json_object_size(object);
-    json_object_set_new_nocheck(object, text_copy(key.bytes, key.length), value);
+    json_object_set_new_nocheck(object, key, value);
     return json_object_size(object) > size;
 }
 
 static json_t *scan_members(struct pass *pass, const struct field *fields)
 {
     json_t *object = pass->checks_only ? json_null() : json_object();
-    struct keys keys;
-    keys.count = 0;
-    keys.many = (struct map){0};
     if (accept(pass, '}'))
         return object;
+    struct keys keys; /* zeroing all of it would take longer than most maps do */
+    keys.count = 0;
+    keys.many = (struct map){0};
     do {
         struct span key;
         if (peek(pass) != '"')
@@ -257,7 +272,10 @@ static json_t *scan_members(struct pass *pass, const struct field *fields)
             fields && !field ? defer(pass) : scan_value(pass, field ? field->fields : NULL);
         if (!value)
             return NULL;
-        bool is_new = pass->checks_only ? add_key(&keys, key) : add_member(object, key, value);
+        bool is_new =
+            pass->checks_only
+                ? add_key(&keys, key)
+                : add_member(object, field ? field->name : text_copy(key.bytes, key.length), value);
         if (!is_new && !pass->scan->as_kubectl)
             return fail(pass, "a duplicate key");
     } while (accept(pass, ','));
