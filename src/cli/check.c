@@ -1,4 +1,5 @@
 #include "cli/report/report.h"
+#include "k8s/stored.h"
 
 static const struct format *const formats[] = {&format_text, &format_json, &format_yaml,
                                                &format_junit};
@@ -7,6 +8,7 @@ struct check {
     struct submission submission;
     const struct format *format;
     struct report report;
+    bool saw_stored_pod;
 };
 
 static void fail(void *context, const struct error *error)
@@ -32,6 +34,7 @@ static void take(void *context, const struct manifest *manifest)
 {
     struct check *check = context;
     struct result result = result_of(&check->submission, manifest);
+    check->saw_stored_pod |= text_is(result.kind, "Pod") && object_is_stored(manifest->object);
     struct error error;
     if (result_is_unreadable(&result, &error))
         fail(check, &error);
@@ -46,15 +49,13 @@ static void take(void *context, const struct manifest *manifest)
 static enum status run(const struct arguments *arguments)
 {
     struct error error;
-    const struct policy *policy = command_load_policy(arguments, &error);
-    if (!policy)
-        return command_fail(&error);
     struct check check = {
-        .submission = submission_from_flags(arguments, policy),
         .format = &format_text,
         .report = {flag_given(arguments, "quiet"), terminal_has_colour(), progress_start(),
                    arena_running()},
     };
+    if (!submission_from_flags(&check.submission, arguments, &error))
+        return command_fail(&error);
     check.submission.explain = flag_given(arguments, "explain");
     for (size_t i = 0; i < sizeof formats / sizeof *formats; i++)
         if (text_is(formats[i]->name, flag_text(arguments, "output", "")))
@@ -62,12 +63,17 @@ static enum status run(const struct arguments *arguments)
 
     if (check.format->opening)
         fputs(check.format->opening, stdout);
-    manifests_read(&arguments->paths,
-                   &(struct manifest_visitor){&check, take, fail,
-                                              .excludes = flag_values(arguments, "exclude")});
+    offline_read(&check.submission.offline, &arguments->paths,
+                 (struct manifest_visitor){&check, take, fail});
     progress_clear(&check.report.progress);
     if (check.format->end)
         check.format->end(&check.report);
+    fflush(stdout);
+    if (check.saw_stored_pod)
+        fprintf(stderr,
+                "gpugate: note: this is what would happen if the pods were created again; `%s "
+                "audit` judges them as they run\n",
+                command_program());
     return check.report.errors ? STATUS_BAD : check.report.refused ? STATUS_REFUSED : STATUS_FINE;
 }
 
@@ -82,9 +88,7 @@ const struct command command_check = {
         "  kubectl get pods -A -o yaml | gpugate check --quiet --policy gke -\n",
     .flags =
         (const struct flag[]){
-            FLAG_POLICY,
-            FLAGS_SUBMITTER,
-            FLAG_EXCLUDE,
+            FLAGS_SUBMISSION,
             {"output", 'o', "FORMAT", "The format (default: text)",
              CHOICES("text", "json", "yaml", "junit")},
             {"explain", 0, NULL, "Say why each profile and grant did or did not match"},

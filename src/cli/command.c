@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "base/arena.h"
-#include "engine/load.h"
+#include "policy/files.h"
 
 #define FIRST_LONG_CODE 256
 #define HELP_COLUMN 28
@@ -129,7 +129,7 @@ enum status command_run(const struct command *command, int count, char **words)
         /* kubectl takes -o=json, of which getopt leaves the sign in the value. */
         if (code == flag->letter && *value == '=' && value != words[optind - 1])
             value++;
-        if (flag->value && !*value)
+        if (flag->value && !*value && !flag->may_be_empty)
             return command_misuse(command, "--%s needs a value", flag->name);
         if (flag->choices && !text_among(value, flag->choices))
             return command_misuse(command, "--%s must be one of %s, not %s", flag->name,
@@ -188,33 +188,4 @@ struct list flag_policies(const struct arguments *arguments)
     if (names.count == 0)
         list_add(&names, DEFAULT_PRESET);
     return names;
-}
-
-struct loading {
-    struct list names;
-    const struct policy *policy;
-    struct error *error;
-};
-
-static void load(void *context)
-{
-    struct loading *loading = context;
-    loading->policy = policy_load(&loading->names, loading->error);
-}
-
-/* `lint` runs before a release is installed, so it must fail for whatever `serve` would. */
-const struct policy *command_load_policy(const struct arguments *arguments, struct error *error)
-{
-    struct loading loading = {flag_policies(arguments), NULL, error};
-    struct arena *arena = arena_running();
-    size_t limit = arena->limit;
-    arena->limit = arena->used + POLICY_MEMORY_MAX;
-    enum arena_status status = arena_run(arena, load, &loading);
-    arena->limit = limit;
-    if (status == ARENA_BUSY)
-        arena_abandon(status);
-    if (status == ARENA_OVER_LIMIT)
-        error_set(error, "%s: loading needs more than the memory limit of %zu MiB",
-                  flag_text(arguments, "policy", DEFAULT_PRESET), POLICY_MEMORY_MAX / MIB);
-    return loading.policy;
 }

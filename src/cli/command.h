@@ -20,6 +20,7 @@ struct flag {
     const char *const *choices;  /* if only these are valid; ends with NULL */
     const struct schema *schema; /* if the value must fit this text schema */
     bool takes_more;             /* the words after its value are values too */
+    bool may_be_empty;
 };
 
 #define CHOICES(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -52,7 +53,7 @@ struct command {
 };
 
 extern const struct command command_serve, command_certs, command_check, command_policy,
-    command_lint, command_test, command_suggest;
+    command_lint, command_test, command_suggest, command_audit;
 
 /* "kubectl gpugate" when run as kubectl's plugin, and else "gpugate". */
 const char *command_program(void);
@@ -73,9 +74,6 @@ bool flag_number(const struct arguments *arguments, const char *name, unsigned l
 
 /* The values of --policy, or the default preset. */
 struct list flag_policies(const struct arguments *arguments);
-
-/* Loads them, within the memory that the server would allow. */
-const struct policy *command_load_policy(const struct arguments *arguments, struct error *error);
 
 /* Both print one line on standard error, and return STATUS_BAD. */
 enum status command_fail(const struct error *error);

@@ -4,7 +4,7 @@
 
 #include "analysis/registration.h"
 #include "base/glob.h"
-#include "cli/command.h"
+#include "cli/offline.h"
 
 static void print_text(const struct list *routes, const struct list *findings)
 {
@@ -32,10 +32,13 @@ static void print_json(const struct list *routes, const struct list *findings)
 static enum status run(const struct arguments *arguments)
 {
     struct error error;
-    const struct policy *policy = command_load_policy(arguments, &error);
+    struct offline offline;
     const char *registration = flag_text(arguments, "registration", NULL);
-    if (!policy || (registration && !registration_check(policy, registration, &error)))
+    if (!offline_open(&offline, arguments, arguments->paths, &error) ||
+        (registration && !registration_check(offline.policy, registration, &error)))
         return command_fail(&error);
+    offline_announce(&offline);
+    const struct policy *policy = offline.policy;
     time_t now = time(NULL);
     struct list routes = policy_privilege_routes(policy, now);
     struct list all = policy_lint(policy, now);
@@ -53,17 +56,22 @@ static enum status run(const struct arguments *arguments)
 
 const struct command command_lint = {
     .name = "lint",
-    .usage = "[--policy P]... [--strict] [-o FORMAT]",
+    .usage = "[--policy P]... [--strict] [-o FORMAT] [PATH...]",
     .summary = "Show errors and risks in a policy, and who can get privilege under it",
-    .details = "Exits with 2 if the policy does not load. Warnings alone leave the status 0.\n",
+    .details =
+        "Each PATH is one more --policy. To lint a file that lies over a preset, name both:\n\n"
+        "  gpugate lint gke site.yaml\n\n"
+        "Exits with 2 if the policy does not load. Warnings alone leave the status 0.\n",
     .flags =
         (const struct flag[]){
-            FLAG_POLICY,
+            FLAGS_OFFLINE_POLICY,
             {"strict", 0, NULL, "Exit with 1 if there is a warning"},
             {"ignore", 0, "CHECK", "Leave out warnings of this name; may be repeated"},
             {"registration", 0, "FILE", "For the chart's hook: fail if Helm misread the policy"},
             {"output", 'o', "FORMAT", "The format (default: text)", CHOICES("text", "json")},
             {0},
         },
+    .takes_paths = true,
+    .paths_optional = true,
     .run = run,
 };

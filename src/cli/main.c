@@ -9,7 +9,7 @@
 #define COMMAND_MEMORY_MAX (1024 * MIB)
 
 static const struct command *const commands[] = {
-    &command_serve, &command_certs,   &command_check, &command_policy,
+    &command_serve, &command_certs,   &command_check, &command_audit, &command_policy,
     &command_lint,  &command_suggest, &command_test,  NULL,
 };
 

@@ -1,7 +1,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/command.h"
+#include "cli/offline.h"
 #include "codec/yaml_write.h"
 #include "policy/schema.h"
 
@@ -85,9 +85,11 @@ static enum status run(const struct arguments *arguments)
         return STATUS_FINE;
     }
     struct error error;
-    const struct policy *policy = command_load_policy(arguments, &error);
-    if (!policy)
+    struct offline offline;
+    if (!offline_open(&offline, arguments, (struct list){0}, &error))
         return command_fail(&error);
+    offline_announce(&offline);
+    const struct policy *policy = offline.policy;
     if (text_is(flag_text(arguments, "output", "yaml"), "json")) {
         json_t *origins = json_object();
         add_origins(origins, policy->merged, "");
@@ -110,7 +112,7 @@ const struct command command_policy = {
         "its log and in the metric gpugate_policy_info.\n",
     .flags =
         (const struct flag[]){
-            FLAG_POLICY,
+            FLAGS_OFFLINE_POLICY,
             {"output", 'o', "FORMAT", "The format (default: yaml)", CHOICES("yaml", "json")},
             {"schema", 0, NULL, "Print the JSON Schema of policies instead, for an editor"},
             {0},

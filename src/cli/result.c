@@ -1,36 +1,20 @@
 #include "cli/result.h"
 
 #include <string.h>
-#include <unistd.h>
 
-#include "base/glob.h"
+#include "analysis/audit.h"
+#include "k8s/stored.h"
 
-struct submission submission_from_flags(const struct arguments *arguments,
-                                        const struct policy *policy)
+bool submission_from_flags(struct submission *submission, const struct arguments *arguments,
+                           struct error *error)
 {
-    if (!policy_exempts(policy, "kube-system") && isatty(STDERR_FILENO))
-        fputs("gpugate: note: kube-system is not exempt. To lay a file over a preset, name both: "
-              "--policy default --policy FILE\n",
-              stderr);
-    return (struct submission){
-        .policy = policy,
+    *submission = (struct submission){
         .namespace = flag_text(arguments, "namespace", "default"),
         .user = flag_text(arguments, "as", ""),
         .groups = flag_values(arguments, "as-group"),
         .now = time(NULL),
     };
-}
-
-/* In a dump of a cluster, a mirror pod is one that its node sent. */
-static const char *find_mirroring_node(const json_t *object)
-{
-    const json_t *metadata = member(object, "metadata");
-    if (!member(metadata, "uid") || !member(member(metadata, "annotations"), MIRROR_ANNOTATION))
-        return NULL;
-    JSON_EACH (owner, member(metadata, "ownerReferences"))
-        if (text_is(member_text(owner, "kind"), "Node"))
-            return text_format("system:node:%s", member_text(owner, "name"));
-    return NULL;
+    return offline_open(&submission->offline, arguments, (struct list){0}, error);
 }
 
 static struct request request_to_create(const struct submission *submission, json_t *object)
@@ -61,14 +45,14 @@ static struct request request_to_create(const struct submission *submission, jso
                         text_quote(request.kind_name), text_quote(version), meant->name,
                         meant->group, *meant->group ? "/" : "");
     }
-    const char *node = *submission->user ? NULL : find_mirroring_node(object);
+    const char *node = *submission->user ? NULL : pod_mirroring_node(object);
     facts_set_user(&request.facts, node ? node : submission->user);
     LIST_EACH (const char, group, &submission->groups)
         list_add(&request.facts.groups, group);
     return request;
 }
 
-struct result result_of(const struct submission *submission, const struct manifest *manifest)
+struct result result_of(struct submission *submission, const struct manifest *manifest)
 {
     struct request request = request_to_create(submission, manifest->object);
     bool is_review = text_is(request.kind_name, "AdmissionReview");
@@ -87,14 +71,19 @@ struct result result_of(const struct submission *submission, const struct manife
     };
     /* A stored pod's node was the scheduler's choice, and its replacement will name none. */
     json_t *spec = member(manifest->object, "spec");
-    json_t *node = member(member(manifest->object, "metadata"), "resourceVersion")
-                       ? json_incref(member(spec, "nodeName"))
-                       : NULL;
+    json_t *node =
+        object_is_stored(manifest->object) ? json_incref(member(spec, "nodeName")) : NULL;
     if (node)
         json_object_set(spec, "nodeName", json_null());
     request.facts.now = submission->now;
+    request.facts.labels = offline_labels(&submission->offline, result.namespace);
     if (result.judged)
-        result.decision = webhooks_decide(submission->policy, &request, submission->explain);
+        result.decision =
+            webhooks_decide(submission->offline.policy, &request, submission->explain);
+    if (result.decision.needs_labels)
+        result.decision.unreadable = text_format(LABELS_UNKNOWN, text_quote(result.namespace));
+    if (!result.decision.unreadable)
+        offline_announce(&submission->offline);
     if (node)
         json_object_set(spec, "nodeName", node);
     return result;

@@ -3,21 +3,22 @@
 #define GPUGATE_CLI_RESULT_H
 
 #include "admission/webhooks.h"
-#include "cli/command.h"
-#include "cli/input/manifests.h"
+#include "cli/offline.h"
 #include "policy/pod_values.h"
 
-#define FLAGS_SUBMITTER                                                              \
+/* clang-format off */
+#define FLAGS_SUBMISSION FLAGS_OFFLINE_POLICY, \
     {"namespace", 'n', "NAMESPACE", "For objects that name none (default: default)", \
-     .schema = &schema_namespace},                                                   \
-        {"as", 0, "USER", "The user who submits them, for exemptions"},              \
-    {                                                                                \
-        "as-group", 0, "GROUP", "A group of that user; may be repeated"              \
-    }
+     .schema = &schema_namespace}, \
+    FLAG_NAMESPACE_LABELS, \
+    {"as", 0, "USER", "The user who submits them, for exemptions"}, \
+    {"as-group", 0, "GROUP", "A group of that user; may be repeated"}, \
+    FLAG_EXCLUDE
+/* clang-format on */
 
 /* What a review would say, and a manifest does not. A recorded review has its own. */
 struct submission {
-    const struct policy *policy;
+    struct offline offline;
     const char *namespace;
     const char *user;
     struct list groups;
@@ -25,9 +26,8 @@ struct submission {
     bool explain;
 };
 
-/* Tells a person at a terminal if the policy seems to lack its preset. */
-struct submission submission_from_flags(const struct arguments *arguments,
-                                        const struct policy *policy);
+bool submission_from_flags(struct submission *submission, const struct arguments *arguments,
+                           struct error *error);
 
 struct result {
     const struct manifest *manifest;
@@ -39,7 +39,7 @@ struct result {
     struct decision decision;
 };
 
-struct result result_of(const struct submission *submission, const struct manifest *manifest);
+struct result result_of(struct submission *submission, const struct manifest *manifest);
 
 /* "Pod team-a/web", safe for a terminal. */
 const char *result_title(const struct result *result);

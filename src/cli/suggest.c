@@ -3,6 +3,7 @@
 #include "cli/terminal.h"
 #include "codec/yaml_write.h"
 #include "engine/gpu.h"
+#include "k8s/stored.h"
 #include "policy/schema.h"
 
 struct survey {
@@ -23,8 +24,7 @@ static void take(void *context, const struct manifest *manifest)
 {
     struct survey *survey = context;
     progress_count(&survey->progress);
-    if (text_among(member_text(member(manifest->object, "status"), "phase"),
-                   CHOICES("Succeeded", "Failed")))
+    if (text_is(member_text(manifest->object, "kind"), "Pod") && pod_has_finished(manifest->object))
         return;
     struct result result = result_of(&survey->submission, manifest);
     struct error error;
@@ -73,18 +73,15 @@ static void print_grants(const json_t *grants)
 static enum status run(const struct arguments *arguments)
 {
     struct error error;
-    const struct policy *policy = command_load_policy(arguments, &error);
-    if (!policy)
+    struct survey survey = {.progress = progress_start()};
+    if (!submission_from_flags(&survey.submission, arguments, &error))
         return command_fail(&error);
-    struct survey survey = {
-        .submission = submission_from_flags(arguments, policy),
-        .suggestion = {policy, flag_given(arguments, "all-modes") ? MODE_AUDIT : MODE_ENFORCE,
-                       flag_given(arguments, "any-image"), arena_running()},
-        .progress = progress_start(),
-    };
-    manifests_read(&arguments->paths,
-                   &(struct manifest_visitor){&survey, take, fail,
-                                              .excludes = flag_values(arguments, "exclude")});
+    survey.suggestion =
+        (struct suggestion){survey.submission.offline.policy,
+                            flag_given(arguments, "all-modes") ? MODE_AUDIT : MODE_ENFORCE,
+                            flag_given(arguments, "any-image"), arena_running()};
+    offline_read(&survey.submission.offline, &arguments->paths,
+                 (struct manifest_visitor){&survey, take, fail});
     progress_clear(&survey.progress);
     print_grants(suggestion_grants(&survey.suggestion));
     json_t *profiles = suggestion_profiles(&survey.suggestion);
@@ -105,9 +102,7 @@ const struct command command_suggest = {
         "  kubectl get pods -A -o yaml | gpugate suggest --policy gke - > grants.yaml\n",
     .flags =
         (const struct flag[]){
-            FLAG_POLICY,
-            FLAGS_SUBMITTER,
-            FLAG_EXCLUDE,
+            FLAGS_SUBMISSION,
             {"all-modes", 0, NULL, "Also cover rules that only warn or audit"},
             {"any-image", 0, NULL, "Do not tie the grants to the images in use"},
             {0},

@@ -51,6 +51,7 @@ static const struct schema test = {SCHEMA_RECORD, .check = check_test, .fields =
     {"manifest", &anything, "An object, written in place."},
     {"object", &schema_name, "Test only the object of this name."},
     {"namespace", &schema_namespace, "For objects that name none."},
+    {"namespaceLabels", &schema_labels, "For namespaces that the input does not hold."},
     {"as", &schema_name, "The user who submits them."},
     {"groups", &names, "That user's groups."},
     {"date", &schema_day, "The day on which they are submitted. Default: today."},

@@ -28,6 +28,12 @@ const char *terminal_paint(bool has_colour, enum colour colour, const char *text
     return has_colour ? text_format("\033[%dm%s\033[0m", colour, text) : text;
 }
 
+void terminal_print_count(size_t count, const char *what)
+{
+    if (count)
+        printf(", %zu %s", count, what);
+}
+
 struct progress progress_start(void)
 {
     return (struct progress){.enabled = is_smart_terminal(STDERR_FILENO),

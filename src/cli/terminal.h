@@ -11,6 +11,9 @@ enum colour { COLOUR_DIM = 2, COLOUR_RED = 31, COLOUR_GREEN = 32, COLOUR_YELLOW 
 bool terminal_has_colour(void);
 const char *terminal_paint(bool has_colour, enum colour colour, const char *text);
 
+/* ", 3 exempt" in a summary line, or nothing for none. */
+void terminal_print_count(size_t count, const char *what);
+
 /* A count of objects on standard error, once the input has taken a moment. */
 struct progress {
     bool enabled;

@@ -93,13 +93,14 @@ static void read_objects(struct trial *trial)
     if (manifest) {
         json_t *object = node_to_json(manifest, &error);
         if (object)
-            manifests_visit(&(struct manifest){manifest->file, manifest->line, object}, &visitor);
+            offline_visit(&trial->submission.offline,
+                          &(struct manifest){manifest->file, manifest->line, object}, visitor);
         else
             fail(trial, &error);
     } else {
         struct list paths = {0};
         list_add(&paths, resolve(node_get(trial->test, "file")));
-        manifests_read(&paths, &visitor);
+        offline_read(&trial->submission.offline, &paths, visitor);
     }
     if (trial->objects == 0 && !trial->failed) {
         const char *wanted = node_text(trial->test, "object");
@@ -114,7 +115,7 @@ static void run_test(struct runner *runner, const struct policy *policy, const s
     struct trial trial = {
         runner,
         test,
-        {.policy = policy,
+        {.offline = {policy},
          .namespace = node_get(test, "namespace") ? node_text(test, "namespace") : "default",
          .user = node_text(test, "as"),
          .groups = node_texts(test, "groups"),
@@ -122,6 +123,10 @@ static void run_test(struct runner *runner, const struct policy *policy, const s
          .explain = true}};
     if (node_get(test, "date") && day_end(node_text(test, "date"), &trial.submission.now))
         trial.submission.now--;
+    struct error checked_on_load;
+    if (node_get(test, "namespaceLabels"))
+        trial.submission.offline.other_labels =
+            node_to_json(node_get(test, "namespaceLabels"), &checked_on_load);
     read_objects(&trial);
     if (!trial.failed)
         print_heading(&trial);

@@ -1,7 +1,9 @@
 #include "engine/gpu.h"
 
+#include "base/arena.h"
 #include "base/glob.h"
 #include "base/text.h"
+#include "k8s/quantity.h"
 
 /* Not every nvidia.com resource: HAMi's nvidia.com/gpumem, for one, is no count of devices. */
 bool gpu_is_resource(const struct policy *policy, const char *resource)
@@ -45,4 +47,46 @@ struct list gpu_resources_of(const struct policy *policy, const struct container
             list_add(&gpus, renamed ? renamed : name);
     }
     return gpus;
+}
+
+struct tally {
+    int64_t running;
+    int64_t peak;
+};
+
+static void count(struct map *tallies, const struct container *container, const char *resource)
+{
+    struct tally *tally = map_get(tallies, resource);
+    if (!tally) {
+        tally = ARENA_NEW(struct tally);
+        map_put(tallies, resource, tally);
+    }
+    int64_t with_it = quantity_add(tally->running, container_amount(container, resource));
+    if (with_it > tally->peak)
+        tally->peak = with_it;
+    if (container->role != CONTAINER_INIT ||
+        text_is(member_text(container->json, "restartPolicy"), "Always"))
+        tally->running = with_it;
+}
+
+/* GPUs are counted as the scheduler counts each resource: containers and sidecars add up, while an
+ * ordinary init container runs alone, beside the sidecars that started before it. */
+int64_t gpu_count(const struct policy *policy, const struct pod *pod)
+{
+    struct map tallies = {0};
+    POD_EACH_CONTAINER (container, pod) {
+        struct list names = container_resource_names(container);
+        LIST_EACH (const char, name, &names)
+            if (gpu_is_resource(policy, name))
+                count(&tallies, container, name);
+    }
+    int64_t total = 0;
+    LIST_EACH (const struct tally, tally, &tallies.values)
+        total = quantity_add(total, tally->peak);
+    return total;
+}
+
+bool gpu_pod_has_any(const struct policy *policy, const struct pod *pod)
+{
+    return gpu_count(policy, pod) > 0;
 }

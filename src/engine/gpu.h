@@ -19,4 +19,8 @@ const char *gpu_rename(const struct policy *policy, const struct container *cont
 /* The GPU resources that the container will request once they are renamed. */
 struct list gpu_resources_of(const struct policy *policy, const struct container *container);
 
+/* The pod's GPU resources, as the scheduler counts them. */
+int64_t gpu_count(const struct policy *policy, const struct pod *pod);
+bool gpu_pod_has_any(const struct policy *policy, const struct pod *pod);
+
 #endif

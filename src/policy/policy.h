@@ -80,6 +80,7 @@ struct policy {
     struct oddities oddities;
 
     struct namespace_index sets;
+    bool uses_labels; /* some entry rests on a selector */
     const struct namespaces *exempt_namespaces;
     struct list exempt_users;
     struct list exempt_groups;

@@ -40,3 +40,12 @@ rule_set rule_set_named(const char *name)
             rules |= RULE_BIT(rule);
     return rules;
 }
+
+struct list rule_set_names(rule_set rules)
+{
+    struct list names = {0};
+    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++)
+        if (rules & RULE_BIT(rule))
+            list_add(&names, rule_names[rule]);
+    return names;
+}

@@ -7,6 +7,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "base/list.h"
+
 /* clang-format off */
 
 /* The row `host_path` is the struct rule_host_path in engine/rules/host_path.c.
@@ -122,5 +124,6 @@ enum mode rule_default_mode(enum rule_id rule);
 
 /* The rules that a rule's name, "baseline" or "*" stands for. */
 rule_set rule_set_named(const char *name);
+struct list rule_set_names(rule_set rules);
 
 #endif

@@ -138,7 +138,7 @@ def test_yaml_output_quotes_what_would_change_type(cli):
 
 def test_text_output(cli):
     done = cli("check", cli.write("pods.yaml", *MIXED), "-n", "team", status=1)
-    assert done.stderr == ""
+    assert re.fullmatch(r"gpugate: policy default .*\n", done.stderr)
     assert re.sub(r"pods.yaml:\d+", "pods.yaml", done.stdout) == """\
 allowed  Pod team/gpu  (pods.yaml)
   + spec.containers[0].env[0]: {name: NVIDIA_DRIVER_CAPABILITIES, value: 'compute,utility'}  # gpu

@@ -149,7 +149,8 @@ def test_whole_numbers_may_have_a_point_as_with_kubectl(cli, dump):
 def test_a_broken_file_is_located_and_the_others_are_reported(cli, content, line, cause):
     good = cli.write("good.yaml", pod(privileged()))
     done = cli("check", "-o", "json", good, cli.write("bad.yaml", content), good, status=2)
-    assert re.fullmatch(rf"gpugate: bad.yaml:{line}: .*{cause}.*\n", done.stderr)
+    assert re.fullmatch(rf"gpugate: policy .*\ngpugate: bad.yaml:{line}: .*{cause}.*\n",
+                        done.stderr)
     results = json.loads(done.stdout)["results"]
     assert [each["source"] for each in results].count("good.yaml") == 2
     assert not any(each["allowed"] for each in results)

@@ -14,7 +14,8 @@ FLAGS = {
     "serve": "--policy --listen --tls-cert --tls-key --metrics-listen --client-ca "
              "--shutdown-delay --threads --log-level",
     "certs": "--dns --ip --out", "check": "--policy -n --as -o --explain", "policy": "--policy",
-    "lint": "--policy", "test": "PATH", "suggest": "--policy PATH"}
+    "lint": "--policy", "test": "PATH", "suggest": "--policy PATH",
+    "audit": "--policy --installed-policy --kubeconfig -o PATH"}
 
 
 def test_help_and_version(cli):

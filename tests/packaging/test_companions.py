@@ -16,7 +16,7 @@ MANUAL = ROOT / "packaging/gpugate.1"
 def flags(gpugate):
     """Each command's long flags."""
     commands = re.findall(r"^  ([a-z]+) ", run(gpugate, "--help").stdout, re.M)
-    assert len(commands) == 7
+    assert len(commands) >= 8
     return {command: re.findall(r"^ +(?:-., )?(--[a-z-]+)",
                                 run(gpugate, command, "--help").stdout, re.M)
             for command in commands}

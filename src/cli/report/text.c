@@ -50,22 +50,16 @@ static void add_result(struct report *report, const struct result *result)
         print_line(report, COLOUR_DIM, "why:", note);
 }
 
-static void print_count(size_t count, const char *what)
-{
-    if (count)
-        printf(", %zu %s", count, what);
-}
-
 static void end(struct report *report)
 {
     summary_print(report);
     printf("\n%zu checked: %zu allowed, %zu refused", report->judged,
            report->judged - report->refused, report->refused);
-    print_count(report->changed, "changed");
-    print_count(report->warned, "with warnings");
-    print_count(report->exempt, "exempt");
-    print_count(report->passed_through, "of other kinds passed through");
-    print_count(report->errors, "could not be read");
+    terminal_print_count(report->changed, "changed");
+    terminal_print_count(report->warned, "with warnings");
+    terminal_print_count(report->exempt, "exempt");
+    terminal_print_count(report->passed_through, "of other kinds passed through");
+    terminal_print_count(report->errors, "could not be read");
     puts(".");
 }
 

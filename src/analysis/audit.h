@@ -1,0 +1,93 @@
+/* What runs now: stored pods judged as they are, one at a time, and added up. Its memory follows
+ * the number of findings, not of pods. */
+#ifndef GPUGATE_ANALYSIS_AUDIT_H
+#define GPUGATE_ANALYSIS_AUDIT_H
+
+#include "base/arena.h"
+#include "policy/policy.h"
+
+#define AUDIT_EXPIRY_DAYS 30
+
+/* A format, for the namespace in quotes. */
+#define LABELS_UNKNOWN                                                                             \
+    "the policy needs the labels of namespace %s: add its Namespace object to the input, or give " \
+    "--namespace-labels (in a suite, namespaceLabels)"
+
+/* Set the first three. */
+struct audit {
+    const struct policy *policy;
+    time_t now;
+    struct arena *arena; /* outlives the pods */
+
+    size_t finished; /* pods that were left out */
+    struct map namespaces;
+    struct map texts;      /* each is kept once, however many findings hold it */
+    struct map owners;     /* of controlled pods */
+    struct map findings;   /* likewise */
+    struct map dependents; /* a list of findings for each grant */
+};
+
+/* What holds for some pods of one controller, or for one pod that has none. */
+struct audit_finding {
+    const struct audit_owner {
+        const char *namespace;
+        const char *api_version;
+        const char *kind;
+        const char *name;
+    } * owner;
+    size_t pods;
+    enum rule_id rule; /* these three only of a violation */
+    enum mode mode;
+    const char *field;
+    const char *message;
+};
+
+struct audit_privilege {
+    const char *account;
+    const struct grant *grant;
+    rule_set rules;
+    size_t pods;
+};
+
+struct audit_counts {
+    size_t pods;
+    size_t exempt_pods;
+    size_t gpu_pods;
+    size_t gpus;            /* held: a pod that waits for a node holds none */
+    size_t privileged_pods; /* exempt ones too */
+    size_t violations;      /* one for each pod that has it */
+    size_t refused_pods;    /* that break an enforced rule */
+    size_t unmutated_pods;
+};
+
+struct audit_namespace {
+    const char *name;
+
+    struct audit_counts counts;
+    struct list violations; /* struct audit_finding */
+    struct list unmutated;  /* likewise: the message names the profiles and keys that they lack */
+    struct map privilege;   /* struct audit_privilege */
+};
+
+struct audit_grant {
+    const struct grant *grant;
+    size_t pods;
+    struct list dependents; /* struct audit_finding: the pods that depend on it */
+};
+
+/* Adds a pod. `labels` are its namespace's, or NULL if unknown. Fails, and adds
+ * nothing, if the pod cannot be read or the labels are needed. The error names the pod. */
+bool audit_add(struct audit *audit, json_t *pod, const json_t *labels, struct error *error);
+
+/* struct audit_namespace, by name, each with its findings in order of owner. */
+struct list audit_namespaces(const struct audit *audit);
+
+void audit_counts_add(struct audit_counts *sum, const struct audit_counts *counts);
+struct audit_counts audit_total(const struct audit *audit);
+
+/* Lists of struct audit_grant. An expired grant is unused; an expiring one ends within
+ * AUDIT_EXPIRY_DAYS. */
+struct list audit_unused_grants(const struct audit *audit);
+struct list audit_expiring_grants(const struct audit *audit);
+
+#endif

@@ -1,0 +1,113 @@
+#include "cli/installed_policy.h"
+
+#include <string.h>
+
+#include "codec/json.h"
+#include "kube/objects.h"
+#include "policy/files.h"
+
+#define SERVER_LABELS "app.kubernetes.io/name=gpugate,app.kubernetes.io/component=webhook"
+
+struct installation {
+    struct kube *kube;
+    const char *namespace;
+    const json_t *pod_spec;
+    const json_t *container;
+    struct list *files;
+};
+
+static const json_t *find_deployment(struct kube *kube, struct error *error)
+{
+    const json_t *list = kube_get(
+        kube, &(struct kube_target){"apps/v1", "deployments", .label_selector = SERVER_LABELS},
+        error);
+    if (!list)
+        return NULL;
+    struct list names = {0};
+    JSON_EACH (deployment, member(list, "items"))
+        list_add(&names, text_format("%s/%s", kube_namespace(deployment), kube_name(deployment)));
+    if (names.count == 1)
+        return json_array_get(member(list, "items"), 0);
+    if (names.count)
+        error_set(error, "there are several releases, so name the files with --policy: %s",
+                  text_join(&names, ", "));
+    else
+        error_set(error, "gpugate is not installed: no Deployment has the labels " SERVER_LABELS);
+    return NULL;
+}
+
+static const char *find_config_map(const json_t *pod_spec, const char *volume_name)
+{
+    JSON_EACH (volume, member(pod_spec, "volumes"))
+        if (text_is(member_text(volume, "name"), volume_name))
+            return member_text(member(volume, "configMap"), "name");
+    return "";
+}
+
+/* An empty `key` stands for the whole folder. */
+static bool read_keys(const struct installation *installation, const char *name, const char *key,
+                      struct error *error)
+{
+    const json_t *config_map =
+        kube_get(installation->kube,
+                 &(struct kube_target){"v1", "configmaps", installation->namespace, name}, error);
+    if (!config_map)
+        return false;
+    struct map texts = {0};
+    const char *each;
+    json_t *text;
+    json_object_foreach (member(config_map, "data"), each, text)
+        if (json_is_string(text) && (!*key || text_is(each, key)))
+            map_put(&texts, each, json_string_value(text));
+    struct list keys = map_sorted_keys(&texts);
+    LIST_EACH (const char, found, &keys) {
+        struct file *file = ARENA_NEW(struct file);
+        file->name = text_format("configmap/%s/%s", name, found);
+        buffer_add(&file->content, map_get(&texts, found));
+        list_add(installation->files, file);
+    }
+    return keys.count > 0 || !*key ||
+           error_set(error, "ConfigMap %s has no key %s", text_quote(name), text_quote(key));
+}
+
+static bool read_policy(const struct installation *installation, const char *path,
+                        struct error *error)
+{
+    if (policy_is_preset(path)) {
+        list_add(installation->files, policy_read_file(path, error));
+        return true;
+    }
+    JSON_EACH (mount, member(installation->container, "volumeMounts")) {
+        const char *folder = member_text(mount, "mountPath");
+        const char *name = find_config_map(installation->pod_spec, member_text(mount, "name"));
+        if (*name && text_is(path, folder))
+            return read_keys(installation, name, "", error);
+        if (*name && text_starts(path, text_format("%s/", folder)))
+            return read_keys(installation, name, path + strlen(folder) + 1, error);
+    }
+    return error_set(error, "the server's policy %s is in no ConfigMap", text_quote(path));
+}
+
+const char *installed_policy_read(struct kube *kube, struct list *files, struct error *error)
+{
+    const json_t *deployment = find_deployment(kube, error);
+    if (!deployment)
+        return NULL;
+    const json_t *spec = member(member(member(deployment, "spec"), "template"), "spec");
+    struct installation installation = {kube, kube_namespace(deployment), spec,
+                                        json_array_get(member(spec, "containers"), 0), files};
+    const char *title = text_format("%s/%s", installation.namespace, kube_name(deployment));
+    const char *previous = "";
+    JSON_EACH (argument, member(installation.container, "args")) {
+        const char *word = json_is_string(argument) ? json_string_value(argument) : "";
+        const char *path = text_starts(word, "--policy=") ? word + strlen("--policy=") : NULL;
+        if (text_is(previous, "--policy") || text_is(previous, "-p"))
+            path = word;
+        if (path && !read_policy(&installation, path, error))
+            return NULL;
+        previous = word;
+    }
+    if (files->count == 0)
+        error_set(error, "Deployment %s names no policy", title);
+    return files->count ? title : NULL;
+}

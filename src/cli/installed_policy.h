@@ -1,0 +1,11 @@
+/* The policy that the chart installed, found as the server finds it: through the arguments and
+ * volumes of its Deployment. */
+#ifndef GPUGATE_CLI_INSTALLED_POLICY_H
+#define GPUGATE_CLI_INSTALLED_POLICY_H
+
+#include "kube/client.h"
+
+/* Fills `files` with struct file, in order. Returns the Deployment as "namespace/name", or NULL. */
+const char *installed_policy_read(struct kube *kube, struct list *files, struct error *error);
+
+#endif

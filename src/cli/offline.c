@@ -1,0 +1,241 @@
+#include "cli/offline.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "cli/installed_policy.h"
+#include "engine/load.h"
+#include "policy/pod_values.h"
+
+#define DIGEST_SHOWN 19 /* "sha256:" and twelve digits */
+#define NOTICE_MAX 1000
+
+struct visit {
+    struct kube *kube;
+    bool (*job)(void *context, struct kube *kube, struct error *error);
+    void *context;
+    struct error *error;
+    bool done;
+};
+
+static void run_visit(void *context)
+{
+    struct visit *visit = context;
+    visit->done = visit->job(visit->context, visit->kube, visit->error);
+}
+
+static void end_visit(void *context)
+{
+    kube_free(((struct visit *)context)->kube);
+}
+
+bool offline_ask_cluster(const struct arguments *arguments,
+                         bool (*job)(void *context, struct kube *kube, struct error *error),
+                         void *context, struct error *error)
+{
+    const struct kube_config *config =
+        kube_config_load(flag_text(arguments, "kubeconfig", NULL), error);
+    struct visit visit = {config ? kube_new(config, KUBE_TIMEOUT_SECONDS, error) : NULL, job,
+                          context, error};
+    if (visit.kube)
+        arena_guard(run_visit, end_visit, &visit);
+    return visit.done;
+}
+
+struct loading {
+    struct list installed; /* struct file */
+    const char *deployment;
+    struct list names;
+    const struct policy *policy;
+    struct error *error;
+};
+
+static bool read_installed(void *context, struct kube *kube, struct error *error)
+{
+    struct loading *loading = context;
+    loading->deployment = installed_policy_read(kube, &loading->installed, error);
+    return loading->deployment != NULL;
+}
+
+static void load(void *context)
+{
+    struct loading *loading = context;
+    struct list files = loading->installed;
+    LIST_EACH (const char, name, &loading->names) {
+        const struct file *file = policy_read_file(name, loading->error);
+        if (!file)
+            return;
+        list_add(&files, file);
+    }
+    loading->policy = policy_from_files(&files, loading->error);
+}
+
+/* `lint` runs before a release is installed, so it must fail for whatever `serve` would. */
+static void load_within_limit(struct loading *loading, const char *title)
+{
+    struct arena *arena = arena_running();
+    size_t limit = arena->limit;
+    arena->limit = arena->used + POLICY_MEMORY_MAX;
+    enum arena_status status = arena_run(arena, load, loading);
+    arena->limit = limit;
+    if (status == ARENA_BUSY)
+        arena_abandon(status);
+    if (status == ARENA_OVER_LIMIT)
+        error_set(loading->error, "%s: loading needs more than the memory limit of %zu MiB", title,
+                  POLICY_MEMORY_MAX / MIB);
+}
+
+static bool is_valid(const struct schema *schema, const char *text)
+{
+    struct error unused; /* it names a file and a line, which a flag has not */
+    return schema_apply(schema, node_new_text(text, &(struct node){.file = ""}), "", &unused) !=
+           NULL;
+}
+
+static bool parse_labels(struct offline *offline, const struct list *values, struct error *error)
+{
+    json_t *labels = values->count ? json_object() : NULL;
+    struct list pairs = text_split(text_join(values, ","), ',');
+    LIST_EACH (const char, pair, &pairs) {
+        const char *value = strchr(pair, '=');
+        const char *key = text_copy(pair, strcspn(pair, "="));
+        if (!value || !is_valid(schema_labels.key, key) || !is_valid(schema_labels.item, value + 1))
+            return error_set(error, "--namespace-labels takes labels as KEY=VALUE, not %s",
+                             text_quote(pair));
+        member_set_text(labels, key, value + 1);
+    }
+    offline->other_labels = labels;
+    return true;
+}
+
+bool offline_open(struct offline *offline, const struct arguments *arguments, struct list files,
+                  struct error *error)
+{
+    struct loading loading = {.names = flag_values(arguments, "policy"), .error = error};
+    struct list labels = flag_values(arguments, "namespace-labels");
+    *offline = (struct offline){.excludes = flag_values(arguments, "exclude")};
+    if (!parse_labels(offline, &labels, error))
+        return false;
+    if (flag_given(arguments, "installed-policy") &&
+        !offline_ask_cluster(arguments, read_installed, &loading, error))
+        return error_prefix(error, "--installed-policy: ");
+    LIST_EACH (const char, file, &files)
+        list_add(&loading.names, file);
+    bool is_default = !loading.deployment && loading.names.count == 0;
+    if (is_default)
+        list_add(&loading.names, DEFAULT_PRESET);
+
+    const char *title = text_join(&loading.names, " + ");
+    if (loading.deployment)
+        title = text_format("installed as %s%s%s", loading.deployment, *title ? " + " : "", title);
+    load_within_limit(&loading, title);
+    offline->policy = loading.policy;
+    if (offline->policy)
+        offline->notice =
+            text_format("policy %s (%.*s)%s", text_escape(title, NOTICE_MAX), DIGEST_SHOWN,
+                        offline->policy->digest,
+                        is_default ? "; choose another with --policy or --installed-policy" : "");
+    return offline->policy != NULL;
+}
+
+void offline_announce(struct offline *offline)
+{
+    if (!offline->notice)
+        return;
+    fprintf(stderr, "gpugate: %s\n", offline->notice);
+    offline->notice = NULL;
+    if (!policy_exempts(offline->policy, "kube-system") && isatty(STDERR_FILENO))
+        fputs("gpugate: note: kube-system is not exempt. To lay a file over a preset, name both: "
+              "--policy default --policy FILE\n",
+              stderr);
+}
+
+struct reading {
+    struct offline *offline;
+    struct arena *arena;
+    struct manifest_visitor visitor;
+    const json_t *metadata; /* of the Namespace to keep */
+};
+
+static bool is_namespace(const json_t *object)
+{
+    return text_is(member_text(object, "kind"), "Namespace") &&
+           text_is(member_text(object, "apiVersion"), "v1");
+}
+
+static bool has_text_labels(const json_t *object)
+{
+    const json_t *labels = member(member(object, "metadata"), "labels");
+    MEMBER_EACH (key, value, labels)
+        if (!json_is_string(value))
+            return false;
+    return !labels || json_is_object(labels);
+}
+
+static void keep_labels(void *context)
+{
+    const struct reading *reading = context;
+    const json_t *labels = member(reading->metadata, "labels");
+    json_object_set_new(reading->offline->labels, member_text(reading->metadata, "name"),
+                        labels ? json_deep_copy(labels) : json_object());
+}
+
+static void survey(void *context, const struct manifest *manifest)
+{
+    struct reading *reading = context;
+    reading->metadata = member(manifest->object, "metadata");
+    if (is_namespace(manifest->object) && has_text_labels(manifest->object))
+        arena_visit(reading->arena, keep_labels, reading);
+}
+
+static void fail(void *context, const struct error *error)
+{
+    const struct reading *reading = context;
+    reading->visitor.fail(reading->visitor.context, error);
+}
+
+static void take(void *context, const struct manifest *manifest)
+{
+    const struct reading *reading = context;
+    struct error error;
+    if (!reading->offline->policy->uses_labels || !is_namespace(manifest->object) ||
+        has_text_labels(manifest->object)) {
+        reading->visitor.take(reading->visitor.context, manifest);
+        return;
+    }
+    error_set(&error, "%s:%zu: Namespace %s: each label's value must be text; quote it",
+              manifest->file, manifest->line, text_quote(object_name(manifest->object)));
+    fail(context, &error);
+}
+
+void offline_read(struct offline *offline, const struct list *paths,
+                  struct manifest_visitor visitor)
+{
+    struct reading reading = {offline, arena_running(), visitor};
+    offline->labels = json_object();
+    manifests_read(paths, &(struct manifest_visitor){&reading, take, fail,
+                                                     offline->policy->uses_labels ? survey : NULL,
+                                                     offline->excludes});
+}
+
+/* The second pass reports it. */
+static void ignore(void *context, const struct error *error)
+{
+    (void)context;
+    (void)error;
+}
+
+void offline_visit(struct offline *offline, const struct manifest *manifest,
+                   struct manifest_visitor visitor)
+{
+    struct reading reading = {offline, arena_running(), visitor};
+    offline->labels = json_object();
+    manifests_visit(manifest, &(struct manifest_visitor){&reading, survey, ignore});
+    manifests_visit(manifest, &(struct manifest_visitor){&reading, take, fail});
+}
+
+const json_t *offline_labels(const struct offline *offline, const char *namespace)
+{
+    const json_t *labels = member(offline->labels, namespace);
+    return labels ? labels : offline->other_labels;
+}

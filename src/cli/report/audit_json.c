@@ -1,0 +1,113 @@
+/* A row at a time, since the whole as JSON values would take many times the audit's memory. */
+#include <stdio.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "cli/report/audit.h"
+
+struct rows {
+    size_t count;
+    struct arena_mark mark;
+};
+
+static struct rows rows_begin(const char *lead, const char *key)
+{
+    printf("%s\"%s\": [\n", lead, key);
+    return (struct rows){0, arena_mark()};
+}
+
+static void rows_add(struct rows *rows, const json_t *row)
+{
+    printf("%c%s\n", rows->count++ ? ',' : ' ', json_to_line(row));
+    arena_rewind(rows->mark);
+}
+
+static json_t *count_to_json(size_t count)
+{
+    return json_integer((json_int_t)count);
+}
+
+static json_t *finding_to_json(const struct audit_finding *finding)
+{
+    const struct audit_owner *owner = finding->owner;
+    return json_pack("{ssss++so}", "namespace", owner->namespace, "owner", owner->kind, "/",
+                     owner->name, "pods", count_to_json(finding->pods));
+}
+
+static json_t *violation_to_json(const struct audit_finding *finding)
+{
+    json_t *row = finding_to_json(finding);
+    member_set_text(row, "rule", rule_names[finding->rule]);
+    member_set_text(row, "mode", mode_names[finding->mode]);
+    member_set_text(row, "field", finding->field);
+    member_set_text(row, "message", finding->message);
+    return row;
+}
+
+static json_t *unmutated_to_json(const struct audit_finding *finding)
+{
+    json_t *row = finding_to_json(finding);
+    struct list lacks = text_split(finding->message, ',');
+    json_object_set_new(row, "lacks", texts_to_json(&lacks));
+    return row;
+}
+
+static json_t *namespace_to_json(const struct audit_namespace *namespace)
+{
+    const struct audit_counts *counts = &namespace->counts;
+    return json_pack(
+        "{sssosososososo}", "namespace", namespace->name, "pods", count_to_json(counts->pods),
+        "exemptPods", count_to_json(counts->exempt_pods), "gpuPods",
+        count_to_json(counts->gpu_pods), "gpus", count_to_json(counts->gpus), "privilegedPods",
+        count_to_json(counts->privileged_pods), "violations", count_to_json(counts->violations));
+}
+
+static json_t *privilege_to_json(const char *namespace, const struct audit_privilege *privilege)
+{
+    struct list rules = rule_set_names(privilege->rules);
+    return json_pack("{sssssssoso}", "namespace", namespace, "serviceAccount", privilege->account,
+                     "grant", privilege->grant->name, "rules", texts_to_json(&rules), "pods",
+                     count_to_json(privilege->pods));
+}
+
+static void print_grants(const char *key, const struct list *uses)
+{
+    rows_begin("], ", key);
+    LIST_EACH (const struct audit_grant, use, uses) {
+        const struct grant *grant = use->grant;
+        const char *head = json_to_line(json_pack("{ssssss*so}", "name", grant->name, "owner",
+                                                  node_text(grant->origin, "owner"), "expires",
+                                                  *grant->last_day ? grant->last_day : NULL, "pods",
+                                                  count_to_json(use->pods)));
+        printf("%c%.*s", use_at ? ',' : ' ', (int)strlen(head) - 1, head);
+        struct rows rows = rows_begin(", ", "dependents");
+        LIST_EACH (const struct audit_finding, dependent, &use->dependents)
+            rows_add(&rows, finding_to_json(dependent));
+        puts(" ]}");
+    }
+}
+
+void audit_print_json(const struct audit *audit, bool is_partial)
+{
+    struct list namespaces = audit_namespaces(audit);
+    struct rows rows = rows_begin("{", "namespaces");
+    LIST_EACH (const struct audit_namespace, namespace, &namespaces)
+        rows_add(&rows, namespace_to_json(namespace));
+    rows = rows_begin("], ", "violations");
+    LIST_EACH (const struct audit_namespace, namespace, &namespaces)
+        LIST_EACH (const struct audit_finding, finding, &namespace->violations)
+            rows_add(&rows, violation_to_json(finding));
+    rows = rows_begin("], ", "privilege");
+    LIST_EACH (const struct audit_namespace, namespace, &namespaces)
+        LIST_EACH (const struct audit_privilege, privilege, &namespace->privilege.values)
+            rows_add(&rows, privilege_to_json(namespace->name, privilege));
+    rows = rows_begin("], ", "unmutated");
+    LIST_EACH (const struct audit_namespace, namespace, &namespaces)
+        LIST_EACH (const struct audit_finding, finding, &namespace->unmutated)
+            rows_add(&rows, unmutated_to_json(finding));
+    struct list unused = is_partial ? (struct list){0} : audit_unused_grants(audit);
+    struct list expiring = audit_expiring_grants(audit);
+    print_grants("unusedGrants", &unused);
+    print_grants("expiringGrants", &expiring);
+    puts("]}");
+}

@@ -1,0 +1,180 @@
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "cli/report/audit.h"
+#include "cli/terminal.h"
+
+#define TABLE_ROWS_MAX 20 /* with the heading and the total, a screen of 24 lines */
+#define NAME_WIDTH_MAX 63
+#define DEPENDENTS_MAX 5
+#define LINE_MAX_BYTES 4096
+
+static const char *shown(const char *text)
+{
+    return text_escape(text, LINE_MAX_BYTES);
+}
+
+static const char *count_pods(size_t count)
+{
+    return text_format("%zu pod%s", count, count == 1 ? "" : "s");
+}
+
+static const char *describe_pods(const struct audit_finding *finding)
+{
+    const struct audit_owner *owner = finding->owner;
+    return shown(text_format("%s %s/%s%s", owner->kind, owner->namespace, owner->name,
+                             text_is(owner->kind, "Pod") && finding->pods == 1
+                                 ? ""
+                                 : text_format(" (%s)", count_pods(finding->pods))));
+}
+
+static int by_size(size_t a, size_t b)
+{
+    return (a < b) - (a > b);
+}
+
+static int by_concern(const void *first, const void *second)
+{
+    const struct audit_namespace *a = *(const struct audit_namespace *const *)first;
+    const struct audit_namespace *b = *(const struct audit_namespace *const *)second;
+    int order = by_size(a->counts.violations, b->counts.violations);
+    order = order ? order : by_size(a->counts.privileged_pods, b->counts.privileged_pods);
+    order = order ? order : by_size(a->counts.gpus, b->counts.gpus);
+    return order ? order : strcmp(a->name, b->name);
+}
+
+static void print_row(int width, const char *name, const struct audit_counts *counts)
+{
+    printf("%-*s  %6zu  %8zu  %5zu  %10zu  %10zu%s\n", width, name, counts->pods, counts->gpu_pods,
+           counts->gpus, counts->privileged_pods, counts->violations,
+           counts->pods && counts->exempt_pods == counts->pods ? "  exempt" : "");
+}
+
+static void print_table(const struct audit *audit)
+{
+    struct list rows = audit_namespaces(audit);
+    if (rows.count)
+        qsort((void *)rows.items, rows.count, sizeof *rows.items, by_concern);
+    size_t listed = rows.count > TABLE_ROWS_MAX ? TABLE_ROWS_MAX - 1 : rows.count;
+    const char *others = text_format("(%zu others)", rows.count - listed);
+    struct audit_counts rest = {0}, total = audit_total(audit);
+    int width = (int)strlen(others);
+    LIST_EACH (const struct audit_namespace, row, &rows) {
+        int length = (int)strlen(text_escape(row->name, NAME_WIDTH_MAX + 1));
+        if (row_at >= listed)
+            audit_counts_add(&rest, &row->counts);
+        else if (length > width)
+            width = length;
+    }
+    printf("%-*s    PODS  GPU PODS   GPUS  PRIVILEGED  VIOLATIONS\n", width, "NAMESPACE");
+    LIST_EACH (const struct audit_namespace, row, &rows)
+        if (row_at < listed)
+            print_row(width, text_escape(row->name, NAME_WIDTH_MAX + 1), &row->counts);
+    if (listed < rows.count)
+        print_row(width, others, &rest);
+    print_row(width, "(total)", &total);
+}
+
+/* Prints the heading before a section's first line. */
+static void begin_line(const char **heading)
+{
+    if (*heading)
+        printf("\n%s\n", *heading);
+    *heading = NULL;
+}
+
+static void print_violations(const struct list *namespaces)
+{
+    const char *heading = "Violations:";
+    bool has_colour = terminal_has_colour();
+    const struct audit_finding *last = NULL;
+    struct arena_mark mark = arena_mark();
+    LIST_EACH (const struct audit_namespace, namespace, namespaces)
+        LIST_EACH (const struct audit_finding, finding, &namespace->violations) {
+            begin_line(&heading);
+            if (!last || last->owner != finding->owner || last->pods != finding->pods)
+                printf("  %s\n", describe_pods(finding));
+            last = finding;
+            printf("    %s %s\n",
+                   terminal_paint(has_colour,
+                                  finding->mode == MODE_ENFORCE ? COLOUR_RED : COLOUR_YELLOW,
+                                  text_format("%s (%s):", rule_names[finding->rule],
+                                              mode_names[finding->mode])),
+                   shown(finding->message));
+            arena_rewind(mark);
+        }
+}
+
+static void print_privilege(const struct list *namespaces)
+{
+    const char *heading = "Privilege held through grants:";
+    struct arena_mark mark = arena_mark();
+    LIST_EACH (const struct audit_namespace, namespace, namespaces)
+        LIST_EACH (const struct audit_privilege, privilege, &namespace->privilege.values) {
+            struct list rules = rule_set_names(privilege->rules);
+            begin_line(&heading);
+            printf("  service account %s/%s (%s): %s, by grant \"%s\"\n", shown(namespace->name),
+                   shown(privilege->account), count_pods(privilege->pods), text_join(&rules, ", "),
+                   privilege->grant->name);
+            arena_rewind(mark);
+        }
+}
+
+static void print_unmutated(const struct list *namespaces)
+{
+    const char *heading = "Pods that lack what the policy would add today. Create them again:";
+    struct arena_mark mark = arena_mark();
+    LIST_EACH (const struct audit_namespace, namespace, namespaces)
+        LIST_EACH (const struct audit_finding, finding, &namespace->unmutated) {
+            struct list lacks = text_split(finding->message, ',');
+            begin_line(&heading);
+            printf("  %s: %s\n", describe_pods(finding), text_join(&lacks, ", "));
+            arena_rewind(mark);
+        }
+}
+
+static void print_grants(const char *heading, const struct list *uses, time_t now)
+{
+    LIST_EACH (const struct audit_grant, use, uses) {
+        const struct grant *grant = use->grant;
+        const char *owner = node_text(grant->origin, "owner");
+        begin_line(&heading);
+        printf("  \"%s\" (%s)", grant->name, shown(node_place(grant->origin)));
+        if (*owner)
+            printf(", owned by %s", shown(owner));
+        if (*grant->last_day)
+            printf(", %s %s", grant_has_expired(grant, now) ? "expired after" : "last day",
+                   grant->last_day);
+        printf("%s%s\n", use->pods ? ": " : "", use->pods ? count_pods(use->pods) : "");
+        LIST_EACH (const struct audit_finding, dependent, &use->dependents)
+            if (dependent_at < DEPENDENTS_MAX)
+                printf("    %s\n", describe_pods(dependent));
+        if (use->dependents.count > DEPENDENTS_MAX)
+            printf("    and %zu more\n", use->dependents.count - DEPENDENTS_MAX);
+    }
+}
+
+void audit_print_text(const struct audit *audit, bool is_partial)
+{
+    struct list namespaces = audit_namespaces(audit);
+    struct list unused = is_partial ? (struct list){0} : audit_unused_grants(audit);
+    struct list expiring = audit_expiring_grants(audit);
+    print_table(audit);
+    print_violations(&namespaces);
+    print_privilege(&namespaces);
+    print_unmutated(&namespaces);
+    print_grants("Grants that no running pod uses. Remove them, unless a later job needs one:",
+                 &unused, audit->now);
+    print_grants(text_format("Grants that expire within %d days. Renew them, or mend their pods:",
+                             AUDIT_EXPIRY_DAYS),
+                 &expiring, audit->now);
+    struct audit_counts total = audit_total(audit);
+    printf("\n%s audited: %zu in breach of an enforced rule", count_pods(total.pods),
+           total.refused_pods);
+    terminal_print_count(total.unmutated_pods, "unmutated");
+    terminal_print_count(total.exempt_pods, "exempt");
+    terminal_print_count(audit->finished, "finished and left out");
+    puts(".");
+}

@@ -1,0 +1,14 @@
+/* What an object from a cluster shows of its past. None of these needs its shape checked. */
+#ifndef GPUGATE_K8S_STORED_H
+#define GPUGATE_K8S_STORED_H
+
+#include <jansson.h>
+#include <stdbool.h>
+
+bool object_is_stored(const json_t *object);
+bool pod_has_finished(const json_t *pod);
+
+/* The user name of the node that sent this mirror pod, or NULL if it is none. */
+const char *pod_mirroring_node(const json_t *pod);
+
+#endif

@@ -1,0 +1,214 @@
+"""`gpugate audit`, on dumps."""
+
+import datetime
+import json
+import re
+
+import pytest
+import yaml
+
+from support.pods import container, gpu_pod, host_path_pod, pod, privileged, workload
+from support.policies import grant
+
+
+def stored(manifest, namespace="team", owner=None, phase="Running", **metadata):
+    """The pod as a cluster would return it. `owner` is "Kind/name"."""
+    if owner:
+        kind, name = owner.split("/")
+        metadata["ownerReferences"] = [
+            {"apiVersion": "apps/v1", "kind": kind, "name": name, "controller": True}]
+    return {**manifest, "status": {"phase": phase}, "metadata": {
+        **manifest["metadata"], "namespace": namespace, "resourceVersion": "1", **metadata}}
+
+
+def replicas(count, manifest, owner="DaemonSet/agent", **options):
+    return [stored(manifest, owner=owner, name=f"pod-{number}", **options)
+            for number in range(count)]
+
+
+def dump(pods):
+    return json.dumps({"apiVersion": "v1", "kind": "List", "items": pods})
+
+
+def audit(cli, pods, *flags, **options):
+    return json.loads(cli("audit", "-o", "json", *flags, "-", input=dump(pods), **options).stdout)
+
+
+def day(ahead):
+    return str(datetime.datetime.now(datetime.timezone.utc).date() + datetime.timedelta(ahead))
+
+
+def test_a_pod_is_judged_as_it_runs_and_check_points_there(cli):
+    pods = [stored(pod(privileged(gpus=1)), "nvidia")]
+    assert "`gpugate audit`" in cli("check", "-", input=dump(pods)).stderr
+    found = audit(cli, pods, status=1)
+    violation, = found["violations"]
+    assert "set serviceAccountName to nvidia-deviceplugin" in violation.pop("message")
+    assert violation == {
+        "namespace": "nvidia", "owner": "Pod/pod", "pods": 1, "rule": "privileged",
+        "mode": "enforce", "field": "spec.containers[0].securityContext.privileged"}
+    assert found["privilege"] == []
+    assert "audit" not in cli("check", cli.write("new.yaml", pod())).stderr
+
+
+def test_replicas_are_grouped_and_finished_pods_left_out(cli):
+    bad = pod(privileged())
+    pods = [*replicas(3, bad), *replicas(2, bad, namespace="other"), stored(bad, name="bare"),
+            stored(pod(), owner="DaemonSet/agent"), *replicas(2, bad, phase="Succeeded"),
+            stored(bad, phase="Failed")]
+    assert [(each["namespace"], each["owner"], each["pods"])
+            for each in audit(cli, pods, status=1)["violations"]] == [
+        ("other", "DaemonSet/agent", 2), ("team", "DaemonSet/agent", 3), ("team", "Pod/bare", 1)]
+
+
+def test_only_an_enforced_rule_fails(cli):
+    found = audit(cli, [stored(pod(hostPID=True)), stored(pod(privileged()), "kube-system")])
+    assert [(each["rule"], each["mode"]) for each in found["violations"]] == [
+        ("hostNamespaces", "warn")]
+
+
+def test_a_mirror_pod_is_exempt(cli):
+    mirror = stored(pod(privileged()), owner="Node/one", uid="1",
+                    annotations={"kubernetes.io/config.mirror": "a"})
+    assert audit(cli, [mirror])["namespaces"][0]["exemptPods"] == 1
+
+
+def test_the_totals_of_a_namespace(cli):
+    pods = [*replicas(2, pod(container("a", gpus=2), container("b", gpus=1), nodeName="one")),
+            stored(pod(container(gpus=8)), phase="Pending"),
+            stored(pod(privileged("a"), privileged("b")), name="root")]
+    assert audit(cli, pods, status=1)["namespaces"] == [
+        {"namespace": "team", "pods": 4, "exemptPods": 0, "gpuPods": 3, "gpus": 6,
+         "privilegedPods": 1, "violations": 2}]
+
+
+def test_unmutated_pods(cli):
+    mutated = yaml.safe_load(cli("check", "-o", "yaml", "-", input=json.dumps(gpu_pod())).stdout)
+    pods = [*replicas(2, gpu_pod(), "ReplicaSet/outage"), stored(mutated), stored(pod())]
+    assert audit(cli, pods)["unmutated"] == [
+        {"namespace": "team", "owner": "ReplicaSet/outage", "pods": 2, "lacks": ["gpu"]}]
+
+
+def test_who_holds_what_and_which_grants_can_go(cli):
+    policy = {"grants": [
+        grant("soon", "privileged", "hostPath", expires=day(29)),
+        grant("later", "hostNamespaces", expires=day(32)),
+        grant("idle", "seccomp"), grant("gone", "privileged", expires=day(-2))]}
+    pods = [*replicas(2, pod(privileged("a"), privileged("b"), serviceAccountName="trusted")),
+            stored(host_path_pod("/a", serviceAccountName="trusted", hostPID=True))]
+    found = audit(cli, pods, policies=["kops", policy])
+    who = {"namespace": "team", "serviceAccount": "trusted"}
+    assert found["privilege"] == [
+        {**who, "grant": "soon", "rules": ["privileged", "hostPath"], "pods": 3},
+        {**who, "grant": "later", "rules": ["hostNamespaces"], "pods": 1}]
+    assert [each["name"] for each in found["unusedGrants"]] == ["idle", "gone"]
+    assert found["expiringGrants"] == [{
+        "name": "soon", "owner": "", "expires": day(29), "pods": 3, "dependents": [
+            {"namespace": "team", "owner": "DaemonSet/agent", "pods": 2},
+            {"namespace": "team", "owner": "Pod/pod", "pods": 1}]}]
+
+
+def test_a_grant_that_only_a_profile_needs_is_not_unused(cli):
+    policy = {"profiles": [{"name": "p", "match": {"namespaces": ["team"]},
+                            "add": {"hostMounts": [{"path": "/a"}]}}],
+              "grants": [grant("g", "hostPath", account="default")]}
+    mutated = cli("check", "-n", "team", "-o", "yaml", "-", input=json.dumps(gpu_pod()),
+                  policies=[policy]).stdout
+    assert audit(cli, [stored(yaml.safe_load(mutated))], policies=[policy])["unusedGrants"] == []
+
+
+def test_text(cli):
+    pods = [*replicas(2, pod(privileged())), stored(gpu_pod(), "lab"),
+            stored(pod(privileged()), "kube-system"), stored(pod(), phase="Failed"),
+            stored(pod(privileged(), serviceAccountName="trusted"), name="driver")]
+    site = cli.write("site.yaml", {"grants": [grant("g", "privileged", expires=day(3))]})
+    done = cli("audit", "-", input=dump(pods), policies=["default", site], status=1)
+    assert re.sub(r"\(preset.*\)", "(PRESET)", done.stdout) == f"""\
+NAMESPACE      PODS  GPU PODS   GPUS  PRIVILEGED  VIOLATIONS
+team              3         0      0           3           2
+kube-system       1         0      0           1           0  exempt
+lab               1         1      1           0           0
+(total)           5         1      1           4           2
+
+Violations:
+  DaemonSet team/agent (2 pods)
+    privileged (enforce): container "app" is privileged \
+(spec.containers[0].securityContext.privileged). Remove the field, or set serviceAccountName to \
+trusted.
+
+Privilege held through grants:
+  service account team/trusted (1 pod): privileged, by grant "g"
+
+Pods that lack what the policy would add today. Create them again:
+  Pod lab/pod: gpu
+
+Grants that no running pod uses. Remove them, unless a later job needs one:
+  "gpu-workloads" (PRESET)
+
+Grants that expire within 30 days. Renew them, or mend their pods:
+  "g" (site.yaml:2), last day {day(3)}: 1 pod
+    Pod team/driver
+
+5 pods audited: 2 in breach of an enforced rule, 1 unmutated, 1 exempt, 1 finished and left out.
+"""
+
+
+def test_the_table_fits_a_screen_and_puts_the_worst_first(cli):
+    pods = [stored(pod(), f"team-{number}") for number in range(100)]
+    table = cli("audit", "-", input=dump([*pods, stored(pod(privileged()), "zoo")]),
+                status=1).stdout.split("\n\n")[0].splitlines()
+    assert len(table) == 22
+    assert [re.split("  +", table[row])[:2] for row in (1, -2, -1)] == [
+        ["zoo", "1"], ["(82 others)", "82"], ["(total)", "101"]]
+
+
+def reports(cli, pods):
+    return list(yaml.safe_load_all(cli("audit", "-o", "policyreport", "-", input=dump(pods),
+                                       status=1).stdout))
+
+
+def test_policy_reports_hold_only_failures_in_a_fixed_order(cli):
+    pods = [*replicas(2, pod(privileged())), stored(pod(hostPID=True)), stored(pod(), "clean")]
+    report, = reports(cli, pods)
+    assert reports(cli, pods[::-1]) == [report]
+    assert (report["apiVersion"], report["kind"], report["metadata"]["namespace"]) == (
+        "wgpolicyk8s.io/v1alpha2", "PolicyReport", "team")
+    assert report["summary"] == {"pass": 0, "fail": 1, "warn": 1, "error": 0, "skip": 0}
+    assert [(each["rule"], each["result"], each["resources"][0]["name"], each["properties"]["pods"])
+            for each in report["results"]] == [("privileged", "fail", "agent", "2"),
+                                               ("hostNamespaces", "warn", "pod", "1")]
+
+
+def test_a_policy_report_counts_what_does_not_fit(cli):
+    pods = [stored(pod(privileged(), hostPID=True), name=f"p{number}") for number in range(2000)]
+    report, = reports(cli, pods)
+    *listed, rest = report["results"]
+    assert len(json.dumps(report, separators=(",", ":"))) < 256 * 1024
+    assert {each["result"] for each in report["results"]} == {"fail"}
+    assert len(listed) + int(rest["properties"]["omitted"]) == 4000
+    assert (report["summary"]["fail"], report["summary"]["warn"]) == (2000, 2000)
+
+
+@pytest.mark.parametrize("broken, cause", [
+    (pod(containers=3), "Pod team/pod: spec.containers"),
+    ({**pod(), "kind": "pod"}, 'did you mean "Pod"')])
+def test_an_unreadable_pod_is_an_error_and_no_grant_is_called_unused(cli, broken, cause):
+    done = cli("audit", "-o", "json", "-", input=dump([stored(broken), stored(pod())]), status=2)
+    assert re.search(rf"<stdin>:1: .*{cause}", done.stderr)
+    found = json.loads(done.stdout)
+    assert (found["namespaces"][0]["pods"], found["unusedGrants"]) == (1, [])
+
+
+def test_workloads_are_left_out_with_a_note(cli):
+    done = cli("audit", "-", input=dump([workload("Deployment", pod(privileged()))]))
+    assert "leaves out 1 workload" in done.stderr and "0 pods audited" in done.stdout
+
+
+@pytest.mark.parametrize("output", ["text", "json", "policyreport"])
+def test_control_characters_never_come_out_raw(cli, output):
+    hostile = "a\x1b[2J\u202e\nb"
+    policy = {"grants": [grant("g", "hostNamespaces", namespace="*", account="*", expires=day(1))]}
+    manifest = pod(privileged(hostile, gpus=1), serviceAccountName=hostile, hostPID=True)
+    done = cli("audit", "-o", output, "-", policies=["default", policy], status=1,
+               input=dump([stored(manifest, hostile, f"{hostile}/{hostile}")]))
+    assert not re.search("[\x1b\u202e]|^b", done.stdout, re.M)
