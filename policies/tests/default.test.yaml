@@ -59,3 +59,36 @@ tests:
   - name: elsewhere it gets no host access
     manifest: *arm
     expect: {profiles: [gpu], contains: {spec: {volumes: null, serviceAccountName: null}}}
+
+  - name: a pod that selects a server's GPU is not taken for a Jetson
+    namespace: nvidia
+    manifest:
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: server}
+      spec:
+        nodeSelector: {cloud.google.com/gke-accelerator: nvidia-gb200, kubernetes.io/arch: arm64}
+        containers: &one-gpu
+          - {name: train, image: registry.example/train:1, resources: {limits: {nvidia.com/gpu: 1}}}
+    expect: {allowed: true, profiles: [gpu, gpu-account], contains: {spec: {volumes: null}}}
+
+  - name: a video image keeps its own capabilities on request
+    manifest:
+      apiVersion: v1
+      kind: Pod
+      metadata:
+        name: video
+        annotations: {gpugate.io/keep-image-env: NVIDIA_DRIVER_CAPABILITIES}
+      spec: {containers: *one-gpu}
+    expect: {contains: {spec: {containers: [{env: null}], tolerations: [{key: nvidia.com/gpu}]}}}
+
+  - name: more GPUs than any node holds are refused, though no limit is set
+    manifest:
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: vast}
+      spec:
+        containers:
+          - {name: a, image: registry.example/train:1, resources: {limits: {nvidia.com/gpu: 5E}}}
+          - {name: b, image: registry.example/train:1, resources: {limits: {nvidia.com/gpu: 5E}}}
+    expect: {allowed: false, violations: [gpuLimit]}

@@ -65,3 +65,46 @@ tests:
   - name: elsewhere the label does nothing
     manifest: *labelled
     expect: {allowed: true, profiles: [gpu]}
+
+  - name: a user that no SCC stamped stays
+    namespace: nvidia
+    manifest:
+      apiVersion: v1
+      kind: Pod
+      metadata:
+        name: chosen
+        labels: {gpugate.io/privileged: "true"}
+        annotations: {openshift.io/scc: nonroot-v2}
+      spec:
+        containers:
+          - name: cuda
+            image: registry.example/cuda:1
+            resources: {limits: {nvidia.com/gpu: 1}}
+            securityContext: {runAsUser: 1001}
+    expect: {contains: {spec: {containers: [{securityContext: {privileged: true, runAsUser: 1001}}]}}}
+
+  - name: a pod that requires a restricted SCC is not made privileged
+    namespace: nvidia
+    manifest:
+      apiVersion: v1
+      kind: Pod
+      metadata:
+        name: restricted
+        labels: {gpugate.io/privileged: "true"}
+        annotations: {openshift.io/scc: restricted-v2, openshift.io/required-scc: restricted-v2}
+      spec:
+        containers: &one-gpu
+          - {name: cuda, image: registry.example/cuda:1, resources: {limits: {nvidia.com/gpu: 1}}}
+    expect: {allowed: true, skipped: [privileged], warnings: [openshift.io/required-scc]}
+
+  - name: the pull secret of the replaced account makes way for the new one's
+    namespace: nvidia
+    manifest:
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: pulling, annotations: {openshift.io/scc: restricted-v2}}
+      spec:
+        serviceAccountName: default
+        imagePullSecrets: [{name: default-dockercfg-q4m9z}]
+        containers: *one-gpu
+    expect: {contains: {spec: {serviceAccountName: nvidia-deviceplugin, imagePullSecrets: null}}}

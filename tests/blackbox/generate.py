@@ -13,6 +13,9 @@ IMAGES = ["nvcr.io/nvidia/cuda:12", "registry.example/app:1"]
 PATHS = ["/dev/nvmap", "/opt/lib", "/opt/lib/tegra", "/dev/nvidia0", "/usr/local/cuda/lib64"]
 MOUNT_PATHS = [*PATHS, "/dev/shm", "/data", "/var/run/nvidia-container-devices/all"]
 VOLUMES = ["data", "gpugate-dev-nvmap", "gpugate-opt-lib", "gpugate-shm"]
+DEFAULT_SECRETS = [{"name": "default-dockercfg-x7k2p"}]
+VOID = {"name": VISIBLE, "value": "void"}
+STAMPS = {"allowPrivilegeEscalation": False, "runAsNonRoot": True, "runAsUser": 1000650000}
 RULES = ["privileged", *BREAKING, "gpuBypass", "gpuEnvFrom", "gpuToleration", "gpuLimit"]
 VARIABLES = {"A": ["1", "$(B)"], "B": ["2", "$(A)"], VISIBLE: ["void", "all", ""],
              "LD_LIBRARY_PATH": ["/lib"], "NVIDIA_GDS": ["enabled", "disabled"]}
@@ -58,6 +61,7 @@ class Generator:
         return {"name": name, "match": {
             "namespaces": self.some([*NAMESPACES, "*"], 4, 2),
             **self.maybe(0.2, containers="all", labels={"team": "robots"}),
+            **self.maybe(0.1, unlessNodeLabels=["gpugate.io/jetpack"], images=["nvcr.io/*"]),
             **self.maybe(0.1, nodeLabels=ARM64, resources=self.some([GPU, OLD_GPU, "*/tpu"])),
         }, "add": self.maybe(
             0.3, env=self.variables(), tolerations=self.some(TOLERATIONS), privileged=True,
@@ -92,13 +96,14 @@ class Generator:
         mounts = [{"name": self.one(volumes), "mountPath": path, **self.maybe(0.5, readOnly=True)}
                   for path in self.some(MOUNT_PATHS)] if volumes else None
         context = {**self.maybe(0.3, privileged=self.chance(0.6)),
-                   **self.maybe(0.6, allowPrivilegeEscalation=False, runAsUser=7,
-                                runAsNonRoot=True)}
+                   **self.maybe(0.6, allowPrivilegeEscalation=False, runAsNonRoot=True,
+                                runAsUser=self.one([7, STAMPS["runAsUser"]]))}
         sections = self.one([["limits"], ["limits", "requests"]])
         return {"name": name, "image": self.one(IMAGES),
                 **self.maybe(0.7, resources={key: dict(limits) for key in sections}),
                 **self.maybe(0.35, env=self.variables(), volumeMounts=mounts,
                              securityContext=context, future={"a": [None, 1]}),
+                **self.maybe(0.1, env=[VOID], securityContext=dict(STAMPS)),
                 **self.maybe(0.06, envFrom=[{"secretRef": {"name": "s"}}])}
 
     def pod(self, name):
@@ -110,7 +115,10 @@ class Generator:
             labels=self.maybe(0.4, **{"team": "robots", "gpugate.io/privileged": "true",
                                       "gpugate.io/library-path": "true"}) or None,
             annotations={**self.maybe(0.4, **{"openshift.io/scc": "restricted-v2"}),
-                         **self.maybe(0.05, **{"gpugate.io/skip-profiles": "p0,gpu",
+                         **self.maybe(0.2, **{"gpugate.io/hidden": "app,b"}),
+                         **self.maybe(0.05, **{"gpugate.io/keep-image-env": f"A,{VISIBLE}",
+                                               "openshift.io/required-scc": "restricted-v2",
+                                               "gpugate.io/skip-profiles": "p0,gpu",
                                                "gpugate.io/profiles": "forged",
                                                "cdi.k8s.io/a": "nvidia.com/gpu=0"})} or None,
             volumes=[{"name": each, **self.one(sources)} for each in volumes],
@@ -118,7 +126,8 @@ class Generator:
                                     pool="own") or None,
             **self.maybe(0.3, initContainers=[init], serviceAccountName=self.one(ACCOUNTS),
                          tolerations=self.some(TOLERATIONS)),
-            **self.maybe(0.1, runtimeClassName="own", imagePullSecrets=[{"name": "a"}],
+            **self.maybe(0.1, runtimeClassName="own",
+                         imagePullSecrets=self.one([[{"name": "a"}], DEFAULT_SECRETS]),
                          affinity=affinity([("kubernetes.io/arch", "In", ["arm64"])])))
         if self.chance(0.3):
             self.break_baseline(manifest)

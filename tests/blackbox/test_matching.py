@@ -111,3 +111,21 @@ def test_the_profiles_annotation_is_not_trusted(server):
     outcome = server.admit(gpu_pod(annotations={"gpugate.io/profiles": "gpu,tegra"}))
     assert variables(outcome.first) == {"GPU": "1"}
     assert outcome.profiles == ["gpu"]
+
+
+@pytest.mark.parametrize("spec, matches", [
+    ({}, True),
+    ({"nodeSelector": {"zone": "a"}}, True),
+    ({"nodeSelector": {"model": "t4"}}, False),
+    ({"nodeSelector": {"pool": ""}}, False),
+    ({"affinity": affinity([("model", "In", ["t4", "l4"])])}, False),
+    ({"affinity": affinity([("model", "Exists", [])])}, False),
+    ({"affinity": affinity([("model", "In", ["t4"])], [("model", "In", ["l4"])])}, False),
+    ({"affinity": affinity([("model", "In", ["t4"])], [("zone", "In", ["a"])])}, True),
+    ({"affinity": affinity([("model", "NotIn", ["t4"])])}, True),
+    ({"affinity": affinity([("model", "DoesNotExist", [])])}, True),
+])
+def test_unless_node_labels_leaves_out_a_pod_confined_by_any_key(webhook, spec, matches):
+    server = webhook({"profiles": [
+        profile("p", {"unlessNodeLabels": ["model", "pool"]}, env=env(A="1"))]})
+    assert server.admit(gpu_pod(**spec)).changed == matches

@@ -20,12 +20,14 @@ gpuResources: [amd.com/gpu]
 renameResources: {alpha.kubernetes.io/nvidia-gpu: nvidia.com/gpu}
 hideUnrequestedGPUs: false
 maxGPUsPerPod: 8
+sccAdmission: true
 exempt: {namespaces: ["@system", "openshift-*"], users: [root], groups: [operators]}
 profiles:
   - name: tegra
     match:
       {namespaces: ["@trusted"], labels: {team: robots}, nodeLabels: {kubernetes.io/arch: arm64},
-       resources: [nvidia.com/gpu], containers: requesting}
+       resources: [nvidia.com/gpu], containers: requesting, unlessNodeLabels: [model],
+       images: ["nvcr.io/*"]}
     add:
       env: [{name: A, value: "yes"}, {name: B, valueFrom: {secretKeyRef: {name: s, key: k}}}]
       tolerations: [{key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}]

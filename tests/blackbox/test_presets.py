@@ -5,8 +5,8 @@ import json
 import pytest
 
 from blackbox.baseline import BREAKING
-from support.pods import (ARM64, GPU, GPU_TOLERATION, VISIBLE, container, gpu_pod, host_mounts, pod,
-                          privileged, variables)
+from support.pods import (ARM64, GPU, GPU_TOLERATION, VISIBLE, affinity, container, gpu_pod,
+                          host_mounts, pod, privileged, variables)
 from support.policies import PRESETS, TEGRA_MOUNTS
 from support.samples import DATA, sample
 from support.server import patched
@@ -59,6 +59,7 @@ def test_a_presets_grants_cover_its_profiles_under_multi_tenant(
 
 def test_no_policy_means_default(webhook):
     manifest = gpu_pod(nodeSelector=ARM64)
+    assert_is_tegra(webhook().admit(manifest, "nvidia"))
     assert webhook().admit(manifest, "nvidia") == webhook("default").admit(manifest, "nvidia")
     assert not webhook().admit(pod(nodeSelector=ARM64), "nvidia").changed
 
@@ -157,3 +158,26 @@ def test_sample_openshift_privileged(webhook, preset):
     outcome = webhook(preset).admit(manifest, "nvidia")
     assert outcome.allowed and outcome.account == ACCOUNT
     assert webhook(preset).admit(manifest).refusals == ["privileged"]
+
+
+@pytest.mark.parametrize("label", [
+    "cloud.google.com/gke-accelerator", "karpenter.k8s.aws/instance-gpu-name",
+    "eks.amazonaws.com/instance-gpu-name", "karpenter.azure.com/sku-gpu-name",
+    "nvidia.com/gpu.product"])
+def test_an_arm64_gpu_server_is_not_taken_for_a_jetson(webhook, label):
+    for spec in ({"nodeSelector": {**ARM64, label: "gb200"}},
+                 {"nodeSelector": ARM64, "affinity": affinity([(label, "In", ["gb200"])])}):
+        outcome = webhook("default").admit(gpu_pod(**spec), "nvidia")
+        assert outcome.profiles == ["gpu", "gpu-account"]
+        assert "volumes" not in outcome.spec and "securityContext" not in outcome.first
+
+
+@pytest.mark.parametrize("preset, selector", [
+    ("default", ARM64), *[("jetson", {"gpugate.io/jetpack": version}) for version in "456"]])
+def test_a_jetson_with_the_nvidia_runtime_gets_no_mount(webhook, preset, selector):
+    server = webhook(preset)
+    mounts = host_mounts(server.admit(gpu_pod(nodeSelector=selector), "nvidia").spec)
+    assert {read_only for path, read_only in mounts.items() if path.startswith("/usr/")} == {True}
+    outcome = server.admit(gpu_pod(nodeSelector={**selector, "gpugate.io/nvidia-runtime": "true"}),
+                           "nvidia")
+    assert outcome.profiles == ["gpu", "gpu-account"] and "volumes" not in outcome.spec

@@ -13,16 +13,17 @@ from fnmatch import fnmatchcase
 
 import jsonpatch
 
-from blackbox.generate import OLD_GPU, RULES, Generator
+from blackbox.generate import DEFAULT_SECRETS, OLD_GPU, RULES, VOID, Generator
 from blackbox.webhook import Webhook
-from support.pods import GPU, VISIBLE, host_mounts, variables
+from support.pods import GPU, VISIBLE, host_mounts, variables, with_spec
 
 SEED = os.environ.get("GPUGATE_SEED", "1")
 POLICIES = int(os.environ.get("GPUGATE_POLICIES", "30"))
 PODS = 50
 CASES = ["changed", "unchanged", "exempt", "skipped", "account", "made privileged", "host mount",
          "read-only mount", "stamp removed", "user removed", "renamed", "hidden", "name taken",
-         "granted", "refused", "allowed before", "rescued", *RULES]
+         "granted", "refused", "allowed before", "rescued", "void taken back", "secret removed",
+         "restored", *RULES]
 
 
 def containers(manifest):
@@ -31,6 +32,11 @@ def containers(manifest):
 
 def is_privileged(container):
     return container.get("securityContext", {}).get("privileged", False)
+
+
+def has_gpu(container):
+    return any(name.startswith("nvidia.com/") and amount != "0"
+               for name, amount in container.get("resources", {}).get("limits", {}).items())
 
 
 def keeps(after, before):
@@ -48,12 +54,23 @@ def without_named_removals(before, after):
     kept, removals = copy.deepcopy(before), set()
     annotations = kept["metadata"].get("annotations", {})
     annotations.pop("gpugate.io/profiles", None)
-    if kept["spec"].get("serviceAccountName") == "default":
-        del kept["spec"]["serviceAccountName"]
+    hidden = annotations.pop("gpugate.io/hidden", "").split(",")
+    if kept["spec"].get("serviceAccountName", "default") == "default":
+        kept["spec"].pop("serviceAccountName", None)
+        if (kept["spec"].get("imagePullSecrets") == DEFAULT_SECRETS
+                and after["spec"].get("serviceAccountName", "default") != "default"
+                and "imagePullSecrets" not in after["spec"]):
+            del kept["spec"]["imagePullSecrets"]
+            removals.add("secret removed")
     for old, new in zip(containers(kept), containers(after)):
+        if old["name"] in hidden and VOID in old.get("env", []) and VOID not in new["env"]:
+            assert has_gpu(new)
+            old["env"].remove(VOID)
+            removals.add("void taken back")
         context = old.get("securityContext", {})
         removable = {"allowPrivilegeEscalation": "stamp removed"}
-        if "openshift.io/scc" in annotations and not is_privileged(old):
+        if "openshift.io/scc" in annotations and not is_privileged(old) and context.get(
+                "runAsUser", 0) >= 10 ** 9:
             removable.update(runAsUser="user removed", runAsNonRoot="user removed")
         for key, name in removable.items():
             if is_privileged(new) and key in context and key not in new["securityContext"]:
@@ -140,6 +157,16 @@ def check_agreement(result, before, outcome):
     assert result["warnings"] == outcome.warnings
 
 
+def check_restoring(server, manifest, stored):
+    """Applying `manifest` again replaces these whole. They must end up as they are stored."""
+    replaced = {key: manifest["spec"][key] for key in ("tolerations", "nodeSelector")
+                if manifest["spec"].get(key)}
+    again = server.admit(with_spec(stored, **replaced), manifest["metadata"]["namespace"],
+                         old=stored)
+    assert again.pod == stored and again.allowed
+    return {"restored"} if again.changed else set()
+
+
 def check_pod(server, grants, manifest, result):
     """Checks the promises for one pod, and returns the names of the cases that it shows."""
     namespace = manifest["metadata"]["namespace"]
@@ -150,6 +177,7 @@ def check_pod(server, grants, manifest, result):
     if before.allowed:
         assert set(outcome.refusals) <= excused, outcome.message
     check_agreement(result, manifest, outcome)
+    cases |= check_restoring(server, manifest, outcome.pod)
 
     shown = {"changed": outcome.changed, "unchanged": not outcome.changed,
              "exempt": "exempt" in outcome.audit, "skipped": "skipped" in outcome.audit,

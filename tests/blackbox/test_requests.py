@@ -1,12 +1,10 @@
 """What depends on the request around the pod: exemptions, updates and workloads."""
 
-import copy
-
 import pytest
 
 from blackbox.baseline import BREAKING
 from support.pods import (ARM64, VISIBLE, WORKLOADS, affinity, container, env, gpu_pod,
-                          host_path_pod, pod, privileged, review, variables, workload)
+                          host_path_pod, pod, privileged, review, variables, with_spec, workload)
 
 MIRROR = {"kubernetes.io/config.mirror": "0f1e"}
 DEBUG = {"subResource": "ephemeralcontainers"}
@@ -19,10 +17,6 @@ def server(webhook):
                    "users": ["root", "system:serviceaccount:team:robot"]},
         "tenants": [{"namespaces": ["strict"], "hideUnrequestedGPUs": True,
                      "rules": {"baseline": "enforce", "gpuBypass": "enforce"}}]})
-
-
-def edited(manifest, **spec):
-    return {**copy.deepcopy(manifest), "spec": {**copy.deepcopy(manifest["spec"]), **spec}}
 
 
 @pytest.mark.parametrize("sender, reason", [
@@ -67,7 +61,7 @@ def test_labels_and_finalizers_of_an_old_offender_can_change(server):
     old = host_path_pod("/", annotations={"cdi.k8s.io/a": "b"}, initContainers=[
         privileged("init", gpus=1)])
     old["metadata"]["finalizers"] = ["example.com/hold"]
-    new = edited(old, tolerations=[{"key": "a", "operator": "Exists"}])
+    new = with_spec(old, tolerations=[{"key": "a", "operator": "Exists"}])
     new["metadata"].update(finalizers=[], labels={"a": "b"})
     outcome = server.admit(new, "strict", old=old)
     assert outcome.allowed and not outcome.changed and not outcome.warnings
@@ -79,7 +73,7 @@ def test_labels_and_finalizers_of_an_old_offender_can_change(server):
     {"ephemeralContainers": [container("debug")]}], ids=lambda change: next(iter(change)))
 def test_new_code_has_the_whole_pod_judged(server, change):
     old = pod(privileged(), initContainers=[container("init")])
-    new = edited(old, **change)
+    new = with_spec(old, **change)
     new["metadata"]["deletionTimestamp"] = "2026-01-01T00:00:00Z"
     assert server.validate(new, old=old).refusals == ["privileged"]
 
@@ -98,9 +92,9 @@ def test_a_privileged_debug_container_is_refused(server):
 
 def test_only_new_debug_containers_are_hidden(server):
     old = pod(container(gpus=1), container("older"), ephemeralContainers=[container("first")])
-    new = edited(old, ephemeralContainers=[container("first"), container("second")])
+    new = with_spec(old, ephemeralContainers=[container("first"), container("second")])
     outcome = server.admit(new, "strict", old=old, **DEBUG)
-    assert outcome.pod == edited(old, ephemeralContainers=[
+    assert outcome.pod == with_spec(old, ephemeralContainers=[
         container("first"), container("second", env=env(**{VISIBLE: "void"}))])
     assert outcome.allowed
     assert server.validate(new, "strict", old=old, **DEBUG).refusals == ["gpuBypass"]

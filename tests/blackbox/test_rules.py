@@ -3,7 +3,7 @@
 import pytest
 
 from blackbox.baseline import BREAKING
-from support.pods import container, context_pod, host_path_pod, pod, privileged
+from support.pods import container, context_pod, host_path_pod, pod, privileged, with_spec
 from support.policies import grant
 
 MODES = ["enforce", "warn", "audit", "ignore"]
@@ -23,7 +23,7 @@ def server(webhook):
 
 
 def under(account, manifest):
-    return {**manifest, "spec": {**manifest["spec"], "serviceAccountName": account}}
+    return with_spec(manifest, serviceAccountName=account)
 
 
 @pytest.mark.parametrize("rule, manifest", [*CASES, ("privileged", pod(privileged()))])

@@ -97,10 +97,5 @@ class Reader:
             self._cluster.namespace(metadata["namespace"], accounts=[metadata["name"]])
         self._releases += 1
         mounted = self._programs / f"policy-{self._releases}"
-        mounted.mkdir()
-        for name, text in helm.one(objects, "ConfigMap", "gpugate-policy")["data"].items():
-            (mounted / name).write_text(text)
-        [server] = helm.one(objects, "Deployment")["spec"]["template"]["spec"]["containers"]
-        self._gate.use(*(mounted / os.path.basename(value)
-                         for flag, value in zip(server["args"], server["args"][1:])
-                         if flag == "--policy"))
+        words = helm.mounted_arguments(objects, "Deployment", mounted, "gpugate")
+        self._gate.use(*(value for flag, value in zip(words, words[1:]) if flag == "--policy"))

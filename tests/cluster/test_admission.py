@@ -5,17 +5,16 @@ import json
 
 import pytest
 
-from cluster.gate import chart_webhooks, refusals, registered, rules_in
+from cluster.gate import refusals, rules_in
 from cluster.objects import comparable, debug, pods_of
+from cluster.stand_in import stand_in
 from support import ROOT
 from support.api import JSON_PATCH
 from support.pods import (ARM64, GPU_TOLERATION, PRIVILEGED, container, host_mounts, pod, pod_path,
                           review, variables, workload)
 from support.policies import TEGRA_MOUNTS
 from support.process import wait_for
-from support.server import Server, patched
-
-MUTATING = "MutatingWebhookConfiguration"
+from support.server import patched
 
 
 def jetson_pod(name):
@@ -140,15 +139,12 @@ def test_the_audit_log_says_what_decided(cluster, gate):
 
 
 def test_a_second_invocation_gives_no_patch(cluster, gate, gpugate, tmp_path):
-    """The API server calls again because a later webhook, another gpugate, changed the pod."""
+    """The API server calls again because a later webhook changed the pod."""
     gate.use("default", "multi-tenant")
     manifest = pod(container(gpus=1), container("sidecar"), name="twice", nodeSelector=ARM64)
-    later = {"profiles": [{"name": "later", "add": {"nodeSelector": {"pool": "gpu"}}}]}
-    with Server(gpugate, tmp_path, [later]) as other:
-        [webhook] = chart_webhooks(MUTATING, other)
-        webhook.update(name="later.tests.example", reinvocationPolicy="Never")
-        with registered(cluster, other, MUTATING, "later", [webhook]):
-            stored = cluster.tenant.create(manifest, "nvidia").require()
+    with stand_in(cluster, gpugate, tmp_path, "later",
+                  lambda sent: sent["spec"]["nodeSelector"].update(pool="gpu")):
+        stored = cluster.tenant.create(manifest, "nvidia").require()
 
     assert stored["spec"]["nodeSelector"] == {**ARM64, "pool": "gpu"}
     calls = [json.loads(value) for key, value in sorted(audit_annotations(cluster, "twice").items())
@@ -171,7 +167,7 @@ def test_v1beta1_reviews_get_the_same_answers(cluster, gate):
     assert (rules_in(old[1]), rules_in(old[2])) == ({"privileged"}, {"hostNamespaces"})
 
 
-def test_a_pod_that_openshift_stamped_is_valid_once_privileged(cluster, gate):
+def test_a_pod_that_openshift_stamped_is_valid_once_privileged(cluster, gate, gpugate, tmp_path):
     recorded = json.loads((ROOT / "tests/data/reviews/openshift-gpu-pod.json").read_text())
     stamped = recorded["request"]["object"]
     stamped["metadata"]["labels"] = {"gpugate.io/privileged": "true"}
@@ -185,7 +181,15 @@ def test_a_pod_that_openshift_stamped_is_valid_once_privileged(cluster, gate):
     assert cuda["securityContext"] == {"privileged": True, "capabilities": {"drop": ["ALL"]}}
     assert variables(cuda)["NVIDIA_VISIBLE_DEVICES"] == "all"
     assert stored["spec"]["serviceAccountName"] == "nvidia-deviceplugin"
-    assert comparable(cluster.tenant.create(stamped, dry_run=True).require()) == comparable(stored)
+
+    # The same fields are the author's if the client sends them, and stamps if admission adds them.
+    [own] = cluster.tenant.create(stamped, dry_run=True).require()["spec"]["containers"]
+    assert own["securityContext"]["runAsUser"] == 1000680000
+    stamps = stamped["spec"]["containers"][0].pop("securityContext")
+    with stand_in(cluster, gpugate, tmp_path, "a-stamper",
+                  lambda sent: sent["spec"]["containers"][0].update(securityContext=stamps)):
+        made = cluster.tenant.create(stamped, dry_run=True).require()
+    assert comparable(made) == comparable(stored)
 
 
 def test_an_invalid_pod_gets_the_api_servers_own_message(cluster, gate):

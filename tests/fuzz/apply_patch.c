@@ -26,10 +26,25 @@ static size_t index_of(const json_t *list, const char *token)
     return text_is(token, "-") ? json_array_size(list) : strtoul(token, NULL, 10);
 }
 
+static bool is_lone_default_secret(const json_t *secrets)
+{
+    return json_array_size(secrets) == 1 &&
+           text_starts(member_text(json_array_get(secrets, 0), "name"), "default-dockercfg-");
+}
+
+static bool is_void(const json_t *variable)
+{
+    return text_is(member_text(variable, "name"), "NVIDIA_VISIBLE_DEVICES") &&
+           text_is(member_text(variable, "value"), "void");
+}
+
 static bool may_remove(const json_t *map, const char *key, const struct policy *policy)
 {
     static const char *const stamps[] = {"allowPrivilegeEscalation", "runAsUser", "runAsNonRoot",
                                          NULL};
+    if (text_is(key, "imagePullSecrets"))
+        return is_lone_default_secret(member(map, key)) &&
+               !text_is(member_text(map, "serviceAccountName"), DEFAULT_ACCOUNT);
     const char *renamed = map_get(&policy->renames, key);
     return renamed ? member(map, renamed) != NULL
                    : text_among(key, stamps) && member_true(map, "privileged");
@@ -40,7 +55,9 @@ static bool may_replace(const json_t *map, const char *key)
     if (text_is(key, "serviceAccountName") || text_is(key, "serviceAccount"))
         return !*member_text(map, key) || text_is(member_text(map, key), DEFAULT_ACCOUNT) ||
                (text_is(key, "serviceAccount") && *member_text(map, "serviceAccountName"));
-    return text_is(key, "gpugate.io/profiles") || text_is(key, "gpugate.io/skipped");
+    static const char *const ours[] = {"gpugate.io/profiles", "gpugate.io/skipped",
+                                       "gpugate.io/hidden", NULL};
+    return text_among(key, ours);
 }
 
 static bool apply(json_t *parent, const json_t *operation, const struct policy *policy)
@@ -52,7 +69,11 @@ static bool apply(json_t *parent, const json_t *operation, const struct policy *
                                        : json_object_get(parent, key);
 
     json_t *value = json_deep_copy(json_object_get(operation, "value"));
-    if (text_is(member_text(operation, "op"), "remove"))
+    bool removes = text_is(member_text(operation, "op"), "remove");
+    if (removes && json_is_array(parent))
+        return is_void(json_array_get(parent, index_of(parent, key))) &&
+               json_array_remove(parent, index_of(parent, key)) == 0;
+    if (removes)
         return may_remove(parent, key, policy) && json_object_del(parent, key) == 0;
     if (!text_is(member_text(operation, "op"), "add"))
         return false;

@@ -18,7 +18,7 @@ static const char first_review[] =
     "  metadata: {labels: {team: robots}, annotations: {openshift.io/scc: restricted}},"
     "  spec: {nodeSelector: {kubernetes.io/arch: arm64}, containers: ["
     "   {name: app, image: nvcr.io/cuda, resources: {limits: {nvidia.com/gpu: 1}},"
-    "    securityContext: {allowPrivilegeEscalation: false, runAsUser: 1000}},"
+    "    securityContext: {allowPrivilegeEscalation: false, runAsUser: 1000650000}},"
     "   {name: side, image: busybox, resources: {limits: {alpha.kubernetes.io/nvidia-gpu: "
     "1}}}]}}}}";
 

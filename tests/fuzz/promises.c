@@ -110,6 +110,8 @@ static void require_admissible(const struct policy *policy, const json_t *reques
     const json_t *spec = member(member(request, "object"), "spec");
     if (!member_true(response, "allowed") || text_is(operation, "DELETE") || is_workload(request))
         return;
+    if (member(member(response, "auditAnnotations"), "exempt"))
+        return;
     bool created = text_is(operation, "CREATE");
     REQUIRE(text_is(member_text(member(request, "kind"), "kind"), "Pod") &&
                 json_array_size(member(spec, "containers")) > 0 &&
@@ -120,9 +122,7 @@ static void require_admissible(const struct policy *policy, const json_t *reques
     struct scope scope = scope_of(policy, &(struct facts){member_text(request, "namespace")});
     if (created && scope.settings.modes[RULE_PRIVILEGED] == MODE_ENFORCE &&
         has_privileged_container(spec))
-        REQUIRE(member(member(response, "auditAnnotations"), "exempt") ||
-                    is_granted_privilege(policy, request),
-                "privilege is admitted without a grant");
+        REQUIRE(is_granted_privilege(policy, request), "privilege is admitted without a grant");
 }
 
 /* A renamed resource may meet gpuLimit, and nothing else. */

@@ -18,7 +18,7 @@ static const struct {
     {"group", "apps batch"},
     {"username users groups", "tenant admin system:node:a system:nodes"},
     {"name", "app side debug LD_LIBRARY_PATH NVIDIA_VISIBLE_DEVICES NVIDIA_GDS gpugate-shm "
-             "gpugate-dev-nvmap gpugate-data windows"},
+             "gpugate-dev-nvmap gpugate-data windows default-dockercfg-a CUDA_MPS_PIPE_DIRECTORY"},
     {"value prefix", "void all enabled $(X) NVIDIA_ APP_"},
     {"image images", "nvcr.io/cuda busybox nvcr.io/*"},
     {"serviceAccountName serviceAccount serviceAccounts", "default nvidia-deviceplugin trainer *"},
@@ -26,13 +26,15 @@ static const struct {
                                   "/run/nvidia-container-devices/all"},
     {"limits requests resources gpuResources renameResources",
      "nvidia.com/gpu nvidia.com/mig-1g.5gb google.com/tpu alpha.kubernetes.io/nvidia-gpu"},
-    {"quantity sharedMemory", "0 1 2 9 500m 1Gi 1e30"},
-    {"key nodeSelector nodeLabels", "kubernetes.io/arch gpugate.io/jetpack nvidia.com/gpu pool"},
+    {"quantity sharedMemory", "0 1 2 9 500m 1Gi 5E 1e30"},
+    {"key nodeSelector nodeLabels unlessNodeLabels",
+     "kubernetes.io/arch gpugate.io/jetpack nvidia.com/gpu pool"},
     {"labels", "gpugate.io/privileged team"},
     {"annotations", "gpugate.io/skip-profiles gpugate.io/profiles gpugate.io/skipped cdi.k8s.io/a "
+                    "gpugate.io/hidden gpugate.io/keep-image-env openshift.io/required-scc "
                     "openshift.io/scc kubernetes.io/config.mirror "
                     "container.apparmor.security.beta.kubernetes.io/app"},
-    {"entry values", "arm64 4 6 true tegra robots"},
+    {"entry values", "arm64 4 6 true tegra robots app,side restricted-v2 LD_LIBRARY_PATH"},
     {"operator", "In Exists Equal"},
     {"effect", "NoSchedule NoExecute"},
     {"restartPolicy", "Always"},

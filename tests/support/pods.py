@@ -1,5 +1,7 @@
 """Builds pods, the workloads and reviews that carry them, and reads parts of them back."""
 
+import copy
+
 GPU = "nvidia.com/gpu"
 VISIBLE = "NVIDIA_VISIBLE_DEVICES"
 ARM64 = {"kubernetes.io/arch": "arm64"}
@@ -36,6 +38,13 @@ def pod(*containers, name="pod", labels=None, annotations=None, **spec):
 
 def gpu_pod(**fields):
     return pod(container(gpus=1), **fields)
+
+
+def with_spec(manifest, **spec):
+    """A copy with these fields of its spec replaced."""
+    edited = copy.deepcopy(manifest)
+    edited["spec"].update(spec)
+    return edited
 
 
 def context_pod(**context):

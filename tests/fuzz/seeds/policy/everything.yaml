@@ -6,6 +6,7 @@ gpuResources: [google.com/tpu]
 renameResources: {alpha.kubernetes.io/nvidia-gpu: nvidia.com/gpu}
 hideUnrequestedGPUs: true
 maxGPUsPerPod: 2
+sccAdmission: true
 exempt: {namespaces: [kube-system], users: [admin], groups: ["ops-*"]}
 profiles:
   - name: gpu
@@ -17,7 +18,12 @@ profiles:
       imagePullSecrets: [{name: registry}]
       sharedMemory: 1Gi
   - name: tegra
-    match: {namespaces: ["@trusted"], nodeLabels: {kubernetes.io/arch: arm64}, resources: [nvidia.com/*]}
+    match:
+      namespaces: ["@trusted"]
+      nodeLabels: {kubernetes.io/arch: arm64}
+      unlessNodeLabels: [gpugate.io/jetpack]
+      resources: [nvidia.com/*]
+      images: [nvcr.io/*]
     add:
       serviceAccountName: nvidia-deviceplugin
       privileged: true

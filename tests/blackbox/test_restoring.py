@@ -1,0 +1,46 @@
+"""On UPDATE, mutation puts back what it added and the old pod had, and nothing else.
+
+`kubectl apply` sends a list such as the tolerations whole, and so without our entries.
+"""
+
+import pytest
+
+from support.pods import GPU_TOLERATION, gpu_pod, pod, with_spec
+from support.policies import profile
+
+OWN = {"key": "dedicated", "operator": "Exists"}
+SPOT = {"key": "spot", "operator": "Exists", "effect": "NoSchedule"}
+LATER = {"profiles": [profile("spot", tolerations=[SPOT])]}
+
+
+@pytest.fixture
+def stored(webhook):
+    return webhook("default").admit(gpu_pod(tolerations=[OWN])).pod
+
+
+@pytest.mark.parametrize("sent", [[OWN], [], None], ids=str)
+def test_our_toleration_is_put_back(webhook, stored, sent):
+    outcome = webhook("default").admit(with_spec(stored, tolerations=sent), old=stored)
+    assert outcome.pod == with_spec(stored, tolerations=[*(sent or []), GPU_TOLERATION])
+    assert outcome.allowed and not outcome.warnings
+
+
+def test_an_update_that_drops_nothing_is_not_patched(webhook, stored):
+    assert not webhook("default").admit(stored, old=stored).changed
+
+
+def test_what_the_old_pod_never_had_is_not_added(webhook, stored):
+    outcome = webhook("default", LATER).admit(with_spec(stored, tolerations=[OWN]), old=stored)
+    assert outcome.pod == stored
+    older = gpu_pod(tolerations=[OWN])
+    assert not webhook("default").admit(older, old=older).changed
+
+
+def test_a_toleration_that_no_profile_gave_is_not_put_back(webhook):
+    old = pod(tolerations=[OWN, GPU_TOLERATION])
+    assert not webhook("default").admit(with_spec(old, tolerations=[OWN]), old=old).changed
+
+
+def test_an_exempt_update_is_left_alone(webhook, stored):
+    assert not webhook("default").admit(with_spec(stored, tolerations=[OWN]), "kube-system",
+                                        old=stored).changed
