@@ -29,7 +29,7 @@ static void read_and_decide(void *context)
         return;
     }
     if (review->reference && !skims)
-        json = json_deep_copy(review->reference);
+        json = review->reference;
     answer->status = json && skims ? 413 : 400;
     if (!json) {
         error_set(&answer->problem, "the body is not JSON: at byte %zu, %s", scan.offset,

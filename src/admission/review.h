@@ -14,7 +14,7 @@ struct review {
     const char *body; /* must outlive the answer */
     size_t length;
     time_t now;
-    const json_t *reference; /* for the fuzzer: the body as jansson parses it, to answer instead */
+    json_t *reference; /* for the fuzzer: another parse of the body, to answer instead */
 
     /* Optional: a namespace's labels, as a map in the running arena; or NULL if they are unknown.
      */

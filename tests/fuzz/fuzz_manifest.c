@@ -55,8 +55,9 @@ static void take(void *policy, const struct manifest *manifest)
     require_printable_result(&result);
     require_reads_back(manifest->object, yaml_block(manifest->object));
 
-    const json_t *again = result_of(&submission, manifest).decision.patch.changes.count;
-    REQUIRE(!again, "mutation does not settle: %s", json_to_line(again));
+    struct patch again = result_of(&submission, manifest).decision.patch;
+    REQUIRE(!again.changes.count, "mutation does not settle: %s",
+            json_to_line(patch_to_json(&again)));
 }
 
 static void fail(void *unused, const struct error *error)

@@ -49,7 +49,29 @@ static bool require_same_value(const char *bytes, size_t length, const struct fi
     REQUIRE(!json || text_is(json_dumps(json_whole(json), JSON_ENCODE_ANY),
                              json_dumps(reference, JSON_ENCODE_ANY)),
             "the scanner reads %s", json_to_line(json));
+    REQUIRE(!json || json_equal(json_loads(json_to_line(json), JSON_DECODE_ANY, NULL), json),
+            "jansson does not read back %s", json_to_line(json));
     return false;
+}
+
+/* As if nearly every row of the tables had been forgotten. */
+static json_t *scan_with_few_fields(const char *bytes, size_t length)
+{
+    const struct field none[] = {{0}};
+    const struct field *pod = FIELDS(FIELD_OF("metadata", OBJECT, none),
+                                     FIELD_OF("spec", OBJECT,
+                                              FIELDS(FIELD_OF("containers", OBJECTS, none),
+                                                     FIELD_OF("volumes", OBJECTS, none))));
+    const struct field *request =
+        FIELDS(FIELD_OF("object", OBJECT, pod), FIELD_OF("oldObject", OBJECT, pod));
+    return json_scan(&(struct json_scan){
+        bytes, length, FIELDS(FIELD_OF("request", OBJECT, request)), .wrapping = 2});
+}
+
+static void require_same_answer(struct reply usual, struct reply other, const char *parse)
+{
+    REQUIRE(usual.status == other.status && text_is(usual.text, other.text),
+            "the answer is %s\nbut %s it is %s", usual.text, parse, other.text);
 }
 
 void target_test(const char *bytes, size_t length)
@@ -61,10 +83,14 @@ void target_test(const char *bytes, size_t length)
     bool too_deep = require_same_value(bytes, length, review_fields, review);
     for (enum webhook webhook = 0; webhook < WEBHOOK_COUNT; webhook++) {
         struct reply fast = ask(policy, webhook, bytes, length, NULL);
-        struct reply whole = ask(policy, webhook, bytes, length, review);
         REQUIRE(review || too_deep || fast.status == 400, "what is not JSON is answered");
-        REQUIRE(fast.status == whole.status && text_is(fast.text, whole.text),
-                "deferring changes the answer from %s\nto %s", whole.text, fast.text);
+        if (!review || too_deep)
+            continue;
+        require_same_answer(fast, ask(policy, webhook, bytes, length, json_deep_copy(review)),
+                            "by jansson");
+        require_same_answer(
+            fast, ask(policy, webhook, bytes, length, scan_with_few_fields(bytes, length)),
+            "with few fields");
     }
     if (review && !too_deep)
         require_promises(policy, review);

@@ -24,7 +24,7 @@ static void require_well_formed(const json_t *response)
 }
 
 struct reply ask(const struct policy *policy, enum webhook webhook, const char *body, size_t length,
-                 const json_t *reference)
+                 json_t *reference)
 {
     /* With no byte after it, so that reading past the end is seen. */
     char *copy = memcpy(arena_alloc(length), body, length);

@@ -12,7 +12,7 @@ struct reply {
 
 /* Asks a webhook as the server does, and requires that the answer is well formed and printable. */
 struct reply ask(const struct policy *policy, enum webhook webhook, const char *body, size_t length,
-                 const json_t *reference);
+                 json_t *reference);
 
 /* Sends the review through both webhooks, and through `check`, and requires that:
  * - mutation only adds, settles, and never gets a pod refused;
