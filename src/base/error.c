@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/text.h"
+#include "base/escape.h"
 
 static void compose(struct error *error, const char *tail, const char *format, va_list arguments)
     PRINTF_LIKE(3, 0);

@@ -8,12 +8,8 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/escape.h"
 #include "base/list.h"
-
-/* Every reader turns NUL into U+FDD0, which Unicode reserves for such use, and the YAML writer
- * turns it back. All text is therefore a C string, and "void\0all" never passes for "void". */
-#define TEXT_NUL "\xef\xb7\x90"
-#define TEXT_NUL_POINT 0xfdd0
 
 /* How much of a user's value a message shows, in bytes. */
 #define TEXT_SHOWN_MAX 160
@@ -59,15 +55,7 @@ bool text_starts(const char *text, const char *prefix);
 /* Whether `text` is in a list that ends with NULL. */
 bool text_among(const char *text, const char *const *choices);
 
-/* The length of the UTF-8 character at `bytes`, or 0 if it is malformed. */
-size_t text_decode(const char *bytes, size_t available, uint32_t *point);
-
-/* Copies text so that it is safe on one line of a terminal, log or warning: control characters,
- * direction overrides and bad UTF-8 become escapes, and what does not fit in `size` (at least 8)
- * becomes "...". Needs no arena. */
-void text_escape_into(char *out, size_t size, const char *text);
-
-/* The same, in at most `max` bytes. */
+/* As text_escape_into, in at most `max` bytes. */
 const char *text_escape(const char *text, size_t max);
 
 /* A user's value as a message shows it: escaped, shortened and in double quotes. */
