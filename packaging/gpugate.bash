@@ -31,7 +31,7 @@ _gpugate() {
     _gpugate_offer -W "$("$program" --help | sed -n 's/^Presets: //p')"
     _gpugate_offer -f
     ;;
-  *" F "*) _gpugate_offer -f ;;
+  *" F "* | *" FILE "*) _gpugate_offer -f ;;
   *" DIR "*) _gpugate_offer -d ;;
   *"): "*) _gpugate_offer -W "$(tr -d , <<<"${line##*): }")" ;;
   esac
