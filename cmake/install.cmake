@@ -1,6 +1,8 @@
 # What `cmake --install` and `cpack` deliver. The binary needs none of the other files.
 include(GNUInstallDirs)
 install(TARGETS gpugate)
+file(CREATE_LINK gpugate "${CMAKE_BINARY_DIR}/kubectl-gpugate" SYMBOLIC)
+install(FILES "${CMAKE_BINARY_DIR}/kubectl-gpugate" TYPE BIN)
 install(FILES packaging/gpugate.1 DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
 install(FILES packaging/gpugate.bash RENAME gpugate
   DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions")

@@ -58,6 +58,12 @@ def test_installed_binary_serves_and_checks(prefix, tmp_path):
     assert [pattern for pattern in DELIVERED if not list(prefix.glob(pattern))] == []
 
 
+def test_kubectl_finds_it_as_a_plugin(prefix):
+    done = run(tools.require("kubectl"), "gpugate", "audit", "--help",
+               env={**os.environ, "PATH": str(prefix / "bin")})
+    assert "Usage: kubectl gpugate audit" in done.stdout
+
+
 def test_package_depends_on_the_libraries(package):
     depends = run("dpkg-deb", "--field", package, "Depends").stdout
     for library in ("libmicrohttpd", "libgnutls", "libssl", "libjansson", "libyaml", "libcurl"):
