@@ -7,11 +7,11 @@ import re
 import tempfile
 from pathlib import Path
 
-from bench import admission_latency, check_scaling, review_scaling, throughput
+from bench import admission_latency, audit_scaling, check_scaling, review_scaling, throughput
 from support import ROOT
 
 BENCHMARKS = {"throughput": throughput, "latency": admission_latency, "scaling": review_scaling,
-              "check": check_scaling}
+              "check": check_scaling, "audit": audit_scaling}
 
 
 def main():

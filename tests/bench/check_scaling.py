@@ -12,10 +12,9 @@ from support.process import run
 SIZES = (10_000, 100_000)
 
 
-def layouts():
+def layouts(pod):
     """For each format: what comes before, each item, what is between items, and what is after."""
-    pod = json.loads(REVIEW.read_text())["request"]["object"]
-    del pod["metadata"]["managedFields"]  # as kubectl does
+    pod["metadata"].pop("managedFields", None)  # as kubectl does
     return {
         "YAML": ("apiVersion: v1\nitems:\n", yaml.safe_dump([pod]), "", "kind: List\n"),
         "JSON": ('{\n    "apiVersion": "v1",\n    "items": [\n',
@@ -25,15 +24,16 @@ def layouts():
 
 def measure(binary, folder):
     rows = [["Input", "Pods", "Size", "Time", "Peak memory"]]
+    pod = json.loads(REVIEW.read_text())["request"]["object"]
     path = folder / "pods"
-    for name, (head, item, between, tail) in layouts().items():
+    for name, (head, item, between, tail) in layouts(pod).items():
         for count in SIZES:
             with open(path, "w") as file:
                 file.writelines([head, item, *[between + item] * (count - 1), tail])
             done = run(tools.locate("time"), "--format", "%e %M",
                        binary, "check", "-o", "json", path)
             assert len(json.loads(done.stdout)["results"]) == count
-            seconds, kibibytes = map(float, done.stderr.split())
+            seconds, kibibytes = map(float, done.stderr.split()[-2:])
             rows.append([name, f"{count:,}", f"{path.stat().st_size / 1e6:,.0f} MB",
                          f"{seconds:.1f} s", f"{kibibytes * 1024 / 1e6:.1f} MB"])
     return rows
