@@ -34,7 +34,7 @@ struct arena_block {
     char bytes[];
 };
 
-static _Thread_local struct arena *running;
+static _Thread_local struct arena *running __attribute__((tls_model("initial-exec")));
 
 void arena_abandon(enum arena_status status)
 {
@@ -99,37 +99,64 @@ static void *allocate_large(struct arena *arena, size_t size)
     }
     push_block(arena, &arena->large, memory, total);
     arena->large->charged = size;
+    ASAN_UNPOISON_MEMORY_REGION(arena->large->bytes, size);
     return arena->large->bytes;
 }
 
-static void *allocate_small(struct arena *arena, size_t size)
+static size_t chunk_room(const struct arena *arena)
 {
-    size = (size + RED_ZONE + ALIGNMENT - 1) & ~(ALIGNMENT - 1);
-    size_t left = arena->chunks ? CHUNK_SIZE - sizeof(struct arena_block) - arena->chunk_used : 0;
-    if (size > left || !arena->chunks) {
-        if (arena->chunks) {
-            charge(arena, left);
-            arena->chunks->charged += left;
-            arena->chunk_used += left;
-        }
-        void *memory = arena->chunks ? map_block(CHUNK_SIZE) : malloc(CHUNK_SIZE);
-        if (!memory)
-            arena_abandon(ARENA_BUSY);
-        push_block(arena, &arena->chunks, memory, CHUNK_SIZE);
-        arena->chunk_used = 0;
+    return arena->chunks ? CHUNK_SIZE - sizeof(struct arena_block) - arena->chunk_used : 0;
+}
+
+static void add_chunk(struct arena *arena)
+{
+    if (arena->chunks) {
+        size_t left = chunk_room(arena);
+        charge(arena, left);
+        arena->chunks->charged += left;
+        arena->chunk_used += left;
     }
-    charge(arena, size);
-    arena->chunks->charged += size;
-    arena->chunk_used += size;
-    return arena->chunks->bytes + arena->chunk_used - size;
+    void *memory = arena->chunks ? map_block(CHUNK_SIZE) : malloc(CHUNK_SIZE);
+    if (!memory)
+        arena_abandon(ARENA_BUSY);
+    push_block(arena, &arena->chunks, memory, CHUNK_SIZE);
+    arena->chunk_used = 0;
+}
+
+static size_t padded(size_t size)
+{
+    return (size + RED_ZONE + ALIGNMENT - 1) & ~(ALIGNMENT - 1);
+}
+
+static void *take_from_chunk(struct arena *arena, size_t size)
+{
+    char *memory = arena->chunks->bytes + arena->chunk_used;
+    arena->chunk_used += padded(size);
+    arena->chunks->charged = arena->chunk_used;
+    ASAN_UNPOISON_MEMORY_REGION(memory, size);
+    return memory;
+}
+
+/* Apart, so that the usual case needs no stack frame: a review allocates hundreds of times. */
+__attribute__((noinline)) static void *allocate_unusual(struct arena *arena, size_t size)
+{
+    if (size >= LARGE_SIZE)
+        return allocate_large(arena, size);
+    if (padded(size) >= chunk_room(arena))
+        add_chunk(arena);
+    charge(arena, padded(size));
+    return take_from_chunk(arena, size);
 }
 
 static void *allocate(size_t size)
 {
-    void *memory =
-        size >= LARGE_SIZE ? allocate_large(running, size) : allocate_small(running, size);
-    ASAN_UNPOISON_MEMORY_REGION(memory, size);
-    return memory;
+    struct arena *arena = running;
+    size_t used = arena->used + padded(size);
+    if (size >= LARGE_SIZE || padded(size) >= chunk_room(arena) || used > arena->limit ||
+        (arena->gate && used > arena->gate->threshold))
+        return allocate_unusual(arena, size);
+    arena->used = used;
+    return take_from_chunk(arena, size);
 }
 
 /* Only large blocks are given back early. That matters because jansson doubles a buffer while it

@@ -1,7 +1,6 @@
 #include "base/log.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -9,11 +8,11 @@
 #include <unistd.h>
 
 #include "base/arena.h"
-#include "base/json_text.h"
-#include "base/text.h"
+#include "base/thread.h"
 
 #define BATCH_SIZE (256 * KIB)
-#define BATCH_PAUSE_NS 2000000
+#define BATCH_PAUSE_NS 5000000
+#define LINE_USUAL_SIZE 512
 #define STOP_WAIT_SECONDS 1
 
 const char *const log_level_names[] = {"debug", "info", "warn", "error", NULL};
@@ -70,11 +69,18 @@ static void *write_batches(void *unused)
     }
 }
 
+enum log_level log_level_named(const char *name)
+{
+    enum log_level level = 0;
+    while (!text_is(log_level_names[level], name))
+        level++;
+    return level;
+}
+
 bool log_start(enum log_level least, struct error *error)
 {
     queue.least = least;
-    int failure = pthread_create(&queue.writer, NULL, write_batches, NULL);
-    return !failure || error_set(error, "cannot start a thread: %s", strerror(failure));
+    return thread_start(&queue.writer, write_batches, NULL, error);
 }
 
 void log_stop(void)
@@ -100,14 +106,44 @@ uint64_t log_dropped(void)
     return queue.dropped;
 }
 
-static void enqueue(const char *line)
+/* Formatting a date costs more than the rest of a line, so each thread does it once a second. */
+static void add_time(struct buffer *line)
 {
-    size_t length = strlen(line);
+    static _Thread_local time_t second;
+    static _Thread_local char text[32];
+    struct timespec now;
+    struct tm parts;
+    clock_gettime(CLOCK_REALTIME, &now);
+    if (now.tv_sec != second)
+        strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%S.", gmtime_r(&now.tv_sec, &parts));
+    second = now.tv_sec;
+    buffer_add(line, text);
+    long ms = now.tv_nsec / 1000000;
+    char digits[] = {(char)('0' + ms / 100), (char)('0' + ms / 10 % 10), (char)('0' + ms % 10)};
+    buffer_append(line, digits, sizeof digits);
+}
+
+struct buffer log_begin(enum log_level level, const char *message)
+{
+    struct buffer line = {0};
+    buffer_grow(&line, LINE_USUAL_SIZE);
+    buffer_add(&line, "{\"time\":\"");
+    add_time(&line);
+    buffer_add(&line, "Z\",\"level\":\"");
+    buffer_add(&line, log_level_names[level]);
+    buffer_add(&line, "\",\"msg\":");
+    buffer_add_json_text(&line, message);
+    return line;
+}
+
+void log_end(const struct buffer *line)
+{
     pthread_mutex_lock(&queue.lock);
-    if (length < BATCH_SIZE - queue.length) {
-        char *end = mempcpy(batches[queue.filling] + queue.length, line, length);
-        *end = '\n';
-        queue.length += length + 1;
+    if (line->length + 2 <= BATCH_SIZE - queue.length) {
+        char *end = mempcpy(batches[queue.filling] + queue.length, line->bytes, line->length);
+        end[0] = '}';
+        end[1] = '\n';
+        queue.length += line->length + 2;
         pthread_cond_signal(&queue.wake);
     } else {
         queue.dropped++;
@@ -115,26 +151,17 @@ static void enqueue(const char *line)
     pthread_mutex_unlock(&queue.lock);
 }
 
-static const char *timestamp(void)
-{
-    struct timespec now;
-    struct tm parts;
-    char seconds[32];
-    clock_gettime(CLOCK_REALTIME, &now);
-    strftime(seconds, sizeof seconds, "%Y-%m-%dT%H:%M:%S", gmtime_r(&now.tv_sec, &parts));
-    return text_format("%s.%03ldZ", seconds, now.tv_nsec / 1000000);
-}
-
 void log_fields(enum log_level level, const char *message, json_t *fields)
 {
     if (!log_wants(level))
         return;
-    json_t *line = json_object();
-    member_set_text(line, "time", timestamp());
-    member_set_text(line, "level", log_level_names[level]);
-    member_set_text(line, "msg", message);
-    json_object_update(line, fields);
-    enqueue(json_to_line(line));
+    struct buffer line = log_begin(level, message);
+    if (json_object_size(fields) > 0) {
+        const char *object = json_to_line(fields);
+        buffer_add(&line, ",");
+        buffer_append(&line, object + 1, strlen(object) - 2);
+    }
+    log_end(&line);
 }
 
 struct message {

@@ -3,16 +3,15 @@
 #ifndef GPUGATE_BASE_LOG_H
 #define GPUGATE_BASE_LOG_H
 
-#include <jansson.h>
-#include <stdbool.h>
-#include <stdint.h>
-
-#include "base/error.h"
+#include "base/json_text.h"
 
 enum log_level { LOG_DEBUG, LOG_INFO, LOG_WARN, LOG_ERROR };
 
 /* By level, ending with NULL. */
 extern const char *const log_level_names[];
+
+/* `name` must be one of them. */
+enum log_level log_level_named(const char *name);
 
 bool log_start(enum log_level least, struct error *error);
 
@@ -23,6 +22,10 @@ bool log_wants(enum log_level level);
 
 /* Writes `time`, `level`, `msg` and the members of `fields`. Runs in the caller's arena. */
 void log_fields(enum log_level level, const char *message, json_t *fields);
+
+/* The same for a caller that writes the members itself, each after a comma, between these two. */
+struct buffer log_begin(enum log_level level, const char *message);
+void log_end(const struct buffer *line);
 
 /* Writes a line that has no other fields. Needs no arena. */
 void log_message(enum log_level level, const char *format, ...) PRINTF_LIKE(2, 3);

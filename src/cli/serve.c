@@ -13,9 +13,8 @@ static enum status run(const struct arguments *arguments)
         .certificate = flag_text(arguments, "tls-cert", NULL),
         .key = flag_text(arguments, "tls-key", NULL),
         .client_authority = flag_text(arguments, "client-ca", NULL),
+        .log_level = log_level_named(flag_text(arguments, "log-level", "info")),
     };
-    while (!text_is(log_level_names[options.log_level], flag_text(arguments, "log-level", "info")))
-        options.log_level++;
     if (!options.certificate || !options.key)
         return command_misuse(arguments->command,
                               "--tls-cert and --tls-key are needed; `gpugate certs` makes them");

@@ -6,6 +6,8 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "base/thread.h"
+
 /* GnuTLS would otherwise let each connection hold 128 KiB. */
 #define MESSAGE_MAX 16384
 #define EVENTS_MAX 64
@@ -54,11 +56,10 @@ bool handshakes_start(struct handshakes *handshakes, struct error *error)
                                       .stop_signal = eventfd(0, EFD_CLOEXEC)};
     pthread_mutex_init(&handshakes->lock, NULL);
     TAILQ_INIT(&handshakes->suspended);
-    int failure = epoll_ctl(handshakes->events, EPOLL_CTL_ADD, handshakes->stop_signal,
-                            &(struct epoll_event){.events = EPOLLIN}) != 0
-                      ? errno
-                      : pthread_create(&handshakes->thread, NULL, resume_when_readable, handshakes);
-    return !failure || error_set(error, "cannot start a thread: %s", strerror(failure));
+    if (epoll_ctl(handshakes->events, EPOLL_CTL_ADD, handshakes->stop_signal,
+                  &(struct epoll_event){.events = EPOLLIN}) != 0)
+        return error_set(error, "cannot follow handshakes: %s", strerror(errno));
+    return thread_start(&handshakes->thread, resume_when_readable, handshakes, error);
 }
 
 void handshakes_stop(struct handshakes *handshakes)

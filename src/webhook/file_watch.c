@@ -4,14 +4,6 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static const struct file *copy_file(const struct file *original)
-{
-    struct file *copy = ARENA_NEW(struct file);
-    copy->name = text_format("%s", original->name);
-    buffer_append(&copy->content, buffer_text(&original->content), original->content.length);
-    return copy;
-}
-
 /* A pipe, as from `--policy <(...)`, can be read only once. */
 static bool is_stream(const char *name)
 {
@@ -19,14 +11,33 @@ static bool is_stream(const char *name)
     return stat(name, &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
 }
 
+static const struct file *read_file(const struct file_watch *watch, const char *path,
+                                    struct error *error)
+{
+    if (watch->current && is_stream(path))
+        LIST_EACH (const struct file, kept, &watch->current->files)
+            if (text_is(kept->name, path)) {
+                struct file *copy = ARENA_NEW(struct file);
+                copy->name = text_format("%s", path);
+                buffer_append(&copy->content, buffer_text(&kept->content), kept->content.length);
+                return copy;
+            }
+    return watch->read(path, error);
+}
+
 static void read_files(void *context)
 {
     struct snapshot *snapshot = context;
     const struct file_watch *watch = snapshot->watch;
+    struct list paths = {0};
     LIST_EACH (const char, name, &watch->names) {
-        const struct file *file = watch->current && is_stream(name)
-                                      ? copy_file(list_at(&watch->current->files, name_at))
-                                      : watch->read(name, &snapshot->error);
+        if (!watch->list)
+            list_add(&paths, name);
+        else if (!watch->list(name, &paths, &snapshot->error))
+            return;
+    }
+    LIST_EACH (const char, path, &paths) {
+        const struct file *file = read_file(watch, path, &snapshot->error);
         if (!file)
             return;
         list_add(&snapshot->files, file);
@@ -67,10 +78,13 @@ static bool same_content(const struct snapshot *a, const struct snapshot *b)
 {
     if (!a->readable || !b->readable)
         return a->readable == b->readable && text_is(a->error.text, b->error.text);
+    if (a->files.count != b->files.count)
+        return false;
     LIST_EACH (const struct file, file, &a->files) {
-        const struct buffer *other = &((const struct file *)list_at(&b->files, file_at))->content;
-        if (file->content.length != other->length ||
-            memcmp(buffer_text(&file->content), buffer_text(other), other->length) != 0)
+        const struct file *other = list_at(&b->files, file_at);
+        if (!text_is(file->name, other->name) || file->content.length != other->content.length ||
+            memcmp(buffer_text(&file->content), buffer_text(&other->content),
+                   file->content.length) != 0)
             return false;
     }
     return true;

@@ -19,7 +19,7 @@ struct snapshot {
     struct error error; /* if `value` is NULL */
 };
 
-/* Set the first members, down to `may_replace`; leave the rest zero. */
+/* Set the first members, down to `list`; leave the rest zero. */
 struct file_watch {
     struct list names;
     size_t memory_limit;
@@ -27,6 +27,8 @@ struct file_watch {
     const void *(*make)(const struct list *files, struct error *error);
     /* NULL, or asked at each look until it agrees. */
     bool (*may_replace)(const void *next, const void *current, struct error *error);
+    /* NULL, or adds the files that a name stands for, which may differ at each look. */
+    bool (*list)(const char *name, struct list *paths, struct error *error);
 
     pthread_mutex_t lock;
     struct snapshot *current;

@@ -12,6 +12,11 @@ static const double bucket_bounds[LATENCY_BUCKETS] = {
     0.00005, 0.0001, 0.00025, 0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5,
 };
 
+static const char *const grant_labels[WEBHOOK_COUNT] = {
+    [WEBHOOK_MUTATE] = "webhook=\"mutate\",grant=\"",
+    [WEBHOOK_VALIDATE] = "webhook=\"validate\",grant=\"",
+};
+
 struct series {
     const char *labels;
     double count;
@@ -23,6 +28,8 @@ void metrics_free(struct metrics *metrics)
     tdestroy(metrics->violations.tree, free);
     tdestroy(metrics->applied.tree, free);
     tdestroy(metrics->skipped.tree, free);
+    for (enum webhook webhook = 0; webhook < WEBHOOK_COUNT; webhook++)
+        tdestroy(metrics->grants[webhook].tree, free);
 }
 
 void metrics_count_review(struct metrics *metrics, enum webhook webhook, enum review_ending ending,
@@ -43,11 +50,9 @@ static int compare_series(const void *a, const void *b)
     return strcmp(((const struct series *)a)->labels, ((const struct series *)b)->labels);
 }
 
-/* Fails for a new series when the family has `room` already. */
-static bool increment(struct metrics *metrics, struct family *family, const char *labels,
-                      size_t room)
+/* With the lock held. NULL for a new series when the family has `room` already. */
+static struct series *find_or_add(struct family *family, const char *labels, size_t room)
 {
-    pthread_mutex_lock(&metrics->lock);
     struct series **found = tfind(&(struct series){labels}, &family->tree, compare_series);
     size_t size = strlen(labels) + 1;
     struct series *added = found || family->size >= room ? NULL : calloc(1, sizeof *added + size);
@@ -58,24 +63,65 @@ static bool increment(struct metrics *metrics, struct family *family, const char
         if (!found)
             free(added);
     }
-    if (found)
-        (*found)->count++;
+    return found ? *found : NULL;
+}
+
+static bool increment(struct metrics *metrics, struct family *family, const char *labels,
+                      size_t room)
+{
+    pthread_mutex_lock(&metrics->lock);
+    struct series *series = find_or_add(family, labels, room);
+    if (series)
+        series->count++;
     pthread_mutex_unlock(&metrics->lock);
-    return found != NULL;
+    return series != NULL;
 }
 
 /* `start` is the labels up to the opening quote of the last one's value. */
+static const char *labels_of(const char *start, const char *value)
+{
+    struct buffer labels = {0};
+    buffer_add(&labels, start);
+    buffer_add(&labels, prometheus_escape(value));
+    return labels.bytes;
+}
+
 static void count_series(struct metrics *metrics, struct family *family, const char *start,
                          const char *value)
 {
-    const char *labels = text_format("%s%s", start, prometheus_escape(value));
-    if (!increment(metrics, family, labels, METRIC_SERIES_MAX))
-        increment(metrics, family, text_format("%s" OTHER, start), SIZE_MAX);
+    if (!increment(metrics, family, labels_of(start, value), METRIC_SERIES_MAX))
+        increment(metrics, family, labels_of(start, OTHER), SIZE_MAX);
 }
 
-void metrics_count_decision(struct metrics *metrics, const struct request *request,
-                            const struct decision *decision)
+void metrics_follow_grants(struct metrics *metrics, const struct policy *policy)
 {
+    for (enum webhook webhook = 0; webhook < WEBHOOK_COUNT; webhook++) {
+        struct list wanted = {0};
+        LIST_EACH (const struct grant, grant, &policy->grants)
+            list_add(&wanted, labels_of(grant_labels[webhook], grant->name));
+        size_t room = wanted.count <= METRIC_SERIES_MAX ? METRIC_SERIES_MAX : 0;
+
+        pthread_mutex_lock(&metrics->lock);
+        struct family old = metrics->grants[webhook];
+        metrics->grants[webhook] = (struct family){0};
+        LIST_EACH (const char, labels, &wanted) {
+            const struct series *before = find_or_add(&old, labels, 0);
+            bool used = before && before->count > 0;
+            struct series *series =
+                find_or_add(&metrics->grants[webhook], labels, used ? SIZE_MAX : room);
+            if (series && used)
+                series->count = before->count;
+        }
+        pthread_mutex_unlock(&metrics->lock);
+        tdestroy(old.tree, free);
+    }
+}
+
+void metrics_count_decision(struct metrics *metrics, enum webhook webhook,
+                            const struct answer *answer)
+{
+    const struct request *request = &answer->request;
+    const struct decision *decision = &answer->decision;
     /* A workload's violations are counted when its pods come. */
     if (request->kind != kind_pod)
         return;
@@ -83,6 +129,8 @@ void metrics_count_decision(struct metrics *metrics, const struct request *reque
         count_series(metrics, &metrics->applied, "profile=\"", name);
     LIST_EACH (const char, name, &decision->skipped)
         count_series(metrics, &metrics->skipped, "profile=\"", name);
+    LIST_EACH (const char, name, review_grants(webhook, decision))
+        count_series(metrics, &metrics->grants[webhook], grant_labels[webhook], name);
     LIST_EACH (const struct violation, violation, &decision->violations) {
         struct arena_mark mark = arena_mark();
         const char *start = text_format("rule=\"%s\",mode=\"%s\",namespace=\"",
@@ -146,6 +194,11 @@ static void write_counters(void *context)
     prometheus_begin(page, "gpugate_profiles_skipped_total", "counter",
                      "Mutations in which a profile matched and was skipped.");
     twalk_r(metrics->skipped.tree, write_series, page);
+    prometheus_begin(
+        page, "gpugate_grant_uses_total", "counter",
+        "Reviews of pods in which a grant let a profile apply, or covered a violation.");
+    for (enum webhook webhook = 0; webhook < WEBHOOK_COUNT; webhook++)
+        twalk_r(metrics->grants[webhook].tree, write_series, page);
 
     prometheus_begin(page, "gpugate_reloads_total", "counter", "Attempts to load changed files.");
     for (enum reload_kind kind = 0; kind < RELOAD_KINDS; kind++)

@@ -32,6 +32,7 @@ struct metrics {
     struct family violations;
     struct family applied;
     struct family skipped;
+    struct family grants[WEBHOOK_COUNT];
 };
 
 void metrics_free(struct metrics *metrics);
@@ -39,9 +40,12 @@ void metrics_free(struct metrics *metrics);
 void metrics_count_review(struct metrics *metrics, enum webhook webhook, enum review_ending ending,
                           double seconds);
 
-/* These two need a running arena. */
-void metrics_count_decision(struct metrics *metrics, const struct request *request,
-                            const struct decision *decision);
+/* The rest need a running arena. */
+
+/* Forgets the grants that the policy no longer has, and starts new ones at 0 if all of them fit. */
+void metrics_follow_grants(struct metrics *metrics, const struct policy *policy);
+void metrics_count_decision(struct metrics *metrics, enum webhook webhook,
+                            const struct answer *answer);
 void metrics_write(struct metrics *metrics, struct prometheus_page *page);
 
 #endif

@@ -24,19 +24,30 @@ static bool may_replace_certificate(const void *next, const void *current, struc
     return !certificate_is_valid(current, now, error) || certificate_is_valid(next, now, error);
 }
 
+struct file_watch reload_policy_watch(struct list names)
+{
+    return (struct file_watch){names, POLICY_MEMORY_MAX, policy_read_file, make_policy};
+}
+
 bool reload_start(struct file_watch *files, struct error *error)
 {
     struct file_watch *policy = &files[RELOAD_POLICY];
     struct file_watch *certificate = &files[RELOAD_CERTIFICATE];
-    *policy = (struct file_watch){policy->names, POLICY_MEMORY_MAX, policy_read_file, make_policy};
+    *policy = reload_policy_watch(policy->names);
     *certificate = (struct file_watch){certificate->names, CERTIFICATE_MEMORY_MAX, file_read,
                                        make_certificate, may_replace_certificate};
     return file_watch_start(policy, error) && file_watch_start(certificate, error);
 }
 
-static void log_policy(void *context)
+struct announcement {
+    const struct policy *policy;
+    struct metrics *metrics;
+};
+
+static void announce(void *context)
 {
-    const struct policy *policy = context;
+    const struct policy *policy = ((struct announcement *)context)->policy;
+    metrics_follow_grants(((struct announcement *)context)->metrics, policy);
     struct list routes = policy_privilege_routes(policy, time(NULL));
     log_fields(LOG_INFO, "policy loaded",
                json_pack("{ssso}", "digest", policy->digest, "privilege", texts_to_json(&routes)));
@@ -47,11 +58,11 @@ static void log_policy(void *context)
                    json_pack("{ssss}", "lint", finding->check, "place", finding->place));
 }
 
-void reload_log_policy(struct file_watch *files)
+void reload_announce_policy(struct file_watch *files, struct metrics *metrics)
 {
     struct snapshot *snapshot = file_watch_acquire(&files[RELOAD_POLICY]);
     struct arena arena = {.limit = POLICY_MEMORY_MAX};
-    arena_run(&arena, log_policy, (void *)snapshot->value);
+    arena_run(&arena, announce, &(struct announcement){snapshot->value, metrics});
     arena_release(&arena);
     snapshot_release(snapshot);
 }
@@ -72,7 +83,7 @@ void reload_look(struct file_watch *files, struct metrics *metrics, bool at_once
             metrics->reloads[kind][true]++;
             log_message(LOG_INFO, "%s reloaded", name);
             if (kind == RELOAD_POLICY)
-                reload_log_policy(files);
+                reload_announce_policy(files, metrics);
         }
     }
 }

@@ -1,7 +1,6 @@
 #include "webhook/review_log.h"
 
 #include "base/log.h"
-#include "base/text.h"
 
 #define LOGGED_TEXT_MAX 300
 #define LOGGED_ITEMS_MAX 20
@@ -24,51 +23,62 @@ enum review_ending review_ending(const struct answer *answer)
     return decision->warnings.count ? ENDED_WARNED : ENDED_ALLOWED;
 }
 
-static void add_text(json_t *fields, const char *key, const char *text)
+const struct list *review_grants(enum webhook webhook, const struct decision *decision)
 {
-    if (text && *text)
-        member_set_text(fields, key, text_escape(text, LOGGED_TEXT_MAX));
+    return webhook == WEBHOOK_MUTATE ? &decision->profile_grants.values : &decision->grants.values;
 }
 
-static void add_names(json_t *fields, const char *key, const struct list *names)
+/* What comes before a member's value, unless it is the first. */
+#define KEY(name) ",\"" name "\":"
+
+static void add_text(struct buffer *line, const char *key, const char *text)
 {
-    struct list first = *names;
-    if (first.count > LOGGED_ITEMS_MAX)
-        first.count = LOGGED_ITEMS_MAX;
-    if (first.count)
-        json_object_set_new_nocheck(fields, key, texts_to_json(&first));
+    if (!text || !*text)
+        return;
+    char shown[LOGGED_TEXT_MAX + 1];
+    text_escape_into(shown, sizeof shown, text);
+    buffer_add(line, key);
+    buffer_add_json_text(line, shown);
 }
 
-static void add_violations(json_t *fields, const struct list *violations)
+static void add_names(struct buffer *line, const char *key, const struct list *names, size_t most)
+{
+    if (names->count == 0)
+        return;
+    buffer_add(line, key);
+    for (size_t i = 0; i < names->count && i < most; i++) {
+        buffer_add(line, i ? "," : "[");
+        buffer_add_json_text(line, list_at(names, i));
+    }
+    buffer_add(line, "]");
+}
+
+static void add_violations(struct buffer *line, const struct list *violations)
 {
     if (violations->count == 0)
         return;
-    json_t *entries = json_array();
+    buffer_add(line, KEY("violations"));
     for (size_t i = 0; i < violations->count && i < LOGGED_ITEMS_MAX; i++) {
         const struct violation *violation = list_at(violations, i);
-        json_t *entry = json_object();
-        add_text(entry, "rule", rule_names[violation->rule]);
-        add_text(entry, "mode", mode_names[violation->mode]);
-        add_text(entry, "field", violation->field);
-        add_text(entry, "problem", violation->problem);
-        json_array_append_new(entries, entry);
+        add_text(line, i ? "},{\"rule\":" : "[{\"rule\":", rule_names[violation->rule]);
+        add_text(line, KEY("mode"), mode_names[violation->mode]);
+        add_text(line, KEY("field"), violation->field);
+        add_text(line, KEY("problem"), violation->problem);
     }
-    json_object_set_new_nocheck(fields, "violations", entries);
-    json_object_set_new_nocheck(fields, "violationCount",
-                                json_integer((json_int_t)violations->count));
+    buffer_format(line, "}]" KEY("violationCount") "%zu", violations->count);
 }
 
-static void add_request(json_t *fields, const struct request *request)
+static void add_request(struct buffer *line, const struct request *request)
 {
-    add_text(fields, "uid", request->uid);
-    add_text(fields, "operation", request->operation);
-    add_text(fields, "kind", request->kind_name);
-    add_text(fields, "subresource", request->subresource);
-    add_text(fields, "namespace", request->facts.namespace);
-    add_text(fields, "name", *request->name ? request->name : object_name(request->object));
-    add_text(fields, "user", request->facts.user);
+    add_text(line, KEY("uid"), request->uid);
+    add_text(line, KEY("operation"), request->operation);
+    add_text(line, KEY("kind"), request->kind_name);
+    add_text(line, KEY("subresource"), request->subresource);
+    add_text(line, KEY("namespace"), request->facts.namespace);
+    add_text(line, KEY("name"), *request->name ? request->name : object_name(request->object));
+    add_text(line, KEY("user"), request->facts.user);
     if (request->dry_run)
-        json_object_set_new_nocheck(fields, "dryRun", json_true());
+        buffer_add(line, KEY("dryRun") "true");
 }
 
 void review_log(enum webhook webhook, const struct answer *answer)
@@ -80,22 +90,24 @@ void review_log(enum webhook webhook, const struct answer *answer)
     }
     const struct decision *decision = &answer->decision;
     enum review_ending ending = review_ending(answer);
-    bool notable =
-        (ending != ENDED_ALLOWED && ending != ENDED_EXEMPT) || decision->violations.count > 0;
+    const struct list *grants = review_grants(webhook, decision);
+    bool notable = (ending != ENDED_ALLOWED && ending != ENDED_EXEMPT) ||
+                   decision->violations.count > 0 ||
+                   (grants->count > 0 && answer->request.kind == kind_pod);
     enum log_level level = ending == ENDED_REFUSED ? LOG_WARN : notable ? LOG_INFO : LOG_DEBUG;
     if (!log_wants(level))
         return;
 
-    json_t *fields = json_object();
-    member_set_text(fields, "webhook", webhook_names[webhook]);
-    member_set_text(fields, "decision", review_ending_names[ending]);
-    add_request(fields, &answer->request);
-    add_text(fields, "serviceAccount", decision->pod ? pod_account(decision->pod) : NULL);
-    add_text(fields, "exempt", decision->exempt);
-    add_text(fields, "unreadable", decision->unreadable);
-    add_names(fields, "profiles", &decision->profiles);
-    add_names(fields, "skipped", &decision->skipped);
-    add_names(fields, "grants", &decision->grants.values);
-    add_violations(fields, &decision->violations);
-    log_fields(level, "review", fields);
+    struct buffer line = log_begin(level, "review");
+    add_text(&line, KEY("webhook"), webhook_names[webhook]);
+    add_text(&line, KEY("decision"), review_ending_names[ending]);
+    add_request(&line, &answer->request);
+    add_text(&line, KEY("serviceAccount"), decision->pod ? pod_account(decision->pod) : NULL);
+    add_text(&line, KEY("exempt"), decision->exempt);
+    add_text(&line, KEY("unreadable"), decision->unreadable);
+    add_names(&line, KEY("profiles"), &decision->profiles, LOGGED_ITEMS_MAX);
+    add_names(&line, KEY("skipped"), &decision->skipped, LOGGED_ITEMS_MAX);
+    add_names(&line, KEY("grants"), grants, SIZE_MAX);
+    add_violations(&line, &decision->violations);
+    log_end(&line);
 }

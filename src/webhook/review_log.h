@@ -19,6 +19,10 @@ extern const char *const review_ending_names[REVIEW_ENDINGS];
 
 enum review_ending review_ending(const struct answer *answer);
 
+/* The names of the grants that let a profile apply at /mutate, or cover a violation at /validate.
+ */
+const struct list *review_grants(enum webhook webhook, const struct decision *decision);
+
 /* Never logs the value of a variable. An answer with status 200 needs a running arena. */
 void review_log(enum webhook webhook, const struct answer *answer);
 

@@ -63,8 +63,7 @@ static void record_decision(void *context)
     const struct record *record = context;
     review_log(record->webhook, record->answer);
     if (record->answer->status == MHD_HTTP_OK)
-        metrics_count_decision(record->metrics, &record->answer->request,
-                               &record->answer->decision);
+        metrics_count_decision(record->metrics, record->webhook, record->answer);
 }
 
 static void answer_review(struct http_exchange *exchange)

@@ -82,7 +82,7 @@ static bool start_serving(struct service *service, const struct server_options *
     if (!http_server_start(&service->https, threads, error) ||
         (options->metrics_listen && !http_server_start(&service->plain, 1, error)))
         return false;
-    reload_log_policy(service->files);
+    reload_announce_policy(service->files, &service->metrics);
     log_fields(LOG_INFO, "serving", fields);
     return true;
 }
