@@ -2,13 +2,7 @@
 #ifndef GPUGATE_ANALYSIS_LINT_H
 #define GPUGATE_ANALYSIS_LINT_H
 
-#include "policy/policy.h"
-
-struct finding {
-    const char *check; /* a stable name, such as "expired-grant" */
-    const char *place; /* "file:line", or "" for the policy as a whole */
-    const char *message;
-};
+#include "analysis/lint/context.h"
 
 /* A list of struct finding. */
 struct list policy_lint(const struct policy *policy, time_t now);

@@ -1,0 +1,51 @@
+/* What lint's checks share: their findings, and what they know of the policy's sets and files. */
+#ifndef GPUGATE_ANALYSIS_LINT_CONTEXT_H
+#define GPUGATE_ANALYSIS_LINT_CONTEXT_H
+
+#include "base/text.h"
+#include "policy/policy.h"
+
+struct finding {
+    const char *check; /* a stable name, such as "expired-grant" */
+    const char *place; /* "file:line", or "" for the policy as a whole */
+    const char *message;
+};
+
+/* Worked out once for a set, however many entries use it. */
+struct set_facts {
+    struct map wildcards;       /* struct node, by pattern */
+    rule_set enforced;          /* in each of its namespaces */
+    const struct node *changed; /* its part that was laid last */
+    const struct namespaces *compared;
+    bool shares; /* a namespace with that set */
+};
+
+struct lint {
+    const struct policy *policy;
+    time_t now;
+    struct list findings;
+    struct map files; /* for each, the slot of its last document in the policy */
+    struct set_facts *sets;
+};
+
+/* A risk that two entries make together is the work of the later file. Either may be NULL. */
+const struct node *lint_later(const struct lint *lint, const struct node *a, const struct node *b);
+
+struct set_facts *lint_set_facts(struct lint *lint, const struct namespaces *set);
+
+void lint_report(struct lint *lint, const char *check, const struct node *origin,
+                 const char *message);
+
+void lint_wildcards(struct lint *lint, const struct node *origin, const char *subject,
+                    const struct namespaces *set);
+
+const struct node *lint_mode_origin(const struct lint *lint, enum rule_id rule);
+
+/* The entry by which the set holds the namespace, or the later one that brings that entry in. */
+const struct node *lint_find_holder(const struct lint *lint, const struct namespaces *set,
+                                    const char *name);
+
+/* `own` is NULL for every namespace. */
+bool lint_may_share(struct lint *lint, const struct namespaces *own, const struct namespaces *set);
+
+#endif

@@ -1,0 +1,45 @@
+#include "analysis/lint/grants.h"
+
+/* The last entry to leave the rule unenforced, for the whole policy or for a tenant. */
+static const struct node *find_relaxation(struct lint *lint, const struct grant *grant,
+                                          enum rule_id rule)
+{
+    const struct node *last = lint_mode_origin(lint, rule);
+    if (lint->policy->settings.modes[rule] == MODE_ENFORCE)
+        LIST_EACH (const struct tenant, tenant, &lint->policy->tenants)
+            if ((tenant->sets_modes & RULE_BIT(rule)) &&
+                tenant->settings.modes[rule] != MODE_ENFORCE &&
+                lint_may_share(lint, grant->namespaces, tenant->namespaces))
+                last = tenant->origin;
+    return last;
+}
+
+static void lint_narrowing(struct lint *lint, const struct grant *grant, enum rule_id rule)
+{
+    const char *key = grant_list_keys[rule];
+    if (!(grant->allowed & RULE_BIT(rule)))
+        lint_report(lint, "no-effect", grant->origin,
+                    text_format("grant \"%s\" lists %s but does not allow %s", grant->name, key,
+                                rule_names[rule]));
+    else if (!(lint_set_facts(lint, grant->namespaces)->enforced & RULE_BIT(rule)))
+        lint_report(
+            lint, "narrowing-not-enforced",
+            lint_later(lint, grant->origin, find_relaxation(lint, grant, rule)),
+            text_format("grant \"%s\" lists %s, but %s is not enforced there, so pods may use "
+                        "others too",
+                        grant->name, key, rule_names[rule]));
+}
+
+void lint_grant(struct lint *lint, const struct grant *grant)
+{
+    if (grant_has_expired(grant, lint->now)) {
+        lint_report(lint, "expired-grant", grant->origin,
+                    text_format("grant \"%s\" expired after %s", grant->name, grant->last_day));
+        return;
+    }
+    lint_wildcards(lint, grant->origin, text_format("grant \"%s\" holds in", grant->name),
+                   grant->namespaces);
+    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++)
+        if (grant->items[rule])
+            lint_narrowing(lint, grant, rule);
+}
