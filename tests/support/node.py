@@ -17,6 +17,7 @@ from support.process import run, wait_for
 NAME = "node1"
 ADDRESS = "192.0.2.1"
 GPUS = 4
+API_ADDRESS = "198.51.100.1"  # the Service `kubernetes`
 
 _CLONE_NEWNET = 0x40000000
 _CNI_PLUGINS = Path("/usr/lib/cni")
@@ -32,7 +33,8 @@ def _private_network():
             for command in ("link set lo up", "link add br0 type bridge",
                             # Else the bridge's address changes as pods come and go.
                             "link set br0 address 02:00:00:00:00:01",
-                            f"address add {ADDRESS}/24 dev br0", "link set br0 up"):
+                            f"address add {ADDRESS}/24 dev br0", "link set br0 up",
+                            f"address add {API_ADDRESS}/32 dev br0"):
                 run("ip", *command.split())
             yield
         finally:
@@ -73,6 +75,9 @@ class NodeCluster(Cluster):
         super()._start()
         self.start("kube-scheduler", f"--kubeconfig={self.kubeconfig}", "--leader-elect=false",
                    "--secure-port=0")
+        # There is no kube-proxy to lead pods to the API server.
+        self.start("busybox", "nc", "-ll", "-p", "443", "-e", "busybox", "nc", "127.0.0.1",
+                   str(self.port))
         self._start_node()
 
     def _write_node_settings(self, socket):
@@ -81,7 +86,8 @@ class NodeCluster(Cluster):
             "cniVersion": "1.0.0", "name": "pods", "plugins": [{
                 "type": "bridge", "bridge": "br0", "ipam": {"type": "host-local", "ranges": [[
                     {"subnet": "192.0.2.0/24", "rangeStart": "192.0.2.10",
-                     "gateway": ADDRESS}]]}}]}))
+                     "gateway": ADDRESS}]],
+                    "routes": [{"dst": f"{API_ADDRESS}/32", "gw": ADDRESS}]}}]}))
         (self.directory / "containerd.toml").write_text(f"""
             version = 2
             disabled_plugins = ["io.containerd.internal.v1.opt"]
