@@ -62,7 +62,7 @@ bool request_read(const json_t *review, struct request *request, struct error *e
         .object = member(json, "object"),
         .old_object = member(json, "oldObject"),
     };
-    request->kind = kind_find(request->group, request->kind_name);
+    request->kind = kind_find(NULL, request->group, request->kind_name);
     if (!fields_check(envelope_fields, review, error)) {
         request->fault = text_format("%s", error->text);
         return true;

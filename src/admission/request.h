@@ -14,7 +14,7 @@ struct request {
     const char *name;
     const char *group;
     const char *kind_name;
-    const struct kind *kind; /* NULL if gpugate does not know it */
+    const struct kind *kind; /* NULL if it is unknown; the caller looks among the policy's */
     struct facts facts;      /* the caller adds the time, and the labels if it knows them */
     bool dry_run;
     json_t *object;

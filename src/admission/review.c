@@ -40,10 +40,11 @@ static void read_and_decide(void *context)
         return;
     struct request *request = &answer->request;
     request->unread = skims ? text_format("%s", job->limit.text) : NULL;
+    request->kind = kind_find(&review->policy->kinds, request->group, request->kind_name);
     request->facts.now = review->now;
     if (review->find_labels)
         request->facts.labels = review->find_labels(review->context, request->facts.namespace);
-    answer->decision = webhook_decide(review->policy, review->webhook, request);
+    answer->decision = webhook_decide(review->policy, review->webhook, &review->options, request);
     answer->status = REVIEW_NEEDS_LABELS;
     if (answer->decision.needs_labels)
         return;

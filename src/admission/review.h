@@ -20,6 +20,7 @@ struct review {
      */
     const json_t *(*find_labels)(void *context, const char *namespace);
     void *context;
+    struct webhook_options options;
 };
 
 /* No status of HTTP: ask again once the labels of `request.facts.namespace` are known. */

@@ -8,8 +8,15 @@ enum webhook { WEBHOOK_MUTATE, WEBHOOK_VALIDATE, WEBHOOK_COUNT };
 
 extern const char *const webhook_names[WEBHOOK_COUNT];
 
+struct webhook_options {
+    bool mutate_workloads;
+    bool require_mutation;    /* /validate refuses a new pod that has missed /mutate */
+    const char *labels_fault; /* why the labels cannot be had, if asking again is no use; or NULL */
+};
+
 /* What one webhook answers. May change `request->object`. */
 struct decision webhook_decide(const struct policy *policy, enum webhook webhook,
+                               const struct webhook_options *options,
                                const struct request *request);
 
 /* What becomes of a pod that meets both webhooks in turn, or of a workload's pods. Mutates

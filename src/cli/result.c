@@ -32,7 +32,7 @@ static struct request request_to_create(const struct submission *submission, jso
         .kind_name = member_text(object, "kind"),
         .object = object,
     };
-    request.kind = kind_find(request.group, request.kind_name);
+    request.kind = kind_find(&submission->offline.policy->kinds, request.group, request.kind_name);
     if (namespace && !json_is_string(namespace))
         request.fault = "metadata.namespace must be text; quote it";
     /* A custom resource's group has a dot. Anything else is a slip that would go unchecked. */

@@ -1,6 +1,9 @@
 #include "codec/json.h"
 
 #include <stdint.h>
+#include <string.h>
+
+#include "base/arena.h"
 
 json_t *member(const json_t *object, const char *key)
 {
@@ -55,4 +58,26 @@ json_t *json_share(json_t *json)
     if (json && json->refcount != SIZE_MAX)
         json->refcount = SIZE_MAX;
     return json;
+}
+
+bool json_holds(const json_t *list, const json_t *value)
+{
+    JSON_EACH (item, list)
+        if (json_equal(json_whole(item), json_whole(value)))
+            return true;
+    return false;
+}
+
+const char *json_pointer_to(const char *parent, const char *key)
+{
+    char *pointer = arena_alloc(strlen(parent) + 2 * strlen(key) + 2);
+    char *out = stpcpy(pointer, parent);
+    *out++ = '/';
+    for (; *key; key++) {
+        if (*key == '~' || *key == '/')
+            out = stpcpy(out, *key == '~' ? "~0" : "~1");
+        else
+            *out++ = *key;
+    }
+    return pointer;
 }

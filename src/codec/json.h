@@ -39,6 +39,12 @@ json_t *member_after(json_t *object, const char **key);
 /* Parses all that is deferred below `json`, for jansson to compare, copy or print. Returns it. */
 json_t *json_whole(const json_t *json);
 
+/* Whether an item of `list`, which may be NULL, equals `value`. */
+bool json_holds(const json_t *list, const json_t *value);
+
+/* The JSON Pointer to a member of the map at the pointer `parent`. */
+const char *json_pointer_to(const char *parent, const char *key);
+
 /* Lets threads put the value into their own without writing to it. Returns it; accepts NULL. */
 json_t *json_share(json_t *json);
 

@@ -179,6 +179,8 @@ static const struct node *apply_type(const struct schema *schema, const struct n
 const struct node *schema_apply(const struct schema *schema, const struct node *node,
                                 const char *name, struct error *error)
 {
+    if (schema->or_map && node->kind == NODE_MAP)
+        schema = schema->or_map;
     const struct node *applied = apply_type(schema, node, name, error);
     return applied && (!schema->check || schema->check(applied, error)) ? applied : NULL;
 }
@@ -215,6 +217,13 @@ static json_t *record_to_json(const struct schema *schema)
                      json_array_size(required) ? required : NULL, "properties", properties);
 }
 
+static json_t *list_to_json(const struct schema *schema)
+{
+    json_t *list = json_pack("{ssso}", "type", "array", "items", schema_to_json(schema->item));
+    return schema->or_map ? json_pack("{s[oo]}", "anyOf", list, schema_to_json(schema->or_map))
+                          : list;
+}
+
 json_t *schema_to_json(const struct schema *schema)
 {
     switch (schema->type) {
@@ -225,7 +234,7 @@ json_t *schema_to_json(const struct schema *schema)
     case SCHEMA_COUNT:
         return json_pack("{sssi}", "type", "integer", "minimum", 0);
     case SCHEMA_LIST:
-        return json_pack("{ssso}", "type", "array", "items", schema_to_json(schema->item));
+        return list_to_json(schema);
     case SCHEMA_MAP:
         return json_pack("{sssoso}", "type", "object", "propertyNames", schema_to_json(schema->key),
                          "additionalProperties", schema_to_json(schema->item));

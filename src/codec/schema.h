@@ -27,11 +27,18 @@ struct schema {
     const struct schema *item;         /* of a list or map */
     const struct schema_field *fields; /* ends with one that has no name */
 
+    const struct schema
+        *or_map; /* list: the schema for a map in its place, if one may stand there */
+
     /* Any further test, of a node that has passed the rest. */
     bool (*check)(const struct node *node, struct error *error);
 };
 
-enum { SCHEMA_REQUIRED = 1, SCHEMA_MAY_BE_NULL = 2 /* and then counts as absent */ };
+enum {
+    SCHEMA_REQUIRED = 1,
+    SCHEMA_MAY_BE_NULL = 2, /* and then counts as absent */
+    SCHEMA_WHOLE = 4,       /* a map that a later file replaces, rather than adds to */
+};
 
 struct schema_field {
     const char *name;
@@ -42,6 +49,8 @@ struct schema_field {
 
 #define SCHEMA_FIELDS (const struct schema_field[])
 #define SCHEMA_LIST_OF(item_schema) (&(const struct schema){SCHEMA_LIST, .item = (item_schema)})
+#define SCHEMA_MAP_OF(key_schema, item_schema) \
+    (&(const struct schema){SCHEMA_MAP, .key = (key_schema), .item = (item_schema)})
 #define SCHEMA_ONE_OF(...) \
     (&(const struct schema){SCHEMA_TEXT, .choices = (const char *const[]){__VA_ARGS__, NULL}})
 

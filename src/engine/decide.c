@@ -1,76 +1,147 @@
 #include "engine/decide.h"
 
-#include <string.h>
-
-#include "base/glob.h"
+#include "base/arena.h"
 #include "base/text.h"
+#include "engine/exempt.h"
 #include "engine/judge.h"
 #include "engine/mutate.h"
+#include "engine/templates.h"
 #include "engine/wording.h"
+#include "k8s/workload.h"
 
-void facts_set_user(struct facts *facts, const char *user)
+static struct list *notes_for(const struct question *question, struct decision *decision)
 {
-    static const char account_prefix[] = "system:serviceaccount:";
-    facts->user = user;
-    facts->groups = (struct list){0};
-    list_add(&facts->groups, "system:authenticated");
-    if (text_starts(user, "system:node:"))
-        list_add(&facts->groups, "system:nodes");
-    if (text_starts(user, account_prefix)) {
-        const char *namespace = user + strlen(account_prefix);
-        list_add(&facts->groups, "system:serviceaccounts");
-        list_add(&facts->groups, text_format("system:serviceaccounts:%s",
-                                             text_copy(namespace, strcspn(namespace, ":"))));
-    }
-}
-
-static const char *find_exemption(const struct scope *scope, const struct pod *pod)
-{
-    const struct policy *policy = scope->policy;
-    const struct facts *facts = scope->facts;
-    if (scope_membership(scope, policy->exempt_namespaces) == INSIDE)
-        return text_format("namespace %s", text_quote(facts->namespace));
-    if (glob_match_any(&policy->exempt_users, facts->user))
-        return text_format("user %s", text_quote(facts->user));
-    bool is_node = false;
-    LIST_EACH (const char, group, &facts->groups) {
-        if (glob_match_any(&policy->exempt_groups, group))
-            return text_format("group %s", text_quote(group));
-        is_node |= text_is(group, "system:nodes") && text_starts(facts->user, "system:node:");
-    }
-    /* Anyone can write the annotation, so it counts only from a node. */
-    return is_node && pod && pod_is_mirror(pod) ? "mirror pod" : NULL;
-}
-
-static bool read_pods(const struct question *question, struct decision *decision,
-                      const struct pod **old, struct error *error)
-{
-    if (question->unread)
-        return error_set(error, "%s", question->unread);
-    decision->pod = pod_read(question->kind, question->object, error);
-    if (!decision->pod || question->occasion != OCCASION_UPDATE)
-        return decision->pod != NULL;
-    if (!json_is_object(question->old_object))
-        return error_set(error, "the UPDATE has no oldObject");
-    *old = pod_read(question->kind, question->old_object, error);
-    return *old || error_prefix(error, "oldObject.");
+    return question->explain ? &decision->explanation : NULL;
 }
 
 static void decide_pod(const struct question *question, struct scope *scope, const struct pod *old,
                        struct decision *decision)
 {
-    struct list *notes = question->explain ? &decision->explanation : NULL;
+    struct list *notes = notes_for(question, decision);
     enum occasion occasion = question->occasion;
     const struct pod *stored = occasion == OCCASION_STORED ? decision->pod : NULL;
     if (question->steps & STEP_MUTATE) {
-        struct error unused; /* it has been read once */
         if (stored)
-            decision->pod = pod_read(kind_pod, json_deep_copy(json_whole(stored->json)), &unused);
+            decision->pod = pod_view(kind_pod, json_deep_copy(stored->json));
         mutate(scope, occasion, old, decision, notes);
     }
     decision->pod = stored ? stored : decision->pod;
     if (question->steps & STEP_JUDGE)
         judge(scope, occasion, old, decision, notes);
+}
+
+/* What was added to a copy, or to metadata that the template cannot have, is no patch. */
+static void keep_real_changes(struct decision *decision)
+{
+    const struct pod *pod = decision->pod;
+    if (!pod->is_copy && !(pod->kind->traits & KIND_NO_METADATA))
+        return;
+    const char *spec = text_format("%s/spec/", pod->pointer);
+    struct list real = {0};
+    LIST_EACH (const struct change, change, &decision->patch.changes)
+        if (!pod->is_copy && text_starts(change->pointer, spec))
+            list_add(&real, change);
+    decision->patch.changes = real;
+}
+
+static void join_sets(struct map *all, const struct list *names)
+{
+    LIST_EACH (const char, name, names)
+        set_add(all, name);
+}
+
+static void join_lists(struct list *all, const struct list *items)
+{
+    LIST_EACH (const void, item, items)
+        list_add(all, item);
+}
+
+static void join(struct decision *whole)
+{
+    struct map profiles = {0}, skipped = {0};
+    LIST_EACH (const struct decision, part, &whole->templates) {
+        bool is_alone = whole->templates.count == 1 || !part->pod;
+        whole->allowed &= part->allowed;
+        whole->unreadable = whole->unreadable ? whole->unreadable : part->unreadable;
+        whole->pod = whole->pod ? whole->pod : part->pod;
+        join_lists(&whole->patch.changes, &part->patch.changes);
+        join_sets(&profiles, &part->profiles);
+        join_sets(&skipped, &part->skipped);
+        join_sets(&whole->profile_grants, &part->profile_grants.values);
+        join_lists(&whole->hidden, &part->hidden);
+        LIST_EACH (const char, notice, &part->notices)
+            list_add(&whole->notices,
+                     is_alone ? notice : text_format("%s: %s", part->path, notice));
+        join_lists(&whole->violations, &part->violations);
+        join_lists(&whole->granted, &part->granted);
+        join_sets(&whole->grants, &part->grants.values);
+        LIST_EACH (const char, note, &part->explanation)
+            list_add(&whole->explanation,
+                     is_alone ? note : text_format("%s: %s", part->path, note));
+    }
+    whole->profiles = profiles.values;
+    whole->skipped = skipped.values;
+}
+
+static void preview(const struct question *question, struct scope *scope, struct decision *whole)
+{
+    struct list found =
+        workload_templates(question->kind, question->object, &question->policy->kinds);
+    LIST_EACH (const struct template, template, &found) {
+        struct decision *part = ARENA_NEW(struct decision);
+        *part = (struct decision){.allowed = !template->unreadable,
+                                  .unreadable = template->unreadable,
+                                  .exempt = whole->exempt,
+                                  .path = template->path,
+                                  .pod = template->pod};
+        if (template->unseen && !whole->exempt)
+            list_add(&part->notices, template->unseen);
+        if (part->pod && !whole->exempt) {
+            decide_pod(question, scope, NULL, part);
+            keep_real_changes(part);
+        }
+        part->warnings = word_warnings(part, MODE_WARN);
+        list_add(&whole->templates, part);
+    }
+    join(whole);
+}
+
+/* Reads a pod or a claim. A workload's templates are read one by one. */
+static bool read_object(const struct question *question, struct decision *decision,
+                        const struct pod **old, struct error *error)
+{
+    if (question->unread)
+        return error_set(error, "%s", question->unread);
+    if (kind_is_workload(question->kind))
+        return true;
+    if (question->kind != kind_pod) {
+        decision->claim = claim_read(question->kind, question->object, error);
+        return decision->claim != NULL;
+    }
+    decision->pod = pod_read(kind_pod, question->object, error);
+    if (!decision->pod || question->occasion != OCCASION_UPDATE)
+        return decision->pod != NULL;
+    if (!json_is_object(question->old_object))
+        return error_set(error, "the UPDATE has no oldObject");
+    *old = pod_read(kind_pod, question->old_object, error);
+    return *old || error_prefix(error, "oldObject.");
+}
+
+static void decide_object(const struct question *question, struct scope *scope,
+                          const struct pod *old, struct decision *decision)
+{
+    enum occasion occasion = question->occasion;
+    if (kind_is_workload(question->kind) && occasion == OCCASION_PREVIEW)
+        preview(question, scope, decision);
+    else if (decision->exempt)
+        return;
+    else if (decision->pod)
+        decide_pod(question, scope, old, decision);
+    else if (!decision->claim)
+        templates_mutate(scope, question->kind, question->object,
+                         occasion == OCCASION_UPDATE ? question->old_object : NULL, decision);
+    else if (question->steps & STEP_JUDGE && occasion != OCCASION_UPDATE) /* it cannot change */
+        judge(scope, occasion, NULL, decision, notes_for(question, decision));
 }
 
 static bool is_uneventful(const struct decision *decision)
@@ -83,24 +154,31 @@ struct decision decide(const struct question *question)
 {
     struct facts facts = question->facts;
     /* A workload's pods are created by its controller, whoever wrote it. */
-    if (question->kind != kind_pod)
+    if (question->kind->controller)
         facts_set_user(&facts, question->kind->controller);
+    if (!*facts.namespace)
+        facts.labels = json_object();
     struct scope scope = scope_of(question->policy, &facts);
-    struct decision decision = {.allowed = true};
+    struct decision decision = {.allowed = true, .path = ""};
     const struct pod *old = NULL;
     struct error error;
-    if (!read_pods(question, &decision, &old, &error))
-        decision = (struct decision){.unreadable = text_format("%s", error.text)};
+    if (!read_object(question, &decision, &old, &error))
+        decision = (struct decision){.unreadable = text_format("%s", error.text), .path = ""};
 
-    decision.exempt = find_exemption(&scope, decision.pod);
+    decision.exempt = exempt_reason(&scope, question->kind, decision.pod);
+    if (question->explain)
+        namespaces_explain(&scope.policy->sets, facts.namespace, facts.labels,
+                           &decision.explanation);
+    if (!decision.unreadable)
+        decide_object(question, &scope, old, &decision);
     if (decision.exempt) {
         decision.allowed = true;
         return decision;
     }
-    if (!decision.unreadable)
-        decide_pod(question, &scope, old, &decision);
     if (!is_uneventful(&decision))
         scope_is_in(&scope, question->policy->exempt_namespaces);
+    if (!decision.allowed)
+        decision.help = json_string_value(scope_setting(&scope, SETTING_HELP));
     if (scope.needs_labels)
         return (struct decision){.needs_labels = true};
     decision.warnings = word_warnings(&decision, MODE_WARN);

@@ -21,9 +21,7 @@ struct question {
     const char *unread; /* why there is no object, such as a limit that it passed; or NULL */
 };
 
+/* A workload is previewed. On creation or update, it gets only what templates.h says. */
 struct decision decide(const struct question *question);
-
-/* Makes `user` the requester, in the groups that Kubernetes gives a user of that name. */
-void facts_set_user(struct facts *facts, const char *user);
 
 #endif

@@ -3,6 +3,7 @@
 #define GPUGATE_ENGINE_DECISION_H
 
 #include "engine/patch.h"
+#include "k8s/claim.h"
 #include "k8s/pod.h"
 #include "policy/tables.h"
 
@@ -17,6 +18,7 @@ enum occasion {
 struct violation {
     enum rule_id rule;
     const struct container *container; /* NULL for a field of the pod */
+    const char *template;              /* the path of its pod in a workload, or "" */
     const char *field;                 /* its full path */
     const char *problem;               /* names the offender, and never a variable's value */
     const char *remedy;
@@ -40,7 +42,16 @@ struct decision {
     bool allowed;
     const char *unreadable; /* why the object could not be judged, or NULL */
     const char *exempt;     /* why it is neither changed nor judged, or NULL */
-    const struct pod *pod;  /* as mutated; NULL if none was read */
+    const char *help;       /* the policy's helpText, if it is not allowed; or NULL */
+    bool is_unmutated;      /* it is refused because it has missed the mutator */
+
+    const struct pod *pod;     /* as mutated; NULL if none was read */
+    const struct claim *claim; /* instead, for a claim */
+
+    /* A workload has a struct decision for each of its templates, and the rest of its own is theirs
+     * joined. Its `pod` is the first one's. */
+    struct list templates;
+    const char *path; /* of a template in its workload; otherwise "" */
 
     struct patch patch;
     struct list profiles;      /* the names of those that apply */

@@ -4,9 +4,6 @@
 
 #include "base/arena.h"
 
-/* The API server's limit for the keys and values of all annotations. */
-#define ANNOTATIONS_MAX (256 * KIB)
-
 #define ADDITION_ADDRESS(id, file, ...) &addition_##file,
 const struct addition *const additions[] = {ADDITION_TABLE(ADDITION_ADDRESS)};
 
@@ -65,17 +62,10 @@ struct map *edit_names(struct edit *edit, const struct container *container, con
     return names;
 }
 
-bool edit_has_room(const struct edit *edit, size_t size)
-{
-    MEMBER_EACH (key, value, pod_annotations(edit->pod))
-        size += strlen(key) + json_string_length(value);
-    return size <= ANNOTATIONS_MAX;
-}
-
 void edit_annotate(struct edit *edit, const char *key, const char *value)
 {
     edit->patch->cause = "gpugate";
-    if (edit_has_room(edit, strlen(key) + strlen(value)))
+    if (annotations_have_room(pod_annotations(edit->pod), strlen(key) + strlen(value)))
         patch_set_text(edit->patch, place_member(edit->metadata, "annotations"), key, value);
 }
 

@@ -27,6 +27,7 @@ struct edit {
     struct patch *patch;
     struct list *notes; /* may be NULL */
     bool is_preview;
+    bool is_template; /* only the account and tolerations are added, to the workload itself */
     struct grant_search grants;
 
     const struct place *metadata;
@@ -70,9 +71,6 @@ bool edit_index(struct edit *edit, const struct container *container, const char
 
 /* Such an index of the entries of the list `key`, by their `name`. */
 struct map *edit_names(struct edit *edit, const struct container *container, const char *key);
-
-/* Whether the pod's annotations can grow by this many bytes. */
-bool edit_has_room(const struct edit *edit, size_t size);
 
 /* Sets one of gpugate's own annotations, unless that would get the pod rejected for its size. */
 void edit_annotate(struct edit *edit, const char *key, const char *value);

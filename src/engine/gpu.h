@@ -5,11 +5,17 @@
 #include "policy/policy.h"
 
 #define GPU_RESOURCE "nvidia.com/gpu"
+#define GPU_CLASS "gpu.nvidia.com"
 #define VISIBLE_DEVICES "NVIDIA_VISIBLE_DEVICES"
 
 bool gpu_is_resource(const struct policy *policy, const char *resource);
+bool gpu_is_class(const struct policy *policy, const char *device_class);
 
-/* Whether a device plugin will give the container a GPU. */
+/* The device class that a resource stands for; any other name as it is. */
+const char *gpu_class_of(const char *resource);
+
+/* Whether the node will give the container a GPU for what it requests. Only then is it not hidden.
+ */
 bool gpu_is_requested(const struct policy *policy, const struct container *container);
 
 /* What the container's `resource` is renamed to, or NULL. */
@@ -19,8 +25,32 @@ const char *gpu_rename(const struct policy *policy, const struct container *cont
 /* The GPU resources that the container will request once they are renamed. */
 struct list gpu_resources_of(const struct policy *policy, const struct container *container);
 
-/* The pod's GPU resources, as the scheduler counts them. */
-int64_t gpu_count(const struct policy *policy, const struct pod *pod);
+/* For a container that requests no GPU: how many it asks a sharing scheduler for a part of. It
+ * stays hidden until that scheduler's webhook acts, since anyone can ask and then go round it. */
+int64_t gpu_shares(const struct policy *policy, const struct pod *pod,
+                   const struct container *container);
+
+/* Whether the container asks for a GPU by a resource, under any name, or for a share of one. */
+bool gpu_is_wanted(const struct policy *policy, const struct pod *pod,
+                   const struct container *container);
+
+/* Whether some container wants a GPU, or the pod has a claim, which may be for one. */
 bool gpu_pod_has_any(const struct policy *policy, const struct pod *pod);
+
+/* How much of a resource or device class is asked for. */
+struct amount {
+    const char *name;
+    bool is_gpu;
+    int64_t count;
+    int64_t running; /* while a pod is counted */
+};
+
+/* A struct amount for each of the pod's extended resources, with shares as nvidia.com/gpu. They are
+ * counted as the scheduler counts: containers and sidecars add up, while an ordinary init container
+ * runs alone, beside the sidecars that started before it. */
+struct list gpu_amounts(const struct policy *policy, const struct pod *pod);
+
+/* The sum of those that are GPUs. */
+int64_t gpu_count(const struct policy *policy, const struct pod *pod);
 
 #endif

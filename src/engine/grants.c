@@ -13,6 +13,7 @@ enum fit {
     FIT_OTHER_ITEM,
     FIT_ONLY_READ_ONLY,
     FIT_OTHER_IMAGE,
+    FIT_OTHER_CONTAINER,
     FIT_EXPIRED,
     FIT_COVERS,
 };
@@ -28,6 +29,7 @@ struct candidate {
     const struct grant *grant;
     struct memo account;
     struct memo image;
+    struct memo name;
     bool knows_pod_fit;
     enum fit pod_fit; /* the worst of its containers' */
 };
@@ -83,15 +85,22 @@ bool grant_allows(const struct grant *grant, const struct violation *violation)
 
 static enum fit fit_container(struct candidate *candidate, const struct container *container)
 {
-    const struct filter *images = &candidate->grant->images;
-    return !images->given || recall_match(&candidate->image, &images->patterns, container->image)
-               ? FIT_COVERS
-               : FIT_OTHER_IMAGE;
+    const struct grant *grant = candidate->grant;
+    if (grant->images.given &&
+        !recall_match(&candidate->image, &grant->images.patterns, container->image))
+        return FIT_OTHER_IMAGE;
+    if (grant->containers.given &&
+        !recall_match(&candidate->name, &grant->containers.patterns, container->name))
+        return FIT_OTHER_CONTAINER;
+    return FIT_COVERS;
 }
 
 /* A field of the pod serves all of its containers. */
 static enum fit fit_pod(const struct pod *pod, struct candidate *candidate)
 {
+    if (!pod)
+        return candidate->grant->images.given || candidate->grant->containers.given ? FIT_OTHER_RULE
+                                                                                    : FIT_COVERS;
     if (!candidate->knows_pod_fit) {
         candidate->knows_pod_fit = true;
         candidate->pod_fit = FIT_COVERS;
@@ -151,6 +160,9 @@ static const char *describe_fit(const struct grant *grant, enum fit fit,
     case FIT_OTHER_IMAGE:
         return violation->container ? "does not cover this image"
                                     : "does not cover every image of the pod";
+    case FIT_OTHER_CONTAINER:
+        return violation->container ? "does not cover a container of this name"
+                                    : "does not cover every container of the pod";
     case FIT_EXPIRED:
         return text_format("expired after %s", grant->last_day);
     case FIT_COVERS:
@@ -162,6 +174,8 @@ static const char *describe_fit(const struct grant *grant, enum fit fit,
 const char *grants_advise(struct grant_search *search, const char *account,
                           const struct violation *violation)
 {
+    if (!search->pod)
+        return "ask an admin for a grant to every service account of the namespace";
     const struct grant *nearest = NULL;
     enum fit nearest_fit = FIT_OTHER_RULE;
     struct map holders = {0};

@@ -4,7 +4,8 @@
 
 #include "engine/rules/rule.h"
 
-/* The search for one pod. Set `scope` and `pod`; the rest is filled in at first use. */
+/* The search for one pod. Set `scope`, and `pod` but for a claim; the rest is filled in at first
+ * use. */
 struct grant_search {
     struct scope *scope;
     const struct pod *pod;

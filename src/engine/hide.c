@@ -8,19 +8,25 @@ static bool is_void(const json_t *variable)
            text_is(member_text(variable, "value"), "void");
 }
 
-/* The pod's own variable wins over the device plugin's. */
-static void reveal(struct edit *edit, const struct container *container)
+void hide_take_back(struct edit *edit)
 {
-    const json_t *env = member(container->json, "env");
-    if (!container_variable(container, VISIBLE_DEVICES))
-        return;
-    if (map_get(edit_listed(edit, ANNOTATION_HIDDEN), container->name)) {
+    const struct map *ours = edit_listed(edit, ANNOTATION_HIDDEN);
+    edit->patch->cause = setting_keys[SETTING_HIDE_GPUS];
+    POD_EACH_CONTAINER (container, edit->pod) {
+        if (!map_get(ours, container->name) || !gpu_is_requested(edit->scope->policy, container))
+            continue;
+        const json_t *env = member(container->json, "env");
         for (size_t i = json_array_size(env); i-- > 0;)
             if (is_void(json_array_get(env, i))) {
                 patch_remove_item(edit->patch, edit_container(edit, container, "env"), i);
                 edit->revealed = true;
             }
     }
+}
+
+/* The pod's own variable wins over the device plugin's. */
+static void warn_if_blind(struct edit *edit, const struct container *container)
+{
     const json_t *own = container_variable(container, VISIBLE_DEVICES);
     if (own && !member(own, "valueFrom") && (is_void(own) || !*member_text(own, "value")) &&
         !member_true(pod_security_context(edit->pod, container), "privileged"))
@@ -36,10 +42,12 @@ void hide_gpus(struct edit *edit)
     json_t *hidden = NULL;
     edit->patch->cause = setting_keys[SETTING_HIDE_GPUS];
     POD_EACH_CONTAINER (container, edit->pod) {
-        if (gpu_is_requested(edit->scope->policy, container)) {
-            if (!edit->old)
-                reveal(edit, container);
-        } else if (!container_variable(container, VISIBLE_DEVICES) &&
+        const struct policy *policy = edit->scope->policy;
+        if (container_variable(container, VISIBLE_DEVICES)) {
+            if (!edit->old && gpu_is_requested(policy, container))
+                warn_if_blind(edit, container);
+        } else if (scope_may_set(edit->scope, SETTING_HIDE_GPUS) &&
+                   !gpu_is_requested(policy, container) &&
                    scope_is_on(edit->scope, SETTING_HIDE_GPUS)) {
             hidden =
                 hidden ? hidden : json_pack("{ssss}", "name", VISIBLE_DEVICES, "value", "void");

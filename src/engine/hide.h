@@ -5,7 +5,9 @@
 
 #include "engine/edit.h"
 
-/* Also takes `void` back from a container that has since been given a GPU. */
+/* Takes `void` back from each container that has since been given a GPU. */
+void hide_take_back(struct edit *edit);
+
 void hide_gpus(struct edit *edit);
 
 /* Notes in an annotation which containers' `void` is gpugate's, for the next call. */

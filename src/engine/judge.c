@@ -34,11 +34,12 @@ static struct list without_old(const struct list *violations, const struct list 
 }
 
 static struct list find_violations(struct scope *scope, enum occasion occasion,
-                                   const struct pod *pod, const struct pod *old)
+                                   const struct decision *decision, const struct pod *old)
 {
+    const struct pod *pod = decision->pod;
     /* gpuLimit also finds what no mode lets through. */
     rule_set checked = scope_rules(scope, MODE_AUDIT) | RULE_BIT(RULE_GPU_LIMIT);
-    struct inspection inspection = {scope, pod, .is_mutated = true,
+    struct inspection inspection = {scope, pod, decision->claim, .is_mutated = true,
                                     .is_new = !old && occasion != OCCASION_STORED};
     if (old)
         inspection.old_containers = pod_containers_by_name(old);
@@ -63,8 +64,9 @@ void judge(struct scope *scope, enum occasion occasion, const struct pod *old,
            struct decision *decision, struct list *notes)
 {
     struct grant_search search = {scope, decision->pod};
-    const char *account = pod_account(decision->pod);
-    struct list violations = find_violations(scope, occasion, decision->pod, old);
+    /* A claim has no account, so only a grant to every account covers it. */
+    const char *account = decision->pod ? pod_account(decision->pod) : "*";
+    struct list violations = find_violations(scope, occasion, decision, old);
     LIST_EACH (struct violation, violation, &violations) {
         violation->mode =
             violation->is_absolute ? MODE_ENFORCE : scope_mode(scope, violation->rule);

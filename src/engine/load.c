@@ -21,11 +21,22 @@ struct policy *policy_from_files(const struct list *files, struct error *error)
 struct policy *policy_load(const struct list *names, struct error *error)
 {
     struct list files = {0};
+    struct map folders = {0};
     LIST_EACH (const char, name, names) {
-        const struct file *file = policy_read_file(name, error);
-        if (!file)
+        struct list paths = {0};
+        if (!policy_list_files(name, &paths, error))
             return NULL;
-        list_add(&files, file);
+        LIST_EACH (const char, path, &paths) {
+            const struct file *file = policy_read_file(path, error);
+            if (!file)
+                return NULL;
+            list_add(&files, file);
+            if (path != name)
+                map_put(&folders, file->name, name);
+        }
     }
-    return policy_from_files(&files, error);
+    struct policy *policy = policy_from_files(&files, error);
+    if (policy)
+        policy->folders = folders;
+    return policy;
 }

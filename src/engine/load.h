@@ -14,7 +14,7 @@ struct policy *policy_from_documents(const struct list *documents, struct error 
 /* From a list of struct file. */
 struct policy *policy_from_files(const struct list *files, struct error *error);
 
-/* From a list of presets and files. */
+/* From a list of presets, files and folders. */
 struct policy *policy_load(const struct list *names, struct error *error);
 
 #endif

@@ -49,6 +49,18 @@ static const char *test_labels(struct edit *edit, struct match *match, const str
     return NULL;
 }
 
+/* What an earlier call added for the pool is not the author's choice, and makes no profile match.
+ */
+static bool is_confined(struct edit *edit, const char *key, const char *pattern)
+{
+    if (!pod_is_confined_to(edit->pod, key, pattern, NULL))
+        return false;
+    if (!member(pod_annotations(edit->pod), ANNOTATION_PROFILES))
+        return true;
+    const json_t *pool = member(scope_setting(edit->scope, SETTING_POOL), key);
+    return !pool || pod_is_confined_to(edit->pod, key, pattern, pool);
+}
+
 static const char *test_node_labels(struct edit *edit, struct match *match,
                                     const struct node *value)
 {
@@ -56,9 +68,10 @@ static const char *test_node_labels(struct edit *edit, struct match *match,
     if (!value)
         return NULL;
     LIST_EACH (const struct pair, label, &value->pairs.values)
-        if (!pod_is_confined_to(edit->pod, label->key->text, label->value->text))
+        if (!is_confined(edit, label->key->text, label->value->text))
             return MISMATCH(edit, "no nodeSelector%s confines the pod to %s=%s",
-                            edit->pod->kind->loses_node_affinity ? "" : " or required affinity",
+                            edit->pod->kind->traits & KIND_LOSES_AFFINITY ? ""
+                                                                          : " or required affinity",
                             label->key->text, label->value->text);
     return NULL;
 }
@@ -70,29 +83,37 @@ static const char *test_unless_node_labels(struct edit *edit, struct match *matc
         return NULL;
     struct list keys = node_texts(node_get(match->profile->origin, "match"), "unlessNodeLabels");
     const char *key = pod_confining_key(edit->pod, &keys);
+    if (!key && scope_may_set(edit->scope, SETTING_POOL) &&
+        gpu_pod_has_any(edit->scope->policy, edit->pod))
+        MEMBER_EACH (pooled, values, scope_setting(edit->scope, SETTING_POOL))
+            if (glob_match_any(&keys, pooled) &&
+                scope_mode(edit->scope, RULE_GPU_POOL) == MODE_ENFORCE)
+                key = pooled;
     return key ? MISMATCH(edit, "the pod is confined to nodes with the label %s", key) : NULL;
 }
 
-static bool takes_all(const struct profile *profile)
+static bool takes(const struct profile *profile, const char *which)
 {
     const struct node *value = profile->match[MATCH_CONTAINERS];
-    return value && text_is(value->text, "all");
+    return value && text_is(value->text, which);
 }
 
 static const char *test_containers(struct edit *edit, struct match *match, const struct node *value)
 {
-    (void)value;
+    bool claiming = value && takes(match->profile, "claiming");
     POD_EACH_CONTAINER (container, edit->pod)
-        if (container->role != CONTAINER_EPHEMERAL)
+        if (container->role != CONTAINER_EPHEMERAL && (!claiming || container_has_claim(container)))
             list_add(&match->containers, container);
-    return NULL;
+    return match->containers.count ? NULL
+           : claiming              ? "no container has a claim"
+                                   : "it has no container";
 }
 
 static bool requests(const struct edit *edit, const struct container *container,
                      const struct node *patterns)
 {
     if (!patterns)
-        return gpu_is_requested(edit->scope->policy, container);
+        return gpu_is_wanted(edit->scope->policy, edit->pod, container);
     struct list names = container_resource_names(container);
     LIST_EACH (const char, name, &names)
         if (any_matches(patterns, name) && container_amount(container, name) > 0)
@@ -122,7 +143,8 @@ static bool narrow(const struct edit *edit, struct match *match, const struct no
 
 static const char *test_resources(struct edit *edit, struct match *match, const struct node *value)
 {
-    if (takes_all(match->profile) || narrow(edit, match, value, requests))
+    if (takes(match->profile, "all") || (!value && takes(match->profile, "claiming")) ||
+        narrow(edit, match, value, requests))
         return NULL;
     return MISMATCH(edit, "no container requests %s", value ? joined(value, " or ") : "a GPU");
 }

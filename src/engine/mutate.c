@@ -2,6 +2,7 @@
 
 #include "base/arena.h"
 #include "engine/additions/account.h"
+#include "engine/env_offsets.h"
 #include "engine/hide.h"
 #include "engine/match.h"
 #include "engine/rename.h"
@@ -13,7 +14,8 @@ static void apply(struct edit *edit, const struct match *match)
 {
     edit->patch->cause = match->profile->name;
     for (enum addition_id id = 0; id < ADDITION_COUNT; id++)
-        if (match->profile->add[id])
+        if (match->profile->add[id] &&
+            (!edit->is_template || id == ADDITION_ACCOUNT || id == ADDITION_TOLERATIONS))
             additions[id]->apply(edit, match, match->profile->add[id]);
 }
 
@@ -43,6 +45,36 @@ static struct list apply_profiles(struct edit *edit)
     return reasons;
 }
 
+static bool is_lifted(struct edit *edit, const struct list *violations)
+{
+    LIST_EACH (const struct violation, violation, violations)
+        if (!grants_find(&edit->grants, pod_account(edit->pod), violation))
+            return false;
+    return true;
+}
+
+static void mend(struct edit *edit)
+{
+    rule_set enforced = scope_rules(edit->scope, MODE_ENFORCE);
+    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++) {
+        if (!rules[rule]->mend || !(enforced & RULE_BIT(rule)))
+            continue;
+        struct list violations =
+            rules_inspect((struct inspection){edit->scope, edit->pod}, RULE_BIT(rule));
+        if (violations.count == 0 || scope_mode(edit->scope, rule) != MODE_ENFORCE)
+            continue;
+        if (!edit->patch->restores && is_lifted(edit, &violations)) {
+            EDIT_NOTE(edit, "%s adds nothing: a grant lifts it", rule_names[rule]);
+            continue;
+        }
+        size_t before = edit->patch->changes.count;
+        edit->patch->cause = rule_names[rule];
+        rules[rule]->mend(edit);
+        if (edit->patch->changes.count > before)
+            EDIT_NOTE(edit, "%s adds what the pod lacks", rule_names[rule]);
+    }
+}
+
 /* A later call that changes nothing else leaves these alone, even if its reasons differ. */
 static void annotate(struct edit *edit, const struct list *reasons)
 {
@@ -56,6 +88,7 @@ static void annotate(struct edit *edit, const struct list *reasons)
         edit_annotate(edit, ANNOTATION_SKIPPED,
                       text_escape(text_join(reasons, "; "), SKIPPED_ANNOTATION_MAX));
     hide_record(edit);
+    env_offsets_record(edit);
 }
 
 /* `kubectl apply` replaces some lists whole, such as tolerations, and the API server rejects a pod
@@ -68,13 +101,16 @@ static void restore(struct edit *edit)
     LIST_EACH (const char, name, &names)
         set_add(&applied, name);
     edit->patch->restores = true;
-    rename_resources(edit);
+    if (!edit->is_template)
+        rename_resources(edit);
     struct list matches = match_profiles(edit);
     LIST_EACH (const struct match, match, &matches)
         set_add(&applied, match->profile->name);
     LIST_EACH (const struct profile, profile, &edit->scope->policy->profiles)
         if (map_get(&applied, profile->name))
             apply(edit, &(struct match){profile, edit->pod->containers});
+    if (!edit->is_template)
+        mend(edit);
     edit->patch->restores = false;
 }
 
@@ -97,8 +133,19 @@ void mutate(struct scope *scope, enum occasion occasion, const struct pod *old,
     edit.notes = notes;
     edit.is_preview = occasion == OCCASION_PREVIEW;
     rename_resources(&edit);
+    hide_take_back(&edit);
     struct list reasons = apply_profiles(&edit);
+    mend(&edit);
     hide_gpus(&edit);
     if (occasion != OCCASION_STORED)
         annotate(&edit, &reasons);
+}
+
+void mutate_template(struct edit *edit)
+{
+    edit->is_template = true;
+    if (edit->old)
+        restore(edit);
+    else
+        apply_profiles(edit);
 }

@@ -1,7 +1,5 @@
 #include "engine/patch.h"
 
-#include <string.h>
-
 #include "base/arena.h"
 #include "base/text.h"
 #include "codec/json.h"
@@ -37,19 +35,8 @@ static json_t *find(const struct place *place, bool old)
 
 static const char *pointer_below(const char *parent, const struct place *place)
 {
-    const char *key = place->key;
-    if (!key)
-        return text_format("%s/%zu", parent, place->index);
-    char *pointer = arena_alloc(strlen(parent) + 2 * strlen(key) + 2);
-    char *out = stpcpy(pointer, parent);
-    *out++ = '/';
-    for (; *key; key++) {
-        if (*key == '~' || *key == '/')
-            out = stpcpy(out, *key == '~' ? "~0" : "~1");
-        else
-            *out++ = *key;
-    }
-    return pointer;
+    return place->key ? json_pointer_to(parent, place->key)
+                      : text_format("%s/%zu", parent, place->index);
 }
 
 /* A place that exists. */
@@ -90,14 +77,6 @@ static struct site reach(struct patch *patch, const struct place *place, bool is
     return (struct site){json, change->pointer, true};
 }
 
-static bool old_list_holds(const struct place *list, json_t *value)
-{
-    JSON_EACH (item, find(list, true))
-        if (json_equal(json_whole(item), value))
-            return true;
-    return false;
-}
-
 bool patch_set(struct patch *patch, const struct place *map, const char *key, json_t *value)
 {
     if (patch->restores && !json_equal(json_whole(member(find(map, true), key)), value))
@@ -111,7 +90,7 @@ bool patch_set(struct patch *patch, const struct place *map, const char *key, js
 
 static bool insert(struct patch *patch, const struct place *at, json_t *value)
 {
-    if (patch->restores && !old_list_holds(at->parent, value))
+    if (patch->restores && !json_holds(find(at->parent, true), value))
         return false;
     struct site site = reach(patch, at->parent, true);
     json_array_insert(site.json, at->key ? json_array_size(site.json) : at->index, value);

@@ -7,9 +7,6 @@
 #define FIRST_BLOCK 1000000000
 #define BLOCK_SIZE 10000
 
-/* A pod that is being created has one, unless its author wrote more. */
-#define MANAGERS_MAX 8
-
 /* The SCCs that OpenShift ships and that allow no privilege. Of any other, nothing is assumed. */
 static const struct scc {
     const char *pattern;
@@ -60,20 +57,15 @@ bool scc_needs_own_account(const struct pod *pod)
     return scc && !scc->is_public;
 }
 
-/* managedFields name what the client sent. A client can alter them, but only to keep its stamps. */
-static bool author_chose_user(const struct pod *pod, const struct container *container)
+static bool author_wrote(const struct pod *pod, const struct container *container, const char *key)
 {
-    const char *list = text_format("f:%s", container->list_key);
-    const char *item = text_format("k:{\"name\":\"%s\"}", container->name);
-    JSON_EACH (manager, member(member(pod->json, "metadata"), "managedFields")) {
-        if (manager_at == MANAGERS_MAX)
-            break;
-        const json_t *fields = member(member(member(manager, "fieldsV1"), "f:spec"), list);
-        const json_t *context = member(member(fields, item), "f:securityContext");
-        if (member(context, "f:runAsUser") || member(context, "f:runAsNonRoot"))
-            return true;
-    }
-    return false;
+    const char *keys[] = {"f:spec",
+                          text_format("f:%s", container->list_key),
+                          text_format("k:{\"name\":\"%s\"}", container->name),
+                          "f:securityContext",
+                          key,
+                          NULL};
+    return pod_author(pod, keys) == BY_AUTHOR;
 }
 
 bool scc_stamped_user(const struct pod *pod, const struct container *container)
@@ -88,5 +80,6 @@ bool scc_stamped_user(const struct pod *pod, const struct container *container)
     json_int_t id = json_integer_value(user);
     bool starts_block = (id >= FIRST_BLOCK && id % BLOCK_SIZE == 0) ||
                         (scc && json_equal(user, member(shared, "fsGroup")));
-    return starts_block && !author_chose_user(pod, container);
+    return starts_block && !author_wrote(pod, container, "f:runAsUser") &&
+           !author_wrote(pod, container, "f:runAsNonRoot");
 }

@@ -17,6 +17,9 @@ struct facts {
     time_t now;
 };
 
+/* Makes `user` the requester, in the groups that Kubernetes gives a user of that name. */
+void facts_set_user(struct facts *facts, const char *user);
+
 struct scope {
     const struct policy *policy;
     const struct facts *facts;
@@ -41,8 +44,11 @@ bool scope_is_in(struct scope *scope, const struct namespaces *set);
 enum mode scope_mode(struct scope *scope, enum rule_id rule);
 
 /* NULL if the key is set nowhere. */
-const struct node *scope_setting(struct scope *scope, enum setting_id id);
+json_t *scope_setting(struct scope *scope, enum setting_id id);
 bool scope_is_on(struct scope *scope, enum setting_id id);
+
+/* False if the key is surely set nowhere. Never needs the labels. */
+bool scope_may_set(const struct scope *scope, enum setting_id id);
 
 /* The rules whose mode is, or may be, `least` or stricter. Ask scope_mode about what they find. */
 rule_set scope_rules(const struct scope *scope, enum mode least);

@@ -1,5 +1,6 @@
 #include "engine/trial.h"
 
+#include "base/glob.h"
 #include "engine/scc.h"
 
 static bool is_powerful(const struct profile *profile)
@@ -11,16 +12,19 @@ static bool is_powerful(const struct profile *profile)
 
 static bool check_reach(const struct profile *profile, const char *key, struct error *error)
 {
-    return profile->match[MATCH_NAMESPACES] ||
-           node_error(profile->origin, error,
-                      "profile %s adds %s, so it must name match.namespaces: whoever may create "
-                      "pods there gets it",
-                      text_quote(profile->name), key);
+    if (!profile->match[MATCH_NAMESPACES])
+        return node_error(profile->origin, error,
+                          "profile %s adds %s, so it must name match.namespaces: whoever may "
+                          "create pods there gets it",
+                          text_quote(profile->name), key);
+    return namespaces_check_trust(profile->namespaces, profile->match[MATCH_NAMESPACES],
+                                  text_format("profile %s adds %s", text_quote(profile->name), key),
+                                  error);
 }
 
 static bool try_profile(const struct policy *policy, struct profile *profile, struct error *error)
 {
-    struct pod *pod = pod_read(kind_pod, json_pack("{s{s[{}]}}", "spec", "containers"), error);
+    struct pod *pod = pod_view(kind_pod, json_pack("{s{s[{}]}}", "spec", "containers"));
     pod->is_part = true;
     profile->trial = pod;
     struct decision decision = {.pod = pod};
@@ -58,11 +62,30 @@ static bool check_settles(const struct policy *policy, enum match_id id, const c
     return true;
 }
 
+/* These steer gpugate itself, so a second call would see another pod. */
+static bool check_annotations(const struct profile *profile, struct error *error)
+{
+    static const char *const steering[] = {"gpugate.io/*",
+                                           MIRROR_ANNOTATION,
+                                           "gpu-fraction*",
+                                           "gpu-memory",
+                                           "runai/shared-gpu-configmap",
+                                           NULL};
+    struct list patterns = list_of(steering);
+    MEMBER_EACH (key, value, pod_annotations(profile->trial))
+        if (glob_match_any(&patterns, key))
+            return node_error(node_get(profile->origin, "add"), error,
+                              "profile \"%s\" adds the annotation \"%s\", which changes what "
+                              "profiles a pod gets",
+                              profile->name, key);
+    return true;
+}
+
 bool trial_run(struct policy *policy, struct error *error)
 {
     policy->tried_rules = RULE_BIT(RULE_PRIVILEGED) | rule_set_named("baseline");
     LIST_EACH (struct profile, profile, &policy->profiles)
-        if (!try_profile(policy, profile, error))
+        if (!try_profile(policy, profile, error) || !check_annotations(profile, error))
             return false;
     return check_settles(policy, MATCH_NODE_LABELS, "nodeSelector key", pod_node_selector, error) &&
            check_settles(policy, MATCH_LABELS, "label", pod_labels, error);

@@ -16,6 +16,9 @@
 /* For a decision that is not `allowed`. */
 const char *word_refusal(const struct decision *decision, const char *namespace);
 
+/* The helpText that ends a refusal, on one line; or "". */
+const char *word_help(const struct decision *decision);
+
 /* The notices, and the violations from `warn` up to `strictest`. MODE_ENFORCE is for a workload,
  * which is admitted although its pods will be refused. */
 struct list word_warnings(const struct decision *decision, enum mode strictest);

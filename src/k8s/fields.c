@@ -33,7 +33,7 @@ static const struct field security_context[] = {
     {0},
 };
 
-static const struct field container[] = {
+const struct field container_fields[] = {
     FIELD("name", TEXT),
     FIELD("image", TEXT),
     FIELD("restartPolicy", TEXT),
@@ -41,9 +41,13 @@ static const struct field container[] = {
         FIELD("name", TEXT),
         FIELD("value", TEXT),
         FIELD("valueFrom", OBJECT))),
-    FIELD_OF("envFrom", OBJECTS, FIELDS(FIELD("prefix", TEXT))),
+    FIELD_OF("envFrom", OBJECTS, FIELDS(
+        FIELD("prefix", TEXT),
+        FIELD_OF("configMapRef", OBJECT, named),
+        FIELD_OF("secretRef", OBJECT, named))),
     FIELD_OF("resources", OBJECT,
-             FIELDS(FIELD("limits", QUANTITIES), FIELD("requests", QUANTITIES))),
+             FIELDS(FIELD("limits", QUANTITIES), FIELD("requests", QUANTITIES),
+                    FIELD_OF("claims", OBJECTS, named))),
     FIELD_OF("ports", OBJECTS, FIELDS(
         FIELD("hostPort", INTEGER), FIELD("containerPort", INTEGER))),
     FIELD_OF("volumeMounts", OBJECTS,
@@ -68,6 +72,7 @@ static const struct field volume[] = {
 static const struct field node_selector_term[] = {
     FIELD_OF("matchExpressions", OBJECTS,
              FIELDS(FIELD("key", TEXT), FIELD("operator", TEXT), FIELD("values", TEXTS))),
+    FIELD_OF("matchFields", OBJECTS, FIELDS(FIELD("key", TEXT))),
     {0},
 };
 
@@ -78,10 +83,10 @@ static const struct field affinity[] = {
     {0},
 };
 
-static const struct field spec[] = {
-    FIELD_OF("initContainers", OBJECTS, container),
-    FIELD_OF("containers", OBJECTS, container),
-    FIELD_OF("ephemeralContainers", OBJECTS, container),
+const struct field pod_spec_fields[] = {
+    FIELD_OF("initContainers", OBJECTS, container_fields),
+    FIELD_OF("containers", OBJECTS, container_fields),
+    FIELD_OF("ephemeralContainers", OBJECTS, container_fields),
     FIELD_OF("volumes", OBJECTS, volume),
     FIELD_OF("securityContext", OBJECT, security_context),
     FIELD_OF("tolerations", OBJECTS, FIELDS(
@@ -97,6 +102,10 @@ static const struct field spec[] = {
     FIELD("serviceAccount", TEXT),
     FIELD("runtimeClassName", TEXT),
     FIELD_OF("imagePullSecrets", OBJECTS, named),
+    FIELD_OF("resourceClaims", OBJECTS, named),
+    FIELD("activeDeadlineSeconds", INTEGER),
+    FIELD("schedulerName", TEXT),
+    FIELD("priorityClassName", TEXT),
     FIELD("hostNetwork", BOOL),
     FIELD("hostPID", BOOL),
     FIELD("hostIPC", BOOL),
@@ -104,13 +113,17 @@ static const struct field spec[] = {
     {0},
 };
 
+const struct field pod_metadata_fields[] = {
+    FIELD("name", TEXT),
+    FIELD("generateName", TEXT),
+    FIELD("labels", TEXT_MAP),
+    FIELD("annotations", TEXT_MAP),
+    {0},
+};
+
 const struct field pod_fields[] = {
-    FIELD_OF("metadata", OBJECT, FIELDS(
-        FIELD("name", TEXT),
-        FIELD("generateName", TEXT),
-        FIELD("labels", TEXT_MAP),
-        FIELD("annotations", TEXT_MAP))),
-    FIELD_OF("spec", OBJECT, spec),
+    FIELD_OF("metadata", OBJECT, pod_metadata_fields),
+    FIELD_OF("spec", OBJECT, pod_spec_fields),
     {0},
 };
 /* clang-format on */

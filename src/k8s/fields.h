@@ -9,6 +9,9 @@
 
 /* A pod, or a pod template. */
 extern const struct field pod_fields[];
+extern const struct field pod_metadata_fields[];
+extern const struct field pod_spec_fields[];
+extern const struct field container_fields[];
 
 /* Checks the types of an object's fields; null passes for any. The error starts with the path of
  * the field at fault. */

@@ -1,34 +1,133 @@
 #include "k8s/kind.h"
 
+#include <string.h>
 #include <strings.h>
 
 #include "base/text.h"
 
+#define PATHS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define TEMPLATES(...) (&(const struct layout){.templates = PATHS(__VA_ARGS__)})
+#define AT(layout, ...)            \
+    {                              \
+        PATHS(__VA_ARGS__), layout \
+    }
+#define ONLY_AT(inner, ...) (&(const struct layout){.below = {AT(inner, __VA_ARGS__)}})
 #define CONTROLLER(name) "system:serviceaccount:kube-system:" name "-controller"
+#define JOB_SET "spec.replicatedJobs.*.template.spec.template"
 
-static const char *const itself[] = {NULL};
-static const char *const template[] = {"spec", "template", NULL};
-static const char *const job_template[] = {"spec", "jobTemplate", "spec", "template", NULL};
+/* clang-format off */
+static const struct layout usual = {.templates = PATHS("spec.template")};
+const struct layout layout_spec = {.is_spec = true};
+const struct layout layout_container = {.containers = PATHS("")};
+
+static const struct layout ray = {
+    .templates = PATHS("headGroupSpec.template", "workerGroupSpecs.*.template"),
+    .below = {AT(&layout_container, "autoscalerOptions")}};
+
+static const struct layout ray_job = {
+    .templates = PATHS("spec.submitterPodTemplate"), .below = {AT(&ray, "spec.rayClusterSpec")}};
+
+static const struct layout train_job = {.below = {
+    AT(&layout_container, "spec.trainer"),
+    AT(&layout_spec, "spec.podSpecOverrides.*", "spec.podTemplateOverrides.*.spec",
+       "spec.runtimePatches.*.trainingRuntimeSpec.template." JOB_SET ".spec")}};
+
+static const struct layout kserve_component = {
+    .is_spec = true,
+    .containers = PATHS("model|huggingface|lightgbm|onnx|paddle|pmml|pytorch|sklearn|tensorflow|"
+                        "triton|xgboost|art"),
+    .below = {AT(&layout_spec, "workerSpec")}};
+
+static const struct layout argo_template = {
+    .is_spec = true,
+    .not_spec = PATHS("activeDeadlineSeconds", "steps", "dag"),
+    .containers = PATHS("container|script", "sidecars.*", "containerSet.containers.*"),
+    .spec_texts = PATHS("podSpecPatch"),
+    .object_texts = PATHS("resource.manifest"),
+    .below = {AT(&argo_template, "steps.*.*.inline", "dag.tasks.*.inline")}};
+
+static const struct layout argo_workflow = {
+    .is_spec = true,
+    .not_spec = PATHS("activeDeadlineSeconds", "templates"),
+    .spec_texts = PATHS("podSpecPatch"),
+    .below = {AT(&argo_template, "templateDefaults", "templates.*")}};
+
+static const struct layout spark_role = {
+    .is_spec = true,
+    .not_spec = PATHS("securityContext"),
+    .containers = PATHS("", "sidecars.*"),
+    .below = {AT(&layout_spec, "template.spec")}};
+
+static const struct layout spark = {
+    .is_spec = true,
+    .not_spec = PATHS("restartPolicy", "imagePullSecrets", "driver", "executor"),
+    .below = {AT(&spark_role, "driver|executor")}};
+
+#define LLM_SERVICE ONLY_AT(&layout_spec, "spec.template|worker", "spec.prefill.template|worker", \
+                            "spec.router.scheduler.template")
 
 const struct kind kinds[] = {
-    {"", "Pod", itself, NULL, false},
-    {"", "ReplicationController", template, CONTROLLER("replication"), false},
-    {"apps", "Deployment", template, CONTROLLER("replicaset"), false},
-    {"apps", "ReplicaSet", template, CONTROLLER("replicaset"), false},
-    {"apps", "StatefulSet", template, CONTROLLER("statefulset"), false},
-    {"apps", "DaemonSet", template, CONTROLLER("daemon-set"), true},
-    {"batch", "Job", template, CONTROLLER("job"), false},
-    {"batch", "CronJob", job_template, CONTROLLER("job"), false},
+    {"", "Pod", "pods", TEMPLATES("")},
+    {"", "PodTemplate", "podtemplates", TEMPLATES("template"), KIND_ROLLS},
+    {"", "ReplicationController", "replicationcontrollers", &usual, KIND_ROLLS, CONTROLLER("replication")},
+    {"apps", "Deployment", "deployments", &usual, KIND_ROLLS, CONTROLLER("replicaset")},
+    {"apps", "ReplicaSet", "replicasets", &usual, KIND_ROLLS, CONTROLLER("replicaset")},
+    {"apps", "StatefulSet", "statefulsets", &usual, KIND_ROLLS, CONTROLLER("statefulset")},
+    {"apps", "DaemonSet", "daemonsets", &usual, KIND_ROLLS | KIND_LOSES_AFFINITY, CONTROLLER("daemon-set")},
+    {"batch", "Job", "jobs", &usual, 0, CONTROLLER("job")},
+    {"batch", "CronJob", "cronjobs", TEMPLATES("spec.jobTemplate.spec.template"), KIND_ROLLS, CONTROLLER("job")},
+
+    {"resource.k8s.io", "ResourceClaim", "resourceclaims"},
+    {"resource.k8s.io", "ResourceClaimTemplate", "resourceclaimtemplates"},
+
+    {"apps.openshift.io", "DeploymentConfig", "deploymentconfigs", &usual, KIND_ROLLS, CONTROLLER("replication")},
+    {"argoproj.io", "Workflow", "workflows", ONLY_AT(&argo_workflow, "spec")},
+    {"argoproj.io", "WorkflowTemplate", "workflowtemplates", ONLY_AT(&argo_workflow, "spec")},
+    {"argoproj.io", "ClusterWorkflowTemplate", "clusterworkflowtemplates", ONLY_AT(&argo_workflow, "spec"), KIND_CLUSTER_WIDE},
+    {"argoproj.io", "CronWorkflow", "cronworkflows", ONLY_AT(&argo_workflow, "spec.workflowSpec")},
+    {"argoproj.io", "Rollout", "rollouts", &usual, KIND_ROLLS, CONTROLLER("replicaset"), "workloadRef"},
+    {"batch.volcano.sh", "Job", "jobs", TEMPLATES("spec.tasks.*.template")},
+    {"jobset.x-k8s.io", "JobSet", "jobsets", TEMPLATES(JOB_SET), 0, CONTROLLER("job")},
+    {"kubeflow.org", "PyTorchJob", "pytorchjobs", TEMPLATES("spec.pytorchReplicaSpecs.*.template")},
+    {"kubeflow.org", "TFJob", "tfjobs", TEMPLATES("spec.tfReplicaSpecs.*.template")},
+    {"kubeflow.org", "MPIJob", "mpijobs", TEMPLATES("spec.mpiReplicaSpecs.*.template"), KIND_OWN_ACCOUNT},
+    {"kubeflow.org", "Notebook", "notebooks", &usual, KIND_ROLLS | KIND_NO_METADATA, CONTROLLER("statefulset")},
+    {"leaderworkerset.x-k8s.io", "LeaderWorkerSet", "leaderworkersets",
+     TEMPLATES("spec.leaderWorkerTemplate.leaderTemplate|workerTemplate"), KIND_ROLLS, CONTROLLER("statefulset")},
+    {"ray.io", "RayCluster", "rayclusters", ONLY_AT(&ray, "spec"), KIND_OWN_ACCOUNT},
+    {"ray.io", "RayJob", "rayjobs", &ray_job, KIND_OWN_ACCOUNT, NULL, "clusterSelector"},
+    {"ray.io", "RayService", "rayservices", ONLY_AT(&ray, "spec.rayClusterConfig"), KIND_OWN_ACCOUNT},
+    {"serving.knative.dev", "Service", "services", &usual, KIND_STRICT, CONTROLLER("replicaset")},
+    {"serving.kserve.io", "InferenceService", "inferenceservices",
+     ONLY_AT(&kserve_component, "spec.predictor|transformer|explainer", "spec.canary.*.predictor")},
+    {"serving.kserve.io", "LLMInferenceService", "llminferenceservices", LLM_SERVICE},
+    {"serving.kserve.io", "LLMInferenceServiceConfig", "llminferenceserviceconfigs", LLM_SERVICE},
+    {"serving.kserve.io", "ServingRuntime", "servingruntimes", ONLY_AT(&layout_spec, "spec", "spec.workerSpec")},
+    {"serving.kserve.io", "ClusterServingRuntime", "clusterservingruntimes",
+     ONLY_AT(&layout_spec, "spec", "spec.workerSpec"), KIND_CLUSTER_WIDE},
+    {"sparkoperator.k8s.io", "SparkApplication", "sparkapplications", ONLY_AT(&spark, "spec")},
+    {"trainer.kubeflow.org", "TrainJob", "trainjobs", &train_job},
+    {"trainer.kubeflow.org", "TrainingRuntime", "trainingruntimes", TEMPLATES("spec.template." JOB_SET)},
+    {"trainer.kubeflow.org", "ClusterTrainingRuntime", "clustertrainingruntimes",
+     TEMPLATES("spec.template." JOB_SET), KIND_CLUSTER_WIDE},
+    {"workload.codeflare.dev", "AppWrapper", "appwrappers",
+     &(const struct layout){.objects = PATHS("spec.components.*.template")}},
     {0},
 };
+/* clang-format on */
 
 const struct kind *const kind_pod = &kinds[0];
 
-const struct kind *kind_find(const char *group, const char *name)
+const struct kind *kind_find(const struct list *added, const char *group, const char *name)
 {
-    for (size_t i = 0; kinds[i].name; i++)
-        if (text_is(kinds[i].name, name) && text_is(kinds[i].group, group))
-            return &kinds[i];
+    for (size_t i = added ? added->count : 0; i-- > 0;) {
+        const struct kind *kind = list_at(added, i);
+        if (text_is(kind->name, name) && text_is(kind->group, group))
+            return kind;
+    }
+    for (const struct kind *kind = kinds; kind->name; kind++)
+        if (text_is(kind->name, name) && text_is(kind->group, group))
+            return kind;
     return NULL;
 }
 
@@ -36,7 +135,12 @@ const struct kind *kind_find_loosely(const char *name)
 {
     struct list words = text_split(name, ' ');
     for (size_t i = 0; words.count == 1 && kinds[i].name; i++)
-        if (strcasecmp(kinds[i].name, list_at(&words, 0)) == 0)
+        if (!strchr(kinds[i].group, '.') && strcasecmp(kinds[i].name, list_at(&words, 0)) == 0)
             return &kinds[i];
     return NULL;
+}
+
+bool kind_is_workload(const struct kind *kind)
+{
+    return kind != kind_pod && kind->layout;
 }

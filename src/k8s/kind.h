@@ -1,25 +1,63 @@
-/* The kinds of object that gpugate judges: pods, and the workloads that make pods. */
+/* The kinds of object that gpugate judges: pods, the workloads that make pods, and DRA's claims. */
 #ifndef GPUGATE_K8S_KIND_H
 #define GPUGATE_K8S_KIND_H
 
-#include <stdbool.h>
+#include "base/list.h"
+
+/* Where pods lie, seen from one place of an object. Each list ends with NULL, or is NULL. In a path
+ * "*" is each item of a list or map, "a|b" is both keys, and "" is the place itself. */
+struct layout {
+    const char *const *templates; /* whole pod templates */
+    const char *const *objects;   /* whole objects of any kind */
+
+    /* The rest make one partial pod, which an operator completes. */
+    bool is_spec;                  /* the place holds fields of a pod's spec */
+    const char *const *not_spec;   /* but these keys mean something else */
+    const char *const *containers; /* bare containers */
+
+    /* Text that holds YAML. */
+    const char *const *spec_texts;
+    const char *const *object_texts;
+
+    struct {
+        const char *const *paths;
+        const struct layout *layout;
+    } below[3];
+};
+
+/* A place that holds fields of a spec, and one that is a bare container. */
+extern const struct layout layout_spec, layout_container;
+
+enum {
+    KIND_LOSES_AFFINITY = 1, /* its controller replaces the required node affinity */
+    KIND_NO_METADATA = 2,    /* its templates have only a spec */
+    KIND_ROLLS = 4,          /* its templates may change once it is made */
+    KIND_OWN_ACCOUNT = 8,    /* its operator may choose the account where a template names none */
+    KIND_STRICT = 16,        /* its API rejects some fields of a pod, tolerations among them */
+    KIND_CLUSTER_WIDE = 32,
+};
 
 struct kind {
     const char *group;
     const char *name;
-    const char *const *template_keys; /* lead from the object to its pod; end with NULL */
-    const char *controller;           /* the user that creates its pods; NULL for Pod */
-    bool loses_node_affinity;         /* its controller replaces the required node affinity */
+    const char *plural;          /* NULL for a kind that a policy adds */
+    const struct layout *layout; /* NULL for a claim */
+    unsigned traits;
+    const char *controller; /* the user that creates its pods; NULL if that is unknown */
+    const char *instead;    /* a key of `spec` that may stand in for all its templates, or NULL */
 };
 
 /* Ends with one that has no name. */
 extern const struct kind kinds[];
 extern const struct kind *const kind_pod;
 
-/* NULL for any other kind. */
-const struct kind *kind_find(const char *group, const char *name);
+/* Among `added`, a list of struct kind that may be NULL, and then among the built-in kinds. */
+const struct kind *kind_find(const struct list *added, const char *group, const char *name);
 
-/* The same, whatever the group, the case, and blanks around the name. */
+/* A kind of the core, apps or batch group, whatever the group, the case, and blanks around the
+ * name. */
 const struct kind *kind_find_loosely(const char *name);
+
+bool kind_is_workload(const struct kind *kind);
 
 #endif

@@ -12,7 +12,7 @@ json_t *pod_node_terms(const struct pod *pod)
 
 static const json_t *lasting_terms(const struct pod *pod)
 {
-    return pod->kind->loses_node_affinity ? NULL : pod_node_terms(pod);
+    return pod->kind->traits & KIND_LOSES_AFFINITY ? NULL : pod_node_terms(pod);
 }
 
 static bool all_match(const json_t *values, const char *pattern)
@@ -23,23 +23,26 @@ static bool all_match(const json_t *values, const char *pattern)
     return json_array_size(values) > 0;
 }
 
-static bool term_confines(const json_t *term, const char *key, const char *pattern)
+static bool term_confines(const json_t *term, const char *key, const char *pattern,
+                          const json_t *ignored)
 {
     JSON_EACH (expression, member(term, "matchExpressions"))
         if (text_is(member_text(expression, "key"), key) &&
             text_is(member_text(expression, "operator"), "In") &&
-            all_match(member(expression, "values"), pattern))
+            all_match(member(expression, "values"), pattern) &&
+            !json_equal(member(expression, "values"), ignored))
             return true;
     return false;
 }
 
-bool pod_is_confined_to(const struct pod *pod, const char *key, const char *pattern)
+bool pod_is_confined_to(const struct pod *pod, const char *key, const char *pattern,
+                        const json_t *ignored)
 {
     const json_t *selector = pod_node_selector(pod);
     if (member_exists(selector, key) && glob_match(pattern, member_text(selector, key)))
         return true;
     JSON_EACH (term, lasting_terms(pod))
-        if (!term_confines(term, key, pattern))
+        if (!term_confines(term, key, pattern, ignored))
             return false;
     return json_array_size(lasting_terms(pod)) > 0;
 }

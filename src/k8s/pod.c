@@ -1,9 +1,16 @@
 #include "k8s/pod.h"
 
+#include <string.h>
+
 #include "base/arena.h"
 #include "base/text.h"
 #include "k8s/fields.h"
 #include "k8s/quantity.h"
+
+#define ANNOTATIONS_MAX (256 * KIB) /* of keys and values together */
+
+/* A pod that is being created has one, unless its author wrote more. */
+#define MANAGERS_MAX 8
 
 static const struct {
     const char *key;
@@ -34,28 +41,24 @@ static void list_containers(struct pod *pod, enum container_role role)
     }
 }
 
-struct pod *pod_read(const struct kind *kind, json_t *object, struct error *error)
+struct pod *pod_view(const struct kind *kind, json_t *json)
 {
     struct pod *pod = ARENA_NEW(struct pod);
-    *pod = (struct pod){.kind = kind, .json = object, .prefix = "", .pointer = ""};
-    for (const char *const *key = kind->template_keys; *key; key++) {
-        pod->json = member(pod->json, *key);
-        pod->prefix = text_format("%s%s.", pod->prefix, *key);
-        pod->pointer = text_format("%s/%s", pod->pointer, *key);
-    }
-    if (!fields_check(pod_fields, pod->json, error)) {
-        error_prefix(error, "%s", pod->prefix);
-        return NULL;
-    }
-    pod->spec = member(pod->json, "spec");
-    if (json_array_size(member(pod->spec, "containers")) == 0) {
-        error_set(error, "%sspec.containers is missing or empty", pod->prefix);
-        return NULL;
-    }
+    *pod = (struct pod){kind, json, member(json, "spec"), "", "", "metadata.", "spec."};
     list_containers(pod, CONTAINER_INIT);
     list_containers(pod, CONTAINER_REGULAR);
     list_containers(pod, CONTAINER_EPHEMERAL);
     return pod;
+}
+
+struct pod *pod_read(const struct kind *kind, json_t *json, struct error *error)
+{
+    if (!fields_check(pod_fields, json, error))
+        return NULL;
+    if (json_array_size(member(member(json, "spec"), "containers")) > 0)
+        return pod_view(kind, json);
+    error_set(error, "spec.containers is missing or empty");
+    return NULL;
 }
 
 const char *object_name(const json_t *object)
@@ -65,11 +68,15 @@ const char *object_name(const json_t *object)
 }
 
 /* The API server has settled this for a pod, but not for a template or a manifest. */
+const char *spec_account(const json_t *spec)
+{
+    const char *account = member_text(spec, "serviceAccountName");
+    return *account ? account : member_text(spec, "serviceAccount");
+}
+
 const char *pod_account(const struct pod *pod)
 {
-    const char *account = member_text(pod->spec, "serviceAccountName");
-    if (!*account)
-        account = member_text(pod->spec, "serviceAccount");
+    const char *account = spec_account(pod->spec);
     return *account ? account : DEFAULT_ACCOUNT;
 }
 
@@ -98,6 +105,26 @@ bool pod_is_windows(const struct pod *pod)
     return text_is(member_text(member(pod->spec, "os"), "name"), "windows");
 }
 
+bool annotations_have_room(const json_t *annotations, size_t size)
+{
+    MEMBER_EACH (key, value, annotations)
+        size += strlen(key) + json_string_length(value);
+    return size <= ANNOTATIONS_MAX;
+}
+
+enum author pod_author(const struct pod *pod, const char *const *keys)
+{
+    const json_t *managers = member(member(pod->json, "metadata"), "managedFields");
+    for (size_t i = 0; i < MANAGERS_MAX; i++) {
+        const json_t *fields = member(json_array_get(managers, i), "fieldsV1");
+        for (const char *const *key = keys; *key; key++)
+            fields = member(fields, *key);
+        if (fields)
+            return BY_AUTHOR;
+    }
+    return json_array_size(managers) ? BY_ADMISSION : BY_UNKNOWN;
+}
+
 struct map pod_containers_by_name(const struct pod *pod)
 {
     struct map containers = {0};
@@ -109,8 +136,12 @@ struct map pod_containers_by_name(const struct pod *pod)
 const char *pod_field(const struct pod *pod, const struct container *container, const char *field)
 {
     if (!container)
-        return text_format("%s%s", pod->prefix, field);
-    return text_format("%sspec.%s[%zu].%s", pod->prefix, container->list_key, container->index,
+        return text_format("%s%s",
+                           text_starts(field, "spec.") ? pod->spec_prefix : pod->metadata_prefix,
+                           strchr(field, '.') + 1);
+    if (container->path)
+        return text_format("%s.%s", container->path, field);
+    return text_format("%s%s[%zu].%s", pod->spec_prefix, container->list_key, container->index,
                        field);
 }
 
@@ -133,6 +164,11 @@ const json_t *container_variable(const struct container *container, const char *
         if (text_is(member_text(variable, "name"), name))
             last = variable;
     return last;
+}
+
+bool container_has_claim(const struct container *container)
+{
+    return json_array_size(member(member(container->json, "resources"), "claims")) > 0;
 }
 
 /* The limits if they name the resource, or else the requests. */

@@ -23,15 +23,23 @@ struct container {
     const char *list_key; /* "initContainers" */
     size_t index;         /* in that list */
     size_t number;        /* among all the pod's containers */
+    const char *path;     /* where its author wrote it, if that is not in the list; or NULL */
 };
 
 struct pod {
     const struct kind *kind;
     json_t *json; /* holds `metadata` and `spec` */
     json_t *spec;
-    const char *prefix;     /* of its fields' paths: "" or "spec.template." */
-    const char *pointer;    /* to `json`, from the top of the object: "" or "/spec/template" */
+
+    /* For a template: where it lies in its workload, as "spec.template" and "/spec/template". For a
+     * pod, both are "". */
+    const char *path;
+    const char *pointer;
+    const char *metadata_prefix; /* of its fields' paths: "metadata." */
+    const char *spec_prefix;
+
     bool is_part;           /* others will add to it, so what it lacks is no fault */
+    bool is_copy;           /* changing it does not change the workload */
     struct list containers; /* init, regular and ephemeral, in that order */
 };
 
@@ -39,11 +47,18 @@ struct pod {
 #define POD_EACH_CONTAINER(container_name, pod) \
     LIST_EACH (const struct container, container_name, &(pod)->containers)
 
-/* NULL if the object holds no pod, or a field that gpugate reads has the wrong type. */
-struct pod *pod_read(const struct kind *kind, json_t *object, struct error *error);
+/* Of a pod or a template, which belongs to an object of `kind`. NULL if it has no container, or a
+ * field that gpugate reads has the wrong type. */
+struct pod *pod_read(const struct kind *kind, json_t *json, struct error *error);
+
+/* The same, for one whose types are known to be right. */
+struct pod *pod_view(const struct kind *kind, json_t *json);
 
 /* The name of any object, or else its generateName, or else "". */
 const char *object_name(const json_t *object);
+
+/* The account that a spec names, or "". */
+const char *spec_account(const json_t *spec);
 
 const char *pod_account(const struct pod *pod);
 json_t *pod_labels(const struct pod *pod);
@@ -52,10 +67,20 @@ json_t *pod_node_selector(const struct pod *pod);
 bool pod_is_mirror(const struct pod *pod);
 bool pod_is_windows(const struct pod *pod);
 
+/* Whether these annotations can grow by `size` bytes within the API server's limit. */
+bool annotations_have_room(const json_t *annotations, size_t size);
+
+enum author { BY_UNKNOWN, BY_AUTHOR, BY_ADMISSION };
+
+/* Who set a field, by the pod's managedFields, which name what the client sent. `keys` lead to it
+ * and end with NULL. A client can alter them, so this must never decide what is allowed. */
+enum author pod_author(const struct pod *pod, const char *const *keys);
+
 /* The pod's containers by name. */
 struct map pod_containers_by_name(const struct pod *pod);
 
-/* The full path of a field of the container, or of the pod if `container` is NULL. */
+/* The full path of a field of the container, or of the pod if `container` is NULL. A
+ * field of the pod starts with "spec." or "metadata.". */
 const char *pod_field(const struct pod *pod, const struct container *container, const char *field);
 
 /* `init container "fetch"`, or "the pod" for NULL. */
@@ -66,6 +91,8 @@ json_t *pod_security_context(const struct pod *pod, const struct container *cont
 
 /* The entry of `env` that counts, which is the last; or NULL. */
 const json_t *container_variable(const struct container *container, const char *name);
+
+bool container_has_claim(const struct container *container);
 
 /* "limits" and "requests"; ends with NULL. */
 extern const char *const resource_sections[];

@@ -8,6 +8,7 @@
 
 #define DIGITS "0123456789"
 #define MANTISSA_MAX 64
+#define PLAIN_DIGITS_MAX 18 /* always fit an int64_t */
 #define EXPONENT_MAX 1000
 
 static const struct {
@@ -50,6 +51,11 @@ static int64_t round_up(long double number)
 
 static bool parse_text(const char *text, int64_t *value)
 {
+    size_t plain = strspn(text, DIGITS);
+    if (plain > 0 && plain <= PLAIN_DIGITS_MAX && !text[plain]) {
+        *value = strtoll(text, NULL, 10);
+        return true;
+    }
     bool negative = *text == '-';
     text += negative || *text == '+';
     while (text[0] == '0' && text[1] == '0')

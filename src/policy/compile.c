@@ -16,13 +16,21 @@ static struct filter compile_filter(const struct node *map, const char *key)
     return (struct filter){node_get(map, key) != NULL, node_texts(map, key)};
 }
 
+static json_t *shared_json(const struct node *node)
+{
+    struct error unused; /* what fits the schema holds no number that JSON cannot */
+    return node ? json_share(node_to_json(node, &unused)) : NULL;
+}
+
 /* The top of a policy holds the same settings as a tenant. */
 static struct tenant *compile_settings(const struct node *entry)
 {
     struct tenant *tenant = ARENA_NEW(struct tenant);
     tenant->origin = entry;
-    for (enum setting_id id = 0; id < SETTING_COUNT; id++)
+    for (enum setting_id id = 0; id < SETTING_COUNT; id++) {
         tenant->settings.values[id] = node_get(entry, setting_keys[id]);
+        tenant->settings.json[id] = shared_json(tenant->settings.values[id]);
+    }
     for (enum rule_id rule = 0; rule < RULE_COUNT; rule++) {
         const struct node *mode = policy_rule_entry(node_get(entry, "rules"), rule_names[rule]);
         if (mode) {
@@ -57,7 +65,7 @@ static bool compile_profile(struct policy *policy, const struct node *entry, str
     for (enum addition_id id = 0; id < ADDITION_COUNT; id++) {
         const struct node *value = node_get(add, addition_keys[id]);
         if (value && !json_is_false(value->value))
-            profile->add[id] = json_share(node_to_json(value, error));
+            profile->add[id] = shared_json(value);
         json_constants_add(&policy->additions, profile->add[id]);
     }
     list_add(&policy->profiles, profile);
@@ -87,6 +95,7 @@ static bool compile_grant(struct policy *policy, const struct node *entry, struc
         .namespaces = namespaces_compile(&policy->sets, entry, error),
         .accounts = node_texts(entry, "serviceAccounts"),
         .images = compile_filter(entry, "images"),
+        .containers = compile_filter(entry, "containers"),
         .last_day = node_text(entry, "expires"),
     };
     if (*grant->last_day)
@@ -97,7 +106,29 @@ static bool compile_grant(struct policy *policy, const struct node *entry, struc
         if (grant_list_keys[rule] && node_get(entry, grant_list_keys[rule]))
             grant->items[rule] = compile_items(node_get(entry, grant_list_keys[rule]));
     list_add(&policy->grants, grant);
-    return grant->namespaces != NULL;
+    return grant->namespaces &&
+           namespaces_check_trust(grant->namespaces, node_get(entry, "namespaces"),
+                                  text_format("grant \"%s\" holds", grant->name), error);
+}
+
+static const char *const *compile_paths(const struct node *entry, const char *key)
+{
+    const struct list *items = node_items(entry, key);
+    const char **paths = arena_alloc((items->count + 1) * sizeof *paths);
+    LIST_EACH (const struct node, item, items)
+        paths[item_at] = item->text;
+    return paths;
+}
+
+static void compile_workload(struct policy *policy, const struct node *entry)
+{
+    struct layout *layout = ARENA_NEW(struct layout);
+    *layout = (struct layout){.templates = compile_paths(entry, "templates"),
+                              .below = {{compile_paths(entry, "podSpecs"), &layout_spec},
+                                        {compile_paths(entry, "containers"), &layout_container}}};
+    struct kind *kind = ARENA_NEW(struct kind);
+    *kind = (struct kind){node_text(entry, "apiGroup"), node_text(entry, "kind"), NULL, layout};
+    list_add(&policy->kinds, kind);
 }
 
 /* With a chain of renames, a second mutation would find more to do. */
@@ -127,13 +158,24 @@ static bool compile_merged(struct policy *policy, struct error *error)
 {
     const struct node *exempt = node_get(policy->merged, "exempt");
     policy->gpu_resources = node_texts(policy->merged, "gpuResources");
+    policy->gpu_classes = node_texts(policy->merged, "gpuDeviceClasses");
+    policy->share_resources = node_texts(policy->merged, "gpuShareResources");
+    policy->kai_schedulers = node_texts(policy->merged, "kaiSchedulers");
+    policy->gpu_variables = shared_json(node_get(policy->merged, "gpuVariables"));
+    LIST_EACH (const struct node, entry, node_items(policy->merged, "workloads"))
+        compile_workload(policy, entry);
     policy->exempt_users = node_texts(exempt, "users");
     policy->exempt_groups = node_texts(exempt, "groups");
     policy->settings = compile_settings(policy->merged)->settings;
     if (!namespaces_define(&policy->sets, node_get(policy->merged, "namespaceSets"), error))
         return false;
     policy->exempt_namespaces = namespaces_compile(&policy->sets, exempt, error);
-    return policy->exempt_namespaces && compile_each(policy, "profiles", error, compile_profile) &&
+    policy->uses_labels = policy->sets.selectors.count > 0;
+    return policy->exempt_namespaces &&
+           namespaces_check_trust(policy->exempt_namespaces,
+                                  list_at(node_items(exempt, "namespaces"), 0),
+                                  "namespaces are exempt", error) &&
+           compile_each(policy, "profiles", error, compile_profile) &&
            compile_each(policy, "tenants", error, compile_tenant) &&
            compile_each(policy, "grants", error, compile_grant) && compile_renames(policy, error);
 }

@@ -1,6 +1,10 @@
 #include "policy/files.h"
 
+#include <dirent.h>
+#include <errno.h>
 #include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
 
 #include "codec/yaml_read.h"
 #include "policy/presets.h"
@@ -16,6 +20,53 @@ static const struct preset *find_preset(const char *name)
 bool policy_is_preset(const char *name)
 {
     return find_preset(name) != NULL;
+}
+
+struct listing {
+    DIR *folder;
+    struct map names;
+    int failure;
+};
+
+static void list_names(void *context)
+{
+    struct listing *listing = context;
+    for (;;) {
+        errno = 0;
+        const struct dirent *entry = readdir(listing->folder);
+        listing->failure = entry ? 0 : errno;
+        if (!entry)
+            return;
+        const char *ending = strrchr(entry->d_name, '.');
+        if (ending && entry->d_name[0] != '.' && !strcasestr(entry->d_name, ".test.y") &&
+            (!strcasecmp(ending, ".yaml") || !strcasecmp(ending, ".yml") ||
+             !strcasecmp(ending, ".json")))
+            set_add(&listing->names, text_format("%s", entry->d_name));
+    }
+}
+
+static void close_folder(void *context)
+{
+    closedir(((struct listing *)context)->folder);
+}
+
+bool policy_list_files(const char *name, struct list *paths, struct error *error)
+{
+    struct stat status;
+    if (policy_is_preset(name) || stat(name, &status) != 0 || !S_ISDIR(status.st_mode)) {
+        list_add(paths, name);
+        return true;
+    }
+    struct listing listing = {opendir(name)};
+    if (listing.folder)
+        arena_guard(list_names, close_folder, &listing);
+    else
+        listing.failure = errno;
+    struct list names = map_sorted_keys(&listing.names);
+    LIST_EACH (const char, file, &names)
+        list_add(paths,
+                 text_format("%s%s%s", name, name[strlen(name) - 1] == '/' ? "" : "/", file));
+    return !listing.failure || error_set(error, "%s: %s", name, strerror(listing.failure));
 }
 
 const struct file *policy_read_file(const char *name, struct error *error)

@@ -8,6 +8,10 @@
 
 bool policy_is_preset(const char *name);
 
+/* Adds to `paths` what one --policy value stands for. For a folder that is its *.yaml, *.yml and
+ * *.json in order of name, which may be none, without hidden files and *.test.yaml. */
+bool policy_list_files(const char *name, struct list *paths, struct error *error);
+
 /* `name` is a preset or a file; "./default" is the file. */
 const struct file *policy_read_file(const char *name, struct error *error);
 

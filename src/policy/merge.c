@@ -151,7 +151,7 @@ static const struct node *merge_record(const struct schema *record, const struct
         const struct node *value = list_at(&layers, layers.count - 1);
         if (schema == &schema_rules)
             value = merge_rules(&layers, oddities);
-        else if (schema->type == SCHEMA_MAP)
+        else if (schema->type == SCHEMA_MAP && !(field->flags & SCHEMA_WHOLE))
             value = overlay_maps(&layers);
         else if (schema->type == SCHEMA_RECORD)
             value = merge_record(schema, &layers, oddities, error);

@@ -5,7 +5,7 @@
 #include "base/arena.h"
 #include "base/glob.h"
 #include "base/text.h"
-#include "codec/json.h"
+#include "k8s/selector.h"
 
 #define DESCRIPTION_MAX 2000
 
@@ -32,8 +32,26 @@ static struct namespaces *find_set(const struct namespace_index *index, const st
     return NULL;
 }
 
+static const char *label_key(const char *key, const char *value)
+{
+    struct buffer joined = {0};
+    buffer_add(&joined, key);
+    buffer_add(&joined, "=");
+    buffer_add(&joined, value);
+    return buffer_text(&joined);
+}
+
 static bool fill(struct namespace_index *index, struct namespaces *set, struct error *error)
 {
+    if (set->origin->kind == NODE_MAP) {
+        const struct pair *first = list_at(node_pairs(set->origin, "matchLabels"), 0);
+        bool is_indexed = first && !text_is(first->key->text, NAME_LABEL);
+        set->selector = json_share(node_to_json(set->origin, error));
+        list_add(&index->selectors, set);
+        list_add(map_list(&index->by_label,
+                          is_indexed ? label_key(first->key->text, first->value->text) : ""),
+                 set);
+    }
     LIST_EACH (const struct node, entry, &set->origin->items) {
         if (entry->text[0] == '@') {
             struct namespaces *inner = find_set(index, entry, error);
@@ -98,10 +116,12 @@ static void mark_used(struct namespaces *set)
     if (set->is_used)
         return;
     set->is_used = true;
-    set->has_members = set->origin->items.count > set->sets.count;
+    set->has_members = set->selector || set->origin->items.count > set->sets.count;
+    set->untrusted = set->selector && !node_true(set->origin, "labelsTrusted") ? set : NULL;
     LIST_EACH (struct namespaces, inner, &set->sets) {
         mark_used(inner);
         set->has_members |= inner->has_members;
+        set->untrusted = set->untrusted ? set->untrusted : inner->untrusted;
     }
 }
 
@@ -120,6 +140,17 @@ const struct namespaces *namespaces_compile(struct namespace_index *index, const
     return set;
 }
 
+bool namespaces_check_trust(const struct namespaces *set, const struct node *place,
+                            const char *subject, struct error *error)
+{
+    return !set->untrusted ||
+           node_error(place, error,
+                      "%s by the labels of the set \"@%s\" (%s), and a tenant may be able to label "
+                      "their own namespace. If tenants cannot set those labels, add "
+                      "labelsTrusted: true to that set",
+                      subject, set->untrusted->name, node_place(set->untrusted->origin));
+}
+
 static void enter(uint8_t *memberships, const struct namespaces *set, enum membership membership)
 {
     if (memberships[set->number] >= membership)
@@ -129,10 +160,18 @@ static void enter(uint8_t *memberships, const struct namespaces *set, enum membe
         enter(memberships, holder, membership);
 }
 
+static void try_selectors(uint8_t *memberships, const struct list *sets, const char *namespace,
+                          const json_t *labels)
+{
+    if (sets)
+        LIST_EACH (const struct namespaces, set, sets)
+            if (!labels || !selector_mismatch(set->selector, namespace, labels))
+                enter(memberships, set, labels ? INSIDE : UNSURE);
+}
+
 const uint8_t *namespaces_place(const struct namespace_index *index, const char *namespace,
                                 const json_t *labels)
 {
-    (void)labels;
     uint8_t *memberships = arena_alloc(index->count);
     const struct list *naming = map_get(&index->by_name, namespace);
     if (naming)
@@ -141,30 +180,80 @@ const uint8_t *namespaces_place(const struct namespace_index *index, const char 
     LIST_EACH (const char, pattern, &index->patterns)
         if (glob_match(pattern, namespace))
             enter(memberships, list_at(&index->pattern_sets, pattern_at), INSIDE);
+    if (index->selectors.count == 0)
+        return memberships;
+    try_selectors(memberships, labels ? map_get(&index->by_label, "") : &index->selectors,
+                  namespace, labels);
+    MEMBER_EACH (key, value, labels) {
+        const char *text = json_is_string(value) ? json_string_value(value) : "";
+        try_selectors(memberships, map_get(&index->by_label, label_key(key, text)), namespace,
+                      labels);
+    }
     return memberships;
 }
 
-static void gather(const struct namespaces *set, struct map *names, struct map *visited)
+struct contents {
+    struct map names;
+    struct list selectors;
+    struct map visited;
+};
+
+static struct contents *gather(const struct namespaces *set, struct contents *contents)
 {
+    if (!set_add(&contents->visited, set->name))
+        return contents;
+    if (set->selector)
+        list_add(&contents->selectors, set);
     size_t held = 0;
-    if (set_add(visited, set->name))
-        LIST_EACH (const struct node, entry, &set->origin->items) {
-            if (entry->text[0] == '@')
-                gather(list_at(&set->sets, held++), names, visited);
-            else
-                set_add(names, entry->text);
-        }
+    LIST_EACH (const struct node, entry, &set->origin->items) {
+        if (entry->text[0] == '@')
+            gather(list_at(&set->sets, held++), contents);
+        else
+            set_add(&contents->names, entry->text);
+    }
+    return contents;
 }
 
 struct list namespaces_names(const struct namespaces *set)
 {
-    struct map names = {0};
-    gather(set, &names, &(struct map){0});
-    return names.values;
+    return gather(set, &(struct contents){0})->names.values;
+}
+
+struct list namespaces_selectors(const struct namespaces *set)
+{
+    return gather(set, &(struct contents){0})->selectors;
 }
 
 const char *namespaces_describe(const struct namespaces *set)
 {
-    struct list names = namespaces_names(set);
-    return text_escape(text_join(&names, ", "), DESCRIPTION_MAX);
+    struct contents contents = {0};
+    struct list *texts = &gather(set, &contents)->names.values;
+    LIST_EACH (const struct namespaces, inner, &contents.selectors)
+        list_add(texts, text_format("namespaces labelled %s", selector_describe(inner->selector)));
+    return text_escape(text_join(texts, ", "), DESCRIPTION_MAX);
+}
+
+static const char *describe_label(const char *namespace, const json_t *labels, const char *key)
+{
+    const char *value = namespace_label(namespace, labels, key);
+    return value ? text_format("%s=%s", key, text_escape(value, TEXT_SHOWN_MAX))
+                 : text_format("no label %s", key);
+}
+
+void namespaces_explain(const struct namespace_index *index, const char *namespace,
+                        const json_t *labels, struct list *notes)
+{
+    if (!labels)
+        return;
+    LIST_EACH (const struct namespaces, set, &index->selectors) {
+        const char *failed = selector_mismatch(set->selector, namespace, labels);
+        struct list keys = selector_keys(set->selector);
+        struct list found = {0};
+        LIST_EACH (const char, key, &keys)
+            if (!failed || text_is(key, failed))
+                list_add(&found, describe_label(namespace, labels, key));
+        list_add(notes, text_format("namespace %s is %sin set \"@%s\" (%s): it has %s",
+                                    text_quote(namespace), failed ? "not " : "", set->name,
+                                    selector_describe(set->selector), text_join(&found, " and ")));
+    }
 }

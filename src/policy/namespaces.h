@@ -14,8 +14,12 @@ struct namespaces {
     const struct node *origin; /* as written */
     struct list sets;          /* struct namespaces: those that it holds as "@name" */
     struct list holders;       /* struct namespaces: those that hold it */
+    const json_t *selector;    /* NULL for a list of names */
     bool is_used;              /* by an entry, directly or not */
-    bool has_members;          /* directly or not; known only for one that is used */
+
+    /* Known only for one that is used. Both look at any depth. */
+    bool has_members;
+    const struct namespaces *untrusted; /* a selector without labelsTrusted, or NULL */
 };
 
 /* Zero is empty. */
@@ -25,6 +29,11 @@ struct namespace_index {
     struct map by_name;   /* for each namespace, a list of the sets that name it */
     struct list patterns; /* names with a star */
     struct list pattern_sets;
+    struct list selectors; /* struct namespaces */
+
+    /* Each selector is tried only where it could hold: under "key=value" of one of its matchLabels,
+     * or under "" if it has none. */
+    struct map by_label;
 };
 
 /* Compiles `definitions`, the map namespaceSets, which may be NULL. */
@@ -35,6 +44,11 @@ bool namespaces_define(struct namespace_index *index, const struct node *definit
 const struct namespaces *namespaces_compile(struct namespace_index *index, const struct node *entry,
                                             struct error *error);
 
+/* Fails, at `place`, if the set rests on labels that tenants may be able to set. `subject` says
+ * what the set is used for. */
+bool namespaces_check_trust(const struct namespaces *set, const struct node *place,
+                            const char *subject, struct error *error);
+
 enum membership { OUTSIDE, UNSURE /* without the namespace's labels */, INSIDE };
 
 /* An enum membership for each set, by its number. `labels` is NULL if they are unknown. */
@@ -44,7 +58,14 @@ const uint8_t *namespaces_place(const struct namespace_index *index, const char 
 /* The names and patterns that the set holds at any depth, each once. */
 struct list namespaces_names(const struct namespaces *set);
 
-/* The same between commas, shortened for a message. */
+/* The selectors that it holds at any depth, itself included: a list of struct namespaces. */
+struct list namespaces_selectors(const struct namespaces *set);
+
+/* Both between commas, shortened for a message. */
 const char *namespaces_describe(const struct namespaces *set);
+
+/* Tells `notes` which labels put the namespace in each selector's set, or keep it out. */
+void namespaces_explain(const struct namespace_index *index, const char *namespace,
+                        const json_t *labels, struct list *notes);
 
 #endif

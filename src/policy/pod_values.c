@@ -45,6 +45,13 @@ static bool check_no_parent(const struct node *node, struct error *error)
            node_error(node, error, "path %s must not hold \"..\"", text_quote(node->text));
 }
 
+/* With the prefix, the API server rejects some beside what SCC admission stamps. */
+static bool check_capability(const struct node *node, struct error *error)
+{
+    return !text_starts(node->text, "CAP_") ||
+           node_error(node, error, "write the capability %s without CAP_", text_quote(node->text));
+}
+
 static bool check_size(const struct node *node, struct error *error)
 {
     return quantity_value(node->value) > 0 ||
@@ -123,6 +130,10 @@ const struct schema schema_absolute_path = {
 const struct schema schema_size = {
     SCHEMA_TEXT, .pattern = "^[0-9]+(\\.[0-9]+)?([kMGTPE]|[KMGTPE]i|[eE][0-9]+)?$",
     .check = check_size, .what = "a size such as 2Gi"};
+
+const struct schema schema_capability = {
+    SCHEMA_TEXT, .pattern = "^[A-Z][A-Z_]*$", .check = check_capability,
+    .what = "a capability such as IPC_LOCK"};
 
 /* The characters that every version of Kubernetes accepts. */
 static const struct schema variable_name = {

@@ -13,6 +13,7 @@ extern const struct schema schema_label_value;
 extern const struct schema schema_labels;
 extern const struct schema schema_absolute_path;
 extern const struct schema schema_size;
+extern const struct schema schema_capability;
 extern const struct schema schema_variables;
 extern const struct schema schema_toleration;
 extern const struct schema schema_pull_secret;

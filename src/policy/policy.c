@@ -17,9 +17,17 @@ void tenant_apply(const struct tenant *tenant, struct settings *settings)
     for (enum rule_id rule = 0; rule < RULE_COUNT; rule++)
         if (tenant->sets_modes & RULE_BIT(rule))
             settings->modes[rule] = tenant->settings.modes[rule];
-    for (enum setting_id id = 0; id < SETTING_COUNT; id++)
-        if (tenant->settings.values[id])
-            settings->values[id] = tenant->settings.values[id];
+    for (enum setting_id id = 0; id < SETTING_COUNT; id++) {
+        json_t *value = tenant->settings.json[id];
+        if (!value)
+            continue;
+        if (!setting_is_whole[id] && settings->json[id]) {
+            value = json_copy(settings->json[id]);
+            json_object_update(value, tenant->settings.json[id]);
+        }
+        settings->values[id] = tenant->settings.values[id];
+        settings->json[id] = value;
+    }
 }
 
 rule_set rules_at_least(const struct settings *settings, enum mode least)

@@ -44,6 +44,7 @@ struct grant {
     rule_set allowed;
     const struct list *items[RULE_COUNT]; /* struct granted_item; NULL for any */
     struct filter images;
+    struct filter containers;
     const char *last_day; /* "" if it never expires */
     time_t expiry;
 };
@@ -52,7 +53,8 @@ bool grant_has_expired(const struct grant *grant, time_t now);
 
 struct settings {
     enum mode modes[RULE_COUNT];
-    const struct node *values[SETTING_COUNT]; /* NULL for a key that is absent */
+    const struct node *values[SETTING_COUNT]; /* as last written; NULL for a key that is absent */
+    json_t *json[SETTING_COUNT];              /* as they hold */
 };
 
 struct tenant {
@@ -77,14 +79,20 @@ struct policy {
     const struct node *merged; /* all files as one, itself a valid policy */
     const char *digest;        /* "sha256:..." of `merged`; comments and layout do not count */
     struct list documents;     /* struct node: each as it was checked, in order */
+    struct map folders;        /* by file name, the --policy folder that it came from */
     struct oddities oddities;
 
     struct namespace_index sets;
-    bool uses_labels; /* some entry rests on a selector */
+    bool uses_labels; /* some set is a selector */
     const struct namespaces *exempt_namespaces;
     struct list exempt_users;
     struct list exempt_groups;
+    struct list kinds; /* struct kind, from `workloads` */
     struct list gpu_resources;
+    struct list gpu_classes;
+    struct list share_resources;
+    struct list kai_schedulers;
+    json_t *gpu_variables;
     struct map renames; /* new name by old */
     struct settings settings;
     struct list tenants;

@@ -2,6 +2,7 @@
 
 #include "base/glob.h"
 #include "base/text.h"
+#include "policy/entries.h"
 #include "policy/pod_values.h"
 #include "policy/tables.h"
 
@@ -59,17 +60,24 @@ static const struct schema entry_name = {
     SCHEMA_TEXT, .pattern = "^" ENTRY_NAME "$",
     .what = "a name of letters, digits, \"-\", \"_\" and \".\""};
 
-static const struct schema namespaces = {SCHEMA_LIST, .item = &(const struct schema){
+static const struct schema namespace = {
     SCHEMA_TEXT, .pattern = "^(@" ENTRY_NAME "|[a-z0-9*]([-a-z0-9*]*[a-z0-9*])?)$",
-    .what = "a namespace, a pattern with *, or \"@set\""}};
+    .what = "a namespace, a pattern with *, or \"@set\""};
+
+static const struct schema namespaces = {SCHEMA_LIST, .item = &namespace};
+static const struct schema set = {SCHEMA_LIST, .item = &namespace, .or_map = &schema_selector};
 
 static const struct schema accounts = {SCHEMA_LIST, .item = &(const struct schema){
     SCHEMA_TEXT, .pattern = "^[a-z0-9*]([-a-z0-9.*]*[a-z0-9*])?$",
     .what = "a service account's name without its namespace, or a pattern with *"}};
 
-static const struct schema resources = {SCHEMA_LIST, .item = &(const struct schema){
+static const struct schema resource = {
     SCHEMA_TEXT, .pattern = "^[A-Za-z0-9*][-A-Za-z0-9_./*]*$",
-    .what = "a resource such as nvidia.com/gpu, or a pattern with *"}};
+    .what = "a resource such as nvidia.com/gpu, or a pattern with *"};
+
+static const struct schema resources = {SCHEMA_LIST, .item = &resource};
+
+static const struct schema remark = {SCHEMA_TEXT, .max_length = 500};
 
 static const struct schema label_patterns = {
     SCHEMA_MAP, .key = &schema_qualified_name, .item = &(const struct schema){
@@ -86,6 +94,7 @@ static const struct schema allowed_rules = {SCHEMA_LIST, .item = &(const struct 
     .what = "rule"}};
 
 #define KEY(id, code, ...) {__VA_ARGS__},
+#define SETTING(id, is_whole, ...) {__VA_ARGS__, (is_whole) ? SCHEMA_WHOLE : 0},
 
 static const struct schema match = {SCHEMA_RECORD, .fields = SCHEMA_FIELDS{MATCH_TABLE(KEY) {0}}};
 
@@ -112,11 +121,14 @@ static const struct schema grant = {SCHEMA_RECORD, .check = check_grant, .fields
     {"name", &entry_name, "Replaces an earlier grant of this name."},
     {"disabled", &schema_bool, "Drops an earlier grant of this name."},
     COMBINE,
+    {"owner", &remark, "Whom to ask about it."},
+    {"reason", &remark, "Why it is needed."},
     {"namespaces", &namespaces, "Where it holds. Tenants must not be able to create these."},
     {"serviceAccounts", &accounts, "The pods' accounts."},
     {"allow", &allowed_rules, "The rules that they may break."},
     GRANT_LIST_TABLE(KEY)
     {"images", SCHEMA_LIST_OF(&schema_name), "Only these images. Default: any."},
+    {"containers", SCHEMA_LIST_OF(&schema_name), "Only containers of these names. Default: any."},
     {"expires", &schema_day, "The last day on which it holds, in UTC."},
     {0}}};
 
@@ -125,7 +137,7 @@ static const struct schema grant = {SCHEMA_RECORD, .check = check_grant, .fields
 static const struct schema tenant = {SCHEMA_RECORD, .fields = SCHEMA_FIELDS{
     {"namespaces", &namespaces, "Where these settings apply.", SCHEMA_REQUIRED},
     {"rules", &schema_rules, RULES_HELP},
-    SETTING_TABLE(KEY)
+    SETTING_TABLE(SETTING)
     {0}}};
 
 static const struct schema exempt = {SCHEMA_RECORD, .fields = SCHEMA_FIELDS{
@@ -139,15 +151,26 @@ static const struct schema exempt = {SCHEMA_RECORD, .fields = SCHEMA_FIELDS{
 const struct schema policy_schema = {SCHEMA_RECORD, .fields = SCHEMA_FIELDS{
     {"apiVersion", SCHEMA_ONE_OF(POLICY_API_VERSION), "May be left out."},
     {"kind", SCHEMA_ONE_OF(POLICY_KIND), "May be left out."},
-    {"namespaceSets", &(const struct schema){SCHEMA_MAP, .key = &entry_name, .item = &namespaces},
-     "Named lists of namespaces, used as \"@name\".", SCHEMA_MAY_BE_NULL},
+    {"namespaceSets", SCHEMA_MAP_OF(&entry_name, &set),
+     "Lists of namespaces, or label selectors, used as \"@name\".", SCHEMA_MAY_BE_NULL},
+    {"workloads", SCHEMA_LIST_OF(&schema_workload),
+     "Kinds that make pods, besides the built-in ones.", SCHEMA_MAY_BE_NULL},
     {"gpuResources", &resources,
      "Besides nvidia.com/gpu, nvidia.com/gpu.shared and nvidia.com/mig-*.", SCHEMA_MAY_BE_NULL},
+    {"gpuDeviceClasses", SCHEMA_LIST_OF(&schema_name),
+     "DRA classes, besides gpu.nvidia.com and mig.nvidia.com.", SCHEMA_MAY_BE_NULL},
+    {"gpuShareResources", &resources,
+     "Resources that ask for a part of a GPU, which a scheduler's webhook then requests.",
+     SCHEMA_MAY_BE_NULL},
+    {"gpuVariables", SCHEMA_MAP_OF(&schema_name, SCHEMA_LIST_OF(&schema_text)),
+     "Variables that break gpuBypass, each with the values that do not.", SCHEMA_MAY_BE_NULL},
+    {"kaiSchedulers", SCHEMA_LIST_OF(&schema_object_name),
+     "The scheduler names under which KAI gives out fractions.", SCHEMA_MAY_BE_NULL},
     {"renameResources", &(const struct schema){SCHEMA_MAP, .key = &schema_qualified_name,
                                                .item = &schema_extended_resource},
      "New resource names by old ones.", SCHEMA_MAY_BE_NULL},
     {"sccAdmission", &schema_bool, "The cluster has OpenShift's SCC admission, which runs first."},
-    SETTING_TABLE(KEY)
+    SETTING_TABLE(SETTING)
     {"exempt", &exempt, "Pods that are neither changed nor judged.", SCHEMA_MAY_BE_NULL},
     {"profiles", SCHEMA_LIST_OF(&profile), "What matching pods get.", SCHEMA_MAY_BE_NULL},
     {"rules", &schema_rules, RULES_HELP, SCHEMA_MAY_BE_NULL},

@@ -4,6 +4,7 @@
 
 #define DEFAULT_MODE(id, file, name, mode, baseline) MODE_##mode,
 #define IN_BASELINE(id, file, name, mode, baseline) baseline,
+#define CODE(id, code, ...) code,
 #define KEY(id, code, key, ...) key,
 #define KEY_BY_RULE(id, noun, key, ...) [RULE_##id] = (key),
 #define NOUN_BY_RULE(id, noun, ...) [RULE_##id] = (noun),
@@ -13,6 +14,7 @@ const char *const rule_names[] = {RULE_TABLE(RULE_NAME) "baseline", NULL};
 const char *const addition_keys[] = {ADDITION_TABLE(KEY)};
 const char *const match_keys[] = {MATCH_TABLE(KEY)};
 const char *const setting_keys[] = {SETTING_TABLE(KEY)};
+const bool setting_is_whole[] = {SETTING_TABLE(CODE)};
 const char *const grant_list_keys[RULE_COUNT] = {GRANT_LIST_TABLE(KEY_BY_RULE)};
 const char *const grant_list_nouns[RULE_COUNT] = {GRANT_LIST_TABLE(NOUN_BY_RULE)};
 

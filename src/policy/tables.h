@@ -29,7 +29,9 @@
     ROW(GPU_BYPASS,      gpu_bypass,      "gpuBypass",      IGNORE,  false) \
     ROW(GPU_ENV_FROM,    gpu_env_from,    "gpuEnvFrom",     IGNORE,  false) \
     ROW(GPU_TOLERATION,  gpu_toleration,  "gpuToleration",  IGNORE,  false) \
-    ROW(GPU_LIMIT,       gpu_limit,       "gpuLimit",       ENFORCE, false)
+    ROW(GPU_LIMIT,       gpu_limit,       "gpuLimit",       ENFORCE, false) \
+    ROW(GPU_POOL,        gpu_pool,        "gpuPool",        ENFORCE, false) \
+    ROW(GPU_RUNTIME,     gpu_runtime,     "gpuRuntime",     ENFORCE, false)
 
 /* The tables below have the columns id, code, key, schema and help. */
 
@@ -55,7 +57,17 @@
     ROW(ACCOUNT, account, "serviceAccountName", &schema_object_name, \
         "Replaces the account default. It must exist in each namespace.") \
     ROW(PULL_SECRETS, pull_secrets, "imagePullSecrets", SCHEMA_LIST_OF(&schema_pull_secret), \
-        "Added to the pod's own.")
+        "Added to the pod's own.") \
+    ROW(LABELS, labels, "labels", &schema_labels, "Keys that the pod does not set itself.") \
+    ROW(ANNOTATIONS, annotations, "annotations", \
+        SCHEMA_MAP_OF(&schema_qualified_name, &schema_text), \
+        "Keys that the pod does not set itself.") \
+    ROW(SCHEDULER, scheduler, "schedulerName", &schema_object_name, \
+        "Replaces only default-scheduler.") \
+    ROW(PRIORITY_CLASS, priority_class, "priorityClassName", &schema_object_name, \
+        "For a pod that names none. It must exist.") \
+    ROW(CAPABILITIES, capabilities, "capabilities", SCHEMA_LIST_OF(&schema_capability), \
+        "Added to the containers' own. Needs a grant.")
 
 /* A profile's `match`, tested in this order. The row `labels` is test_labels in engine/match.c. */
 #define MATCH_TABLE(ROW) \
@@ -67,18 +79,29 @@
     ROW(UNLESS_NODE_LABELS, unless_node_labels, "unlessNodeLabels", \
         SCHEMA_LIST_OF(&schema_qualified_name), \
         "Not a pod that is confined to nodes with one of these label keys.") \
-    ROW(CONTAINERS, containers, "containers", SCHEMA_ONE_OF("requesting", "all"), \
+    ROW(CONTAINERS, containers, "containers", SCHEMA_ONE_OF("requesting", "claiming", "all"), \
         "Which containers get the additions. With all, the pod need request nothing.") \
     ROW(RESOURCES, resources, "resources", &resources, \
         "A container must request one. Default: every GPU resource.") \
     ROW(IMAGES, images, "images", SCHEMA_LIST_OF(&schema_name), \
         "Only containers with one of these images get the additions.")
 
-/* Keys that stand at the top of a policy and in a tenant entry. Read them with scope_setting. */
+/* Keys that stand at the top of a policy and in a tenant entry. Read them with scope_setting. The
+ * code says whether a later value replaces an earlier one whole, or is laid over it by key. */
 #define SETTING_TABLE(ROW) \
-    ROW(HIDE_GPUS, , "hideUnrequestedGPUs", &schema_bool, \
+    ROW(HIDE_GPUS, true, "hideUnrequestedGPUs", &schema_bool, \
         "Sets NVIDIA_VISIBLE_DEVICES=void in containers that request no GPU.") \
-    ROW(MAX_GPUS, , "maxGPUsPerPod", &schema_count, "The most GPUs that one pod may request.")
+    ROW(MAX_GPUS, true, "maxGPUsPerPod", &schema_count, "The most GPUs that one pod may request.") \
+    ROW(LIMITS, false, "gpuLimits", SCHEMA_MAP_OF(&resource, &schema_count), \
+        "The most that one pod or claim may request, by resource or device class.") \
+    ROW(MAX_CLAIMS, true, "maxClaimsPerPod", &schema_count, "The most DRA claims of one pod.") \
+    ROW(POOL, true, "gpuPool", &schema_pool, \
+        "Node labels, each with the values to which GPU pods are confined.") \
+    ROW(RUNTIME, true, "maxGPURuntime", &schema_duration, "The longest that a GPU pod may run.") \
+    ROW(HELP, true, "helpText", (&(const struct schema){SCHEMA_TEXT, .max_length = HELP_TEXT_MAX}), \
+        "Ends every refusal.")
+
+#define HELP_TEXT_MAX 500
 
 /* The lists that narrow a grant to some of a rule's violations, by their `item`. The id is the
  * rule's, and the code is what messages call an item. */
@@ -86,7 +109,16 @@
     ROW(HOST_PATH, "path", "hostPaths", SCHEMA_LIST_OF(&granted_path), \
         "Only these host paths. Default: any.") \
     ROW(CAPABILITIES, "capability", "capabilities", SCHEMA_LIST_OF(&schema_name), \
-        "Only these capabilities. Default: any.")
+        "Only these capabilities. Default: any.") \
+    ROW(HOST_NAMESPACES, "host namespace", "hostNamespaces", \
+        SCHEMA_LIST_OF(SCHEMA_ONE_OF("network", "pid", "ipc")), \
+        "Only these namespaces of the node. Default: any.") \
+    ROW(HOST_PORTS, "port", "hostPorts", SCHEMA_LIST_OF(&schema_ports), \
+        "Only these ports and ranges. Default: any.") \
+    ROW(GPU_BYPASS, "variable", "variables", SCHEMA_LIST_OF(&schema_name), \
+        "gpuBypass covers only these variables, and no mount or annotation. Default: anything.") \
+    ROW(GPU_ENV_FROM, "source", "envFrom", SCHEMA_LIST_OF(&schema_name), \
+        "gpuEnvFrom covers only the ConfigMaps and Secrets of these names. Default: any.")
 
 #define RULE_NAME(id, file, name, ...) name,
 #define RULE_ID(id, ...) RULE_##id,
@@ -110,6 +142,7 @@ extern const char *const rule_names[];
 extern const char *const addition_keys[ADDITION_COUNT];
 extern const char *const match_keys[MATCH_COUNT];
 extern const char *const setting_keys[SETTING_COUNT];
+extern const bool setting_is_whole[SETTING_COUNT];
 
 /* By rule; NULL where no list narrows it. */
 extern const char *const grant_list_keys[RULE_COUNT];

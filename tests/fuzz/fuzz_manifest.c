@@ -4,6 +4,7 @@
 #include "cli/result.h"
 #include "codec/yaml_read.h"
 #include "codec/yaml_write.h"
+#include "k8s/workload.h"
 #include "promises.h"
 #include "scramble.h"
 #include "target.h"
@@ -83,11 +84,11 @@ const char *target_vary(const char *bytes, size_t length, unsigned *random)
 {
     json_t *object = target_read_yaml(bytes, length);
     const struct kind *kind = kind_find_loosely(member_text(object, "kind"));
-    if (!kind)
+    if (!kind || !kind->layout)
         return NULL;
-    json_t *pod = object;
-    for (const char *const *key = kind->template_keys; *key; key++)
-        pod = member(pod, *key);
-    scramble_shaped(pod, pod_fields, random);
+    struct list templates = workload_templates(kind, object, NULL);
+    LIST_EACH (const struct template, template, &templates)
+        if (template->pod)
+            scramble_shaped(template->pod->json, pod_fields, random);
     return yaml_block(object);
 }

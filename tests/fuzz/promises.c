@@ -99,7 +99,7 @@ static bool is_workload(const json_t *request)
 {
     const json_t *kind = member(request, "kind");
     return !text_is(member_text(kind, "kind"), "Pod") &&
-           kind_find(member_text(kind, "group"), member_text(kind, "kind"));
+           kind_find(NULL, member_text(kind, "group"), member_text(kind, "kind"));
 }
 
 /* Reads the request afresh, without the engine's view of a pod. */

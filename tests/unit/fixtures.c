@@ -8,6 +8,7 @@
 
 #include "codec/yaml_read.h"
 #include "engine/load.h"
+#include "k8s/workload.h"
 
 json_t *value_of(const char *yaml)
 {
@@ -59,10 +60,10 @@ json_t *pod_with(const char *spec)
 
 const struct pod *view_of(json_t *pod)
 {
-    struct error error;
-    const struct pod *view = pod_read(kind_find_loosely(member_text(pod, "kind")), pod, &error);
-    ck_assert_msg(view != NULL, "%s", error.text);
-    return view;
+    struct list found = workload_templates(kind_find_loosely(member_text(pod, "kind")), pod, NULL);
+    const struct template *first = list_at(&found, 0);
+    ck_assert_msg(first->pod != NULL, "%s", first->unreadable);
+    return first->pod;
 }
 
 static json_t *review_around(const char *namespace, json_t *object)

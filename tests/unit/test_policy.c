@@ -75,7 +75,7 @@ TEST(every_matching_tenant_applies_in_order)
     static const char *const rows[][2] = {{"lab-a", "0"}, {"lab-b", "1"}, {"other", "8"}};
     EACH_ROW (rows) {
         struct scope scope = scope_of(policy, &(struct facts){(*row)[0]});
-        ASSERT_TEXT(scope_setting(&scope, SETTING_MAX_GPUS)->text, (*row)[1]);
+        ASSERT_TEXT(json_to_line(scope_setting(&scope, SETTING_MAX_GPUS)), (*row)[1]);
         ck_assert(scope_is_on(&scope, SETTING_HIDE_GPUS) == text_starts((*row)[0], "lab-"));
     }
 }

@@ -46,7 +46,8 @@ TEST(a_refusal_says_who_what_where_and_what_to_do)
     struct reply reply = ask(WEBHOOK_VALIDATE, review_for("nvidia", pod, ""));
     ck_assert(!is_allowed(reply));
     ASSERT_VALUE(member(member(reply.response, "status"), "code"), "403");
-    ASSERT_TEXT(reply.text, "refused for service account \"default\" in namespace \"nvidia\":\n"
+    ASSERT_TEXT(reply.text, "refused for service account \"default\" in namespace \"nvidia\" "
+                            "(privileged: container \"app\" is privileged):\n"
                             "- privileged: container \"app\" is privileged "
                             "(spec.containers[0].securityContext.privileged). Remove the field, or "
                             "set serviceAccountName to nvidia-deviceplugin.");

@@ -8,6 +8,7 @@
 #define IN_APP "spec.containers[0]."
 #define IN_CONTEXT IN_APP "securityContext."
 #define GPUS(count) "resources: {limits: {nvidia.com/gpu: " #count "}}"
+#define POOL_FIELD "spec.nodeSelector[\"model\"]"
 #define LIMITS "spec.containers[*].resources.limits"
 
 /* `field` is where the spec breaks the rule, or NULL if it does not. */
@@ -85,13 +86,25 @@ static const struct example {
      "initContainers: [{restartPolicy: Always, " GPUS(1) "}, {" GPUS(2) "}]", LIMITS},
     {RULE_GPU_LIMIT, "initContainers: [{" GPUS(2) "}, {restartPolicy: Always, " GPUS(1) "}]"},
     {RULE_GPU_LIMIT, "initContainers: [{" GPUS(2) "}], " CONTAINER(GPUS(2))},
+    {RULE_GPU_LIMIT, CONTAINER("resources: {limits: {nvidia.com/mig-7g.80gb: 1}}"), LIMITS},
+    {RULE_GPU_LIMIT, "resourceClaims: [{name: a}, {name: b}]", "spec.resourceClaims"},
+    {RULE_GPU_POOL, "nodeSelector: {model: h100}, " CONTAINER(GPUS(1)), POOL_FIELD},
+    {RULE_GPU_POOL, "resourceClaims: [{name: a}]", POOL_FIELD},
+    {RULE_GPU_POOL, "nodeSelector: {model: t4}, " CONTAINER(GPUS(1))},
+    {RULE_GPU_POOL, "nodeSelector: {model: h100}"},
+    {RULE_GPU_RUNTIME, CONTAINER(GPUS(1)), "spec.activeDeadlineSeconds"},
+    {RULE_GPU_RUNTIME, "activeDeadlineSeconds: 5401, " CONTAINER(GPUS(1)), "spec.activeDeadlineSeconds"},
+    {RULE_GPU_RUNTIME, "activeDeadlineSeconds: 5400, " CONTAINER(GPUS(1))},
+    {RULE_GPU_RUNTIME, "activeDeadlineSeconds: 5401"},
     /* clang-format on */
 };
 
 static struct decision judge_alone(enum rule_id rule, const char *mode, json_t *pod)
 {
     const struct policy *policy = policy_of(
-        text_format("{maxGPUsPerPod: 2, rules: {privileged: ignore, gpuLimit: ignore}}\n---\n"
+        text_format("{maxGPUsPerPod: 2, gpuLimits: {nvidia.com/mig-7g.*: 0}, maxClaimsPerPod: 1, "
+                    "gpuPool: {model: [t4]}, maxGPURuntime: 1h30m, rules: {privileged: ignore, "
+                    "gpuLimit: ignore, gpuPool: ignore, gpuRuntime: ignore}}\n---\n"
                     "rules: {%s: %s}",
                     rule_names[rule], mode));
     return verdict_on(policy, NOW, pod, NULL);

@@ -64,6 +64,8 @@ static void warn_of_scc(struct edit *edit, const char *account)
 
 void account_settle(struct edit *edit, const struct list *matches)
 {
+    if (edit->is_template && edit->pod->kind->traits & KIND_OWN_ACCOUNT)
+        return;
     struct list violations = {0};
     bool inspected = false;
     bool own_account = !text_is(pod_account(edit->pod), DEFAULT_ACCOUNT);
@@ -85,7 +87,8 @@ void account_settle(struct edit *edit, const struct list *matches)
             edit->patch->cause = profile->name;
             warn_of_scc(edit, profile->account);
             set_account(edit, profile->account);
-            drop_pull_secret(edit, matches);
+            if (!*edit->pod->path)
+                drop_pull_secret(edit, matches);
         }
         if (!obstacle)
             return;

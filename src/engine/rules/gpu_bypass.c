@@ -1,8 +1,12 @@
 /* Ways to a GPU that the scheduler does not count. docs/threat-model.md lists each. */
 #include "base/glob.h"
+#include "engine/env_offsets.h"
 #include "engine/gpu.h"
+#include "engine/kai.h"
 #include "engine/rules/gpu_variables.h"
 #include "engine/rules/rule.h"
+
+#define REMOVE "Remove it"
 
 /* All are prefixes. The NVIDIA runtime, NRI plugins and CRI-O read them. */
 static const char *const device_annotations[] = {
@@ -27,8 +31,18 @@ static bool starts_with_any(const char *text, const char *const *prefixes)
     return false;
 }
 
+/* Requesting a GPU is the remedy only for one who has none, and may have one. */
+static const char *remedy_without_gpu(const struct scope *scope)
+{
+    const json_t *most = scope->settings.json[SETTING_MAX_GPUS];
+    const json_t *whole = member(scope->settings.json[SETTING_LIMITS], GPU_RESOURCE);
+    bool may_request = (!most || json_integer_value(most)) && (!whole || json_integer_value(whole));
+    return may_request ? REMOVE " and request " GPU_RESOURCE : REMOVE;
+}
+
 static void check_pod(struct inspection *inspection)
 {
+    size_t before = inspection->violations.count;
     json_t *annotations = pod_annotations(inspection->pod);
     MEMBER_EACH (key, entry, annotations)
         if (starts_with_any(key, device_annotations))
@@ -36,35 +50,74 @@ static void check_pod(struct inspection *inspection)
                         text_format("%s=%s", key, member_text(annotations, key)),
                         "asks for devices by annotation");
 
-    const json_t *volumes = member(inspection->pod->spec, "volumes");
-    JSON_EACH (volume, volumes) {
+    JSON_EACH (volume, member(inspection->pod->spec, "volumes")) {
         const char *path = member_text(member(volume, "hostPath"), "path");
         if (*path && text_starts(path_clean(path), "/dev/nvidia"))
             rule_report(inspection, NULL, text_format("spec.volumes[%zu].hostPath", volume_at),
                         path, text_format("has the GPU device %s as a volume", text_quote(path)));
     }
+    if (inspection->violations.count > before &&
+        !gpu_pod_has_any(inspection->scope->policy, inspection->pod))
+        for (size_t i = before; i < inspection->violations.count; i++)
+            ((struct violation *)list_at(&inspection->violations, i))->remedy =
+                remedy_without_gpu(inspection->scope);
+}
+
+static const char *remedy_for(const struct inspection *inspection,
+                              const struct container *container)
+{
+    bool has_gpu = gpu_is_wanted(inspection->scope->policy, inspection->pod, container) ||
+                   container_has_claim(container);
+    return has_gpu ? REMOVE : remedy_without_gpu(inspection->scope);
+}
+
+static bool is_set_by_kai(const json_t *variable, const char *config_map)
+{
+    const json_t *source = member(variable, "valueFrom");
+    const json_t *reference = member(source, "configMapKeyRef");
+    return config_map && text_is(member_text(variable, "name"), VISIBLE_DEVICES) &&
+           json_object_size(source) == 1 && !*member_text(variable, "value") &&
+           text_is(member_text(reference, "name"), config_map) &&
+           text_is(member_text(reference, "key"), VISIBLE_DEVICES) &&
+           !member_true(reference, "optional");
 }
 
 static void check_variables(struct inspection *inspection, const struct container *container)
 {
-    const json_t *env = member(container->json, "env");
-    JSON_EACH (variable, env) {
+    const struct policy *policy = inspection->scope->policy;
+    const char *kai = kai_config_map(policy, inspection->pod, container, inspection->is_new);
+    const char *remedy = NULL;
+    JSON_EACH (variable, member(container->json, "env")) {
+        if (!gpu_variable_opens_devices(policy, variable) || is_set_by_kai(variable, kai))
+            continue;
+        if (!inspection->knows_env_offsets)
+            inspection->env_offsets = env_offsets_read(inspection->pod);
+        inspection->knows_env_offsets = true;
+        size_t offset = env_offset_of(&inspection->env_offsets, container);
         const char *name = member_text(variable, "name");
-        if (gpu_variable_opens_devices(variable))
-            rule_report(inspection, container, text_format("env[%zu]", variable_at), name,
-                        text_format("sets %s", text_escape(name, TEXT_SHOWN_MAX)));
+        struct violation *violation = rule_report(
+            inspection, container,
+            variable_at < offset ? "env" : text_format("env[%zu]", variable_at - offset), name,
+            text_format("sets %s", text_escape(name, TEXT_SHOWN_MAX)));
+        violation->item = name;
+        if (text_is(name, VISIBLE_DEVICES) || text_starts(name, "DOCKER_RESOURCE_"))
+            violation->remedy = remedy = remedy ? remedy : remedy_for(inspection, container);
     }
 }
 
 static void check_mounts(struct inspection *inspection, const struct container *container)
 {
     const json_t *mounts = member(container->json, "volumeMounts");
+    const char *remedy = NULL;
     JSON_EACH (mount, mounts) {
         const char *path = member_text(mount, "mountPath");
         /* The kubelet makes a relative path absolute. */
-        if (starts_with_any(path_clean(text_format("/%s", path)), device_mounts))
-            rule_report(inspection, container, text_format("volumeMounts[%zu].mountPath", mount_at),
-                        path, text_format("asks for devices by a mount at %s", text_quote(path)));
+        if (!starts_with_any(path_clean(text_format("/%s", path)), device_mounts))
+            continue;
+        remedy = remedy ? remedy : remedy_for(inspection, container);
+        rule_report(inspection, container, text_format("volumeMounts[%zu].mountPath", mount_at),
+                    path, text_format("asks for devices by a mount at %s", text_quote(path)))
+            ->remedy = remedy;
     }
 }
 
@@ -80,6 +133,7 @@ static void check_hidden(struct inspection *inspection, const struct container *
     struct violation *violation =
         rule_report(inspection, container, "env", "",
                     "requests no GPU and does not set " VISIBLE_DEVICES ", so its image decides");
+    violation->item = VISIBLE_DEVICES;
     violation->remedy = "Set " VISIBLE_DEVICES "=void";
 }
 
@@ -112,6 +166,5 @@ static void check_container(struct inspection *inspection, const struct containe
     check_named_node(inspection, container);
 }
 
-const struct rule rule_gpu_bypass = {.check_pod = check_pod,
-                                     .check_container = check_container,
-                                     .remedy = "Remove it and request nvidia.com/gpu"};
+const struct rule rule_gpu_bypass = {
+    .check_pod = check_pod, .check_container = check_container, .remedy = REMOVE};

@@ -1,6 +1,9 @@
 /* A ConfigMap or Secret can hold NVIDIA_VISIBLE_DEVICES, which wins over the device plugin's, and a
  * webhook cannot see its keys. A container without a GPU is covered by hiding, as `env` wins. */
+#include <string.h>
+
 #include "engine/gpu.h"
+#include "engine/kai.h"
 #include "engine/rules/gpu_variables.h"
 #include "engine/rules/rule.h"
 
@@ -8,15 +11,23 @@ static void check(struct inspection *inspection, const struct container *contain
 {
     const struct policy *policy = inspection->scope->policy;
     const json_t *sources = member(container->json, "envFrom");
-    /* Counting a GPU that a rename will bring keeps the rename from changing the verdict. */
-    if (!sources ||
-        !(gpu_is_requested(policy, container) || gpu_resources_of(policy, container).count))
+    if (!sources || !gpu_is_wanted(policy, inspection->pod, container))
         return;
+    const char *kai = kai_config_map(policy, inspection->pod, container, inspection->is_new);
     JSON_EACH (source, sources) {
         const char *prefix = member_text(source, "prefix");
-        if (gpu_variable_could_start_with(prefix))
+        const char *config_map = member_text(member(source, "configMapRef"), "name");
+        const char *secret = member_text(member(source, "secretRef"), "name");
+        if (!gpu_variable_could_start_with(policy, prefix) ||
+            (kai && !*secret && text_starts(config_map, kai) &&
+             text_is(config_map + strlen(kai), "-evar")))
+            continue;
+        struct violation *violation =
             rule_report(inspection, container, text_format("envFrom[%zu]", source_at), prefix,
                         "has a GPU and an envFrom that could choose its devices");
+        /* The API server rejects an entry that names both, or neither. */
+        if (!*config_map != !*secret)
+            violation->item = *secret ? secret : config_map;
     }
 }
 

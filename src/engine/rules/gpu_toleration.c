@@ -18,9 +18,8 @@ static void check(struct inspection *inspection)
     const json_t *tolerations = member(inspection->pod->spec, "tolerations");
     if (!tolerations || inspection->requester->is_part)
         return;
-    POD_EACH_CONTAINER (container, inspection->requester)
-        if (gpu_resources_of(policy, container).count)
-            return;
+    if (gpu_pod_has_any(policy, inspection->requester))
+        return;
     JSON_EACH (toleration, tolerations) {
         const char *key = member_text(toleration, "key");
         if (tolerates_gpu_taint(policy, toleration))

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/glob.h"
 #include "base/text.h"
 #include "codec/json.h"
 #include "engine/gpu.h"
@@ -35,22 +36,34 @@ static bool value_opens(const char *value, enum opens_when opens_when)
     return *value && !(opens_when == UNLESS_VOID && text_is(value, "void"));
 }
 
-bool gpu_variable_opens_devices(const json_t *variable)
+bool gpu_variable_opens_devices(const struct policy *policy, const json_t *variable)
 {
     const char *name = member_text(variable, "name");
+    bool is_listed = false;
+    bool is_excused = !member(variable, "valueFrom");
+    MEMBER_EACH (pattern, harmless, policy->gpu_variables)
+        if (glob_match(pattern, name)) {
+            is_listed = true;
+            is_excused &= json_holds(harmless, json_string(member_text(variable, "value")));
+        }
+    if (is_listed && is_excused)
+        return false;
     for (size_t i = 0; i < VARIABLE_COUNT; i++)
         if (variables[i].is_prefix ? text_starts(name, variables[i].name)
                                    : text_is(name, variables[i].name))
             return member(variable, "valueFrom") ||
                    value_opens(member_text(variable, "value"), variables[i].opens_when);
-    return false;
+    return is_listed;
 }
 
-bool gpu_variable_could_start_with(const char *prefix)
+bool gpu_variable_could_start_with(const struct policy *policy, const char *prefix)
 {
     for (size_t i = 0; i < VARIABLE_COUNT; i++)
         if (text_starts(variables[i].name, prefix) ||
             (variables[i].is_prefix && text_starts(prefix, variables[i].name)))
+            return true;
+    MEMBER_EACH (pattern, harmless, policy->gpu_variables)
+        if (glob_overlap(pattern, text_format("%s*", prefix)))
             return true;
     return false;
 }

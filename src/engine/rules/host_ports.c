@@ -1,5 +1,6 @@
 /* A host port takes traffic that is meant for the node. */
 #include "engine/rules/rule.h"
+#include "policy/entries.h"
 
 static void check(struct inspection *inspection, const struct container *container)
 {
@@ -14,8 +15,10 @@ static void check(struct inspection *inspection, const struct container *contain
             continue;
         const char *value = text_format("%" JSON_INTEGER_FORMAT, number);
         rule_report(inspection, container, text_format("ports[%zu].hostPort", port_at), value,
-                    text_format("uses host port %s", value));
+                    text_format("uses host port %s", value))
+            ->item = value;
     }
 }
 
-const struct rule rule_host_ports = {.check_container = check, .remedy = "Use a Service"};
+const struct rule rule_host_ports = {
+    .check_container = check, .covers = ports_hold, .remedy = "Use a Service"};

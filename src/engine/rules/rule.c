@@ -12,8 +12,10 @@ struct violation *rule_report(struct inspection *inspection, const struct contai
     *violation = (struct violation){
         .rule = inspection->rule,
         .container = container,
-        .field = pod_field(inspection->pod, container, field),
-        .problem = text_format("%s %s", container_describe(container), does),
+        .template = inspection->claim ? "" : inspection->pod->path,
+        .field = inspection->claim ? field : pod_field(inspection->pod, container, field),
+        .problem = text_format(
+            "%s %s", inspection->claim ? "the claim" : container_describe(container), does),
         .remedy = rules[inspection->rule]->remedy,
         .value = value,
     };
@@ -40,6 +42,11 @@ static void check_context(struct inspection *inspection, const struct rule *rule
 
 static void run_rule(struct inspection *inspection, const struct rule *rule)
 {
+    if (inspection->claim) {
+        if (rule->check_claim)
+            rule->check_claim(inspection);
+        return;
+    }
     if (rule->check_pod)
         rule->check_pod(inspection);
     if (rule->check_context)

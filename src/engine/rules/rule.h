@@ -9,6 +9,7 @@
 struct inspection {
     struct scope *scope; /* may be NULL for the policy's `tried_rules` */
     const struct pod *pod;
+    const struct claim *claim; /* instead of a pod */
 
     /* The pod whose GPU requests count, when `pod` is a profile's trial. */
     const struct pod *requester;
@@ -20,11 +21,16 @@ struct inspection {
     bool is_mutated;
     struct map old_containers;
 
+    bool knows_env_offsets;
+    struct map env_offsets;
+
     enum rule_id rule;
     struct list violations;
 };
 
-/* A rule has a check of the pod, of each container, or both. */
+struct edit;
+
+/* A rule has any of these checks. */
 struct rule {
     void (*check_pod)(struct inspection *inspection);
     void (*check_container)(struct inspection *inspection, const struct container *container);
@@ -32,7 +38,11 @@ struct rule {
     /* Called with NULL for the pod's securityContext, then with each container for its own. */
     void (*check_context)(struct inspection *inspection, const struct container *container,
                           const json_t *context);
+    void (*check_claim)(struct inspection *inspection);
     const char *remedy;
+
+    /* Optional: adds what the pod lacks, where the rule is enforced and no grant lifts it. */
+    void (*mend)(struct edit *edit);
 
     /* Whether an entry of a grant's list names a violation's `item`. Default: glob_match. */
     bool (*covers)(const char *pattern, const char *item);

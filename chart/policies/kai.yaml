@@ -1,0 +1,14 @@
+# The KAI scheduler's GPU fractions. Lay it over another preset, before multi-tenant.
+# KAI names a fraction's GPU in a ConfigMap of the tenant's namespace. A tenant who may edit
+# ConfigMaps can put every GPU of the node there, and no webhook on pods can tell.
+apiVersion: gpugate.io/v1
+kind: Policy
+
+namespaceSets:
+  # KAI's own pods hold the shared GPUs here. Tenants must not be able to create it.
+  kai: [kai-resource-reservation]
+
+kaiSchedulers: [kai-scheduler]
+
+exempt:
+  namespaces: ["@kai"]

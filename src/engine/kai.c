@@ -1,0 +1,49 @@
+#include "engine/kai.h"
+
+#include <stdlib.h>
+
+#include "base/glob.h"
+#include "base/text.h"
+
+static bool is_scheduled_by_kai(const struct policy *policy, const struct pod *pod)
+{
+    return glob_match_any(&policy->kai_schedulers, member_text(pod->spec, "schedulerName"));
+}
+
+/* Where a profile may yet send the pod to KAI, its fraction counts from the first call. */
+static bool may_go_to_kai(const struct policy *policy)
+{
+    LIST_EACH (const struct profile, profile, &policy->profiles)
+        if (glob_match_any(&policy->kai_schedulers,
+                           member_text(profile->trial->spec, "schedulerName")))
+            return true;
+    return false;
+}
+
+int64_t kai_devices(const struct policy *policy, const struct pod *pod,
+                    const struct container *container)
+{
+    const json_t *annotations = policy->kai_schedulers.count ? pod_annotations(pod) : NULL;
+    if (!member(annotations, "gpu-fraction") && !member(annotations, "gpu-memory"))
+        return 0;
+    const char *chosen = member_text(annotations, "gpu-fraction-container-name");
+    bool is_chosen = *chosen ? text_is(container->name, chosen)
+                             : container->role == CONTAINER_REGULAR && container->index == 0;
+    if (!is_chosen || container->role == CONTAINER_EPHEMERAL ||
+        !(is_scheduled_by_kai(policy, pod) || may_go_to_kai(policy)))
+        return 0;
+    int64_t devices = strtoll(member_text(annotations, "gpu-fraction-num-devices"), NULL, 10);
+    return devices > 1 ? devices : 1;
+}
+
+const char *kai_config_map(const struct policy *policy, const struct pod *pod,
+                           const struct container *container, bool is_new)
+{
+    if (!kai_devices(policy, pod, container) || !is_scheduled_by_kai(policy, pod) ||
+        (is_new && *member_text(pod->spec, "nodeName")))
+        return NULL;
+    const char *prefix = member_text(pod_annotations(pod), "runai/shared-gpu-configmap");
+    return *prefix ? text_format("%s-%s%zu", prefix, container->role == CONTAINER_INIT ? "i" : "",
+                                 container->index)
+                   : NULL;
+}

@@ -1,0 +1,57 @@
+/* The kubelet ends a pod activeDeadlineSeconds after it starts. A running pod's deadline can be
+ * lowered but never raised. */
+#include "engine/edit.h"
+#include "engine/gpu.h"
+#include "policy/entries.h"
+
+#define DEADLINE "activeDeadlineSeconds"
+
+static const char *longest_for(struct scope *scope, const struct pod *requester)
+{
+    if (!scope_may_set(scope, SETTING_RUNTIME) || !gpu_pod_has_any(scope->policy, requester))
+        return NULL;
+    return json_string_value(scope_setting(scope, SETTING_RUNTIME));
+}
+
+/* The API server rejects a deadline in the template of a Deployment and its like. Their pods get
+ * theirs when they are made. */
+static bool cannot_hold_deadline(const struct pod *pod)
+{
+    const char *restarts = member_text(pod->spec, "restartPolicy");
+    return *pod->path && !text_is(restarts, "Never") && !text_is(restarts, "OnFailure");
+}
+
+static void check(struct inspection *inspection)
+{
+    const struct pod *pod = inspection->pod;
+    const char *longest = longest_for(inspection->scope, inspection->requester);
+    const json_t *deadline = member(pod->spec, DEADLINE);
+    if (!longest || (deadline && json_integer_value(deadline) <= duration_seconds(longest)))
+        return;
+    bool will_get_one = inspection->is_mutated && cannot_hold_deadline(pod) &&
+                        scope_mode(inspection->scope, RULE_GPU_RUNTIME) == MODE_ENFORCE;
+    if (!deadline && (pod->is_part || will_get_one))
+        return;
+    rule_report(inspection, NULL, "spec." DEADLINE, "",
+                text_format("%s, and maxGPURuntime is %s (%lld seconds)",
+                            deadline ? text_format("may run for %s seconds", json_to_line(deadline))
+                                     : "has a GPU and no deadline",
+                            longest, (long long)duration_seconds(longest)));
+}
+
+static void mend(struct edit *edit)
+{
+    const char *longest = longest_for(edit->scope, edit->pod);
+    if (!longest || member(edit->pod->spec, DEADLINE))
+        return;
+    if (cannot_hold_deadline(edit->pod))
+        list_add(&edit->decision->notices,
+                 text_format("each of its GPU pods will be ended after %s (maxGPURuntime), and may "
+                             "then be replaced",
+                             longest));
+    else
+        patch_set(edit->patch, edit->spec, DEADLINE, json_integer(duration_seconds(longest)));
+}
+
+const struct rule rule_gpu_runtime = {
+    .check_pod = check, .mend = mend, .remedy = "Set it no higher"};

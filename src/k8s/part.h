@@ -1,0 +1,19 @@
+/* A partial pod: the fields and containers that a custom resource holds, gathered into a copy that
+ * has a pod's shape. Its fields keep the paths that their author wrote. */
+#ifndef GPUGATE_K8S_PART_H
+#define GPUGATE_K8S_PART_H
+
+#include "k8s/pod.h"
+#include "k8s/trail.h"
+
+/* Whether the place, with its bare `containers`, holds anything that a rule could judge. */
+bool part_has_content(const struct layout *layout, const json_t *place,
+                      const struct list *containers);
+
+/* `containers` is a list of struct trail. `account` is that of the enclosing place, or "". NULL if
+ * a field that gpugate reads has the wrong type. */
+struct pod *part_read(const struct kind *kind, const struct layout *layout,
+                      const struct trail *place, const struct list *containers, const char *account,
+                      struct error *error);
+
+#endif

@@ -1,0 +1,130 @@
+#include "policy/entries.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "k8s/kind.h"
+#include "policy/pod_values.h"
+
+#define PORT_MAX 65535
+
+static bool check_expression(const struct node *node, struct error *error)
+{
+    const char *comparison = node_text(node, "operator");
+    bool takes_values = text_is(comparison, "In") || text_is(comparison, "NotIn");
+    return takes_values == (node_items(node, "values")->count > 0) ||
+           node_error(node, error, "operator %s %s values", comparison,
+                      takes_values ? "needs" : "takes no");
+}
+
+static bool check_selector(const struct node *node, struct error *error)
+{
+    return node_pairs(node, "matchLabels")->count + node_items(node, "matchExpressions")->count ||
+           node_error(node, error,
+                      "a selector needs matchLabels or matchExpressions; for every namespace, "
+                      "write [\"*\"]");
+}
+
+static bool check_workload(const struct node *node, struct error *error)
+{
+    const struct kind *kind = kind_find(NULL, node_text(node, "apiGroup"), node_text(node, "kind"));
+    if (kind && !kind_is_workload(kind))
+        return node_error(node, error, "a %s is no workload", kind->name);
+    return node_items(node, "templates")->count + node_items(node, "podSpecs")->count +
+               node_items(node, "containers")->count ||
+           node_error(node, error, "a workload needs a path in templates, podSpecs or containers");
+}
+
+static bool check_pool_values(const struct node *node, struct error *error)
+{
+    return node->items.count > 0 ||
+           node_error(node, error,
+                      "no node is in a pool without values; to allow no GPU, set "
+                      "maxGPUsPerPod to 0");
+}
+
+int64_t duration_seconds(const char *text)
+{
+    int64_t seconds = 0;
+    for (char *unit = NULL; *text; text = unit + 1) {
+        int64_t count = strtoll(text, &unit, 10);
+        seconds += count * (*unit == 'd' ? 86400 : *unit == 'h' ? 3600 : *unit == 'm' ? 60 : 1);
+    }
+    return seconds;
+}
+
+/* These are the API server's bounds for activeDeadlineSeconds. */
+static bool check_duration(const struct node *node, struct error *error)
+{
+    int64_t seconds = duration_seconds(node->text);
+    return (seconds > 0 && seconds <= INT32_MAX) ||
+           node_error(node, error, "%s is not from one second to 68 years", node->text);
+}
+
+static void read_ports(const char *ports, long *first, long *last)
+{
+    char *dash = NULL;
+    *first = strtol(ports, &dash, 10);
+    *last = *dash ? strtol(dash + 1, NULL, 10) : *first;
+}
+
+bool ports_hold(const char *ports, const char *port)
+{
+    long first = 0, last = 0;
+    read_ports(ports, &first, &last);
+    long number = strtol(port, NULL, 10);
+    return number >= first && number <= last;
+}
+
+static bool check_ports(const struct node *node, struct error *error)
+{
+    long first = 0, last = 0;
+    read_ports(node->text, &first, &last);
+    return (first <= last && last <= PORT_MAX) ||
+           node_error(node, error, "%s is not a port, or a rising range, from 1 to %d", node->text,
+                      PORT_MAX);
+}
+
+/* clang-format off */
+static const struct schema expression = {SCHEMA_RECORD, .check = check_expression, .fields = SCHEMA_FIELDS{
+    {"key", &schema_qualified_name, "A label of the namespace.", SCHEMA_REQUIRED},
+    {"operator", SCHEMA_ONE_OF("In", "NotIn", "Exists", "DoesNotExist"), "As in Kubernetes.",
+     SCHEMA_REQUIRED},
+    {"values", SCHEMA_LIST_OF(&schema_label_value), "For In and NotIn."},
+    {0}}};
+
+const struct schema schema_selector = {SCHEMA_RECORD, .check = check_selector, .fields = SCHEMA_FIELDS{
+    {"matchLabels", &schema_labels, "Labels that the namespace must have."},
+    {"matchExpressions", SCHEMA_LIST_OF(&expression), "All must hold."},
+    {"labelsTrusted", &schema_bool,
+     "Tenants cannot set these labels. Needed where the set exempts or gives privilege."},
+    {0}}};
+
+#define STEP "(\\*|[-A-Za-z0-9_]+)"
+
+static const struct schema paths = {SCHEMA_LIST, .item = &(const struct schema){
+    SCHEMA_TEXT, .pattern = "^" STEP "(\\." STEP ")*$", .max_length = 253,
+    .what = "a path such as spec.workers.*.template"}};
+
+const struct schema schema_workload = {SCHEMA_RECORD, .check = check_workload, .fields = SCHEMA_FIELDS{
+    {"apiGroup", &schema_object_name, "The group, without a version.", SCHEMA_REQUIRED},
+    {"kind", &(const struct schema){SCHEMA_TEXT, .pattern = "^[A-Za-z][-A-Za-z0-9]*$",
+                                    .max_length = 63, .what = "a kind such as Trainer"},
+     "The kind, in its own case.", SCHEMA_REQUIRED},
+    {"templates", &paths, "Where it has pod templates. * is each item of a list or map."},
+    {"podSpecs", &paths, "Where it has fields of a pod's spec, which its operator completes."},
+    {"containers", &paths, "Where it has bare containers."},
+    {0}}};
+
+const struct schema schema_pool = {
+    SCHEMA_MAP, .key = &schema_qualified_name,
+    .item = &(const struct schema){SCHEMA_LIST, .item = &schema_label_value, .check = check_pool_values}};
+
+const struct schema schema_duration = {
+    SCHEMA_TEXT, .pattern = "^([0-9]{1,10}[dhms]){1,4}$", .check = check_duration,
+    .what = "a time such as 8h, 90m or 2d"};
+
+const struct schema schema_ports = {
+    SCHEMA_TEXT, .pattern = "^[1-9][0-9]{0,4}(-[1-9][0-9]{0,4})?$", .check = check_ports,
+    .what = "a port such as 22, or a range such as \"29500-29599\""};
+/* clang-format on */
