@@ -209,6 +209,8 @@ static bool send_once(struct kube *kube, const struct kube_request *request, str
     kube->status = 0;
     kube->taken = kube->length = 0;
     kube->silence_max = kube->timeout + request->quiet_seconds;
+    if (!request->path)
+        return false;
     if (!kube_pause(kube, 0))
         return error_set(error, "gpugate is stopping");
     if (!kube_credentials_apply(&kube->credentials, kube->curl, kube->stop, error))

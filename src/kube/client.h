@@ -42,7 +42,7 @@ int kube_status(const struct kube *kube);
 
 struct kube_request {
     const char *method;
-    const char *path; /* escaped, with its query */
+    const char *path; /* from kube_path; NULL fails with the error that it set */
     const char *accept;
     const char *content_type;
     const char *body;

@@ -103,7 +103,7 @@ json_t *kube_read(struct kube *kube, int end, struct error *error)
 bool kube_ask(struct kube *kube, const struct kube_request *request, json_t **status,
               struct error *error)
 {
-    if (!request->path || !kube_send(kube, request, error))
+    if (!kube_send(kube, request, error))
         return false;
     int code = kube_status(kube);
     if (code >= 200 && code < 300)

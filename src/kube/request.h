@@ -16,7 +16,7 @@ struct kube_target {
     bool metadata_only; /* the server then sends each object's `metadata` alone */
 };
 
-/* `query` is text and value in turn, and ends with NULL; a value that is NULL is left out. */
+/* `query` is key and value in turn, and ends with NULL; a value that is NULL is left out. */
 const char *kube_path(const struct kube_target *target, const char *const *query,
                       struct error *error);
 
