@@ -150,3 +150,39 @@ bool authority_make_files(const struct list *dns_names, const struct list *addre
     return run.succeeded || error_set(error, "cannot make a certificate: %s",
                                       ERR_error_string(ERR_get_error(), NULL));
 }
+
+static X509 *read_certificate(const char *text)
+{
+    BIO *pem = BIO_new_mem_buf(text, -1);
+    X509 *certificate = pem ? PEM_read_bio_X509(pem, NULL, NULL, NULL) : NULL;
+    BIO_free(pem);
+    return certificate;
+}
+
+static time_t seconds_of(const ASN1_TIME *time)
+{
+    struct tm parts;
+    return ASN1_TIME_to_tm(time, &parts) ? timegm(&parts) : 0;
+}
+
+bool authority_check_files(const struct serving_files *files, const char *dns_name,
+                           struct lifetime *lifetime)
+{
+    X509 *authority = read_certificate(files->authority);
+    X509 *leaf = read_certificate(files->certificate);
+    BIO *pem = BIO_new_mem_buf(files->key, -1);
+    /* The empty password keeps OpenSSL from asking for one. */
+    EVP_PKEY *key = pem ? PEM_read_bio_PrivateKey(pem, NULL, NULL, "") : NULL;
+    bool fits = authority && leaf && key && X509_check_private_key(leaf, key) == 1 &&
+                X509_verify(leaf, X509_get0_pubkey(authority)) == 1 &&
+                X509_check_host(leaf, dns_name, 0, X509_CHECK_FLAG_NEVER_CHECK_SUBJECT, NULL) == 1;
+    if (fits)
+        *lifetime = (struct lifetime){seconds_of(X509_get0_notBefore(leaf)),
+                                      seconds_of(X509_get0_notAfter(leaf))};
+    EVP_PKEY_free(key);
+    BIO_free(pem);
+    X509_free(leaf);
+    X509_free(authority);
+    ERR_clear_error();
+    return fits;
+}

@@ -1,6 +1,8 @@
-/* Makes a certificate authority and a serving certificate, for `gpugate certs`. */
+/* Makes a certificate authority and a serving certificate, and checks what it made. */
 #ifndef GPUGATE_TLS_AUTHORITY_H
 #define GPUGATE_TLS_AUTHORITY_H
+
+#include <time.h>
 
 #include "base/text.h"
 
@@ -13,5 +15,15 @@ struct serving_files {
 
 bool authority_make_files(const struct list *dns_names, const struct list *addresses, int days,
                           struct serving_files *files, struct error *error);
+
+struct lifetime {
+    time_t start;
+    time_t end;
+};
+
+/* Whether the certificate is for `dns_name`, is signed by the authority, and fits the key. If so,
+ * gives the time in which it is valid. */
+bool authority_check_files(const struct serving_files *files, const char *dns_name,
+                           struct lifetime *lifetime);
 
 #endif

@@ -1,0 +1,43 @@
+{{- /* RBAC cannot limit `create` by name. control-policies.yaml does. */ -}}
+
+{{- define "gpugate.control.rights.certificates" -}}
+- apiGroups: [admissionregistration.k8s.io]
+  resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+  resourceNames: [{{ include "gpugate.fullname" . }}]
+  verbs: [get, list, watch, update]
+{{- end }}
+
+{{- define "gpugate.control.rights.accounts" -}}
+- {apiGroups: [""], resources: [namespaces], verbs: [list, watch]}
+{{- with include "gpugate.control.accounts" . | fromJsonArray }}
+- {apiGroups: [""], resources: [serviceaccounts], verbs: [list, watch], resourceNames: {{ toJson . }}}
+- {apiGroups: [""], resources: [serviceaccounts], verbs: [create]}
+{{- end }}
+{{- end }}
+
+{{- /* This role owns the writer's SCC bindings, which have its name. They go when it does. */ -}}
+{{- define "gpugate.control.rights.scc" -}}
+{{- $name := print (include "gpugate.control.name" .) "-scc" -}}
+- {apiGroups: [rbac.authorization.k8s.io], resources: [rolebindings], verbs: [list, watch, delete], resourceNames: [{{ $name }}]}
+- {apiGroups: [rbac.authorization.k8s.io], resources: [rolebindings], verbs: [create]}
+- {apiGroups: [rbac.authorization.k8s.io], resources: [clusterroles], verbs: [get], resourceNames: [{{ $name }}]}
+- {apiGroups: [rbac.authorization.k8s.io], resources: [clusterroles], verbs: [bind], resourceNames: ["system:openshift:scc:privileged"]}
+{{- end }}
+
+{{- define "gpugate.control.rights.reports" -}}
+- {apiGroups: [""], resources: [namespaces, pods], verbs: [list]}
+{{- range $group, $resource := dict "wgpolicyk8s.io" "policyreports" "openreports.io" "reports" }}
+- {apiGroups: [{{ $group }}], resources: [{{ $resource }}], verbs: [list, update, delete], resourceNames: [gpugate]}
+- {apiGroups: [{{ $group }}], resources: [{{ $resource }}], verbs: [create]}
+{{- end }}
+{{- end }}
+
+{{- range include "gpugate.control.duties" . | fromJsonArray }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  {{- include "gpugate.control.metadata" (list $ (print "-" .)) | nindent 2 }}
+rules:
+  {{- include (print "gpugate.control.rights." .) $ | nindent 2 }}
+{{- end }}
