@@ -84,3 +84,11 @@ TEST(a_path_covers_itself_and_whole_segments_below)
         ck_assert_msg(path_covers(row->pattern, row->path) == row->covers, "%s over %s",
                       row->pattern, row->path);
 }
+
+TEST(a_piece_between_stars_is_not_looked_for_in_overlong_text)
+{
+    const char *filler = text_format("%*s", GLOB_SEARCH_MAX, "");
+    ck_assert(glob_match("a*b*c", text_format("a%sbc", filler + 2)));
+    ck_assert(!glob_match("a*b*c", text_format("a%sbc", filler)));
+    ck_assert(glob_match("a*c", text_format("a%sbc", filler)));
+}
