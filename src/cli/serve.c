@@ -14,10 +14,16 @@ static enum status run(const struct arguments *arguments)
         .key = flag_text(arguments, "tls-key", NULL),
         .client_authority = flag_text(arguments, "client-ca", NULL),
         .log_level = log_level_named(flag_text(arguments, "log-level", "info")),
+        .webhooks.mutate_workloads = flag_given(arguments, "mutate-workloads"),
+        .webhooks.require_mutation = flag_given(arguments, "require-mutation"),
+        .watch_namespaces = flag_given(arguments, "watch-namespaces"),
+        .kubeconfig = flag_text(arguments, "kubeconfig", NULL),
     };
     if (!options.certificate || !options.key)
         return command_misuse(arguments->command,
                               "--tls-cert and --tls-key are needed; `gpugate certs` makes them");
+    if (options.kubeconfig && !options.watch_namespaces)
+        return command_misuse(arguments->command, "--kubeconfig is only for --watch-namespaces");
 
     struct error error;
     if (!flag_number(arguments, "threads", 1, THREADS_MAX, &options.threads, &error) ||
@@ -41,6 +47,11 @@ const struct command command_serve = {
             {"tls-cert", 0, "F", "The certificate and its chain, in PEM"},
             {"tls-key", 0, "F", "Its key, in PEM"},
             {"client-ca", 0, "F", "Take reviews only with a client certificate from this CA"},
+            {"mutate-workloads", 0, NULL, "Put the account and tolerations into pod templates too"},
+            {"require-mutation", 0, NULL, "Refuse a new pod that needed /mutate and missed it"},
+            {"watch-namespaces", 0, NULL,
+             "Read namespaces' labels from the cluster, for selectors"},
+            {"kubeconfig", 0, "F", "For that (default: KUBECONFIG, then the pod's account)"},
             {"metrics-listen", 0, "ADDR:PORT", "Plain HTTP for /metrics and the probes"},
             {"shutdown-delay", 0, "SECONDS", "Keep answering this long after SIGTERM (default: 0)"},
             {"threads", 0, "N", "Worker threads (default: the CPU quota, at most 4)"},

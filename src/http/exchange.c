@@ -47,6 +47,7 @@ void http_reply_ok(struct http_exchange *exchange)
 
 void http_wait(struct http_exchange *exchange)
 {
+    exchange->has_waited = true;
     MHD_suspend_connection(exchange->http);
 }
 

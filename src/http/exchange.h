@@ -32,6 +32,7 @@ struct http_exchange {
     struct upload body;   /* lasts until the handler returns with an answer */
     unsigned status;      /* 0 until there is an answer */
     struct error problem; /* if the status is not 200 */
+    bool has_waited;
 
     struct MHD_Connection *http;
     const char *reply_type;

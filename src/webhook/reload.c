@@ -12,6 +12,16 @@ static const void *make_policy(const struct list *files, struct error *error)
     return policy_from_files(files, error);
 }
 
+static const void *make_policy_without_labels(const struct list *files, struct error *error)
+{
+    const struct policy *policy = policy_from_files(files, error);
+    if (!policy || !policy->uses_labels)
+        return policy;
+    error_set(error, "the policy selects namespaces by label, which needs --watch-namespaces (in "
+                     "the chart, watchNamespaces: true)");
+    return NULL;
+}
+
 static const void *make_certificate(const struct list *files, struct error *error)
 {
     return certificate_read(list_at(files, 0), list_at(files, 1), time(NULL), error);
@@ -26,14 +36,17 @@ static bool may_replace_certificate(const void *next, const void *current, struc
 
 struct file_watch reload_policy_watch(struct list names)
 {
-    return (struct file_watch){names, POLICY_MEMORY_MAX, policy_read_file, make_policy};
+    return (struct file_watch){names, POLICY_MEMORY_MAX, policy_read_file, make_policy,
+                               .list = policy_list_files};
 }
 
-bool reload_start(struct file_watch *files, struct error *error)
+bool reload_start(struct file_watch *files, bool knows_labels, struct error *error)
 {
     struct file_watch *policy = &files[RELOAD_POLICY];
     struct file_watch *certificate = &files[RELOAD_CERTIFICATE];
     *policy = reload_policy_watch(policy->names);
+    if (!knows_labels)
+        policy->make = make_policy_without_labels;
     *certificate = (struct file_watch){certificate->names, CERTIFICATE_MEMORY_MAX, file_read,
                                        make_certificate, may_replace_certificate};
     return file_watch_start(policy, error) && file_watch_start(certificate, error);

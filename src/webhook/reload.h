@@ -8,8 +8,9 @@
 /* Not yet started. */
 struct file_watch reload_policy_watch(struct list names);
 
-/* `files` has RELOAD_KINDS items, whose `names` are set: the policies; the certificate and key. */
-bool reload_start(struct file_watch *files, struct error *error);
+/* `files` has RELOAD_KINDS items, whose `names` are set: the policies; the certificate and key.
+ * Without `knows_labels`, a policy that selects namespaces by label does not load. */
+bool reload_start(struct file_watch *files, bool knows_labels, struct error *error);
 
 /* Logs and counts each change. `at_once` is for SIGHUP. */
 void reload_look(struct file_watch *files, struct metrics *metrics, bool at_once);

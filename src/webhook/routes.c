@@ -11,6 +11,9 @@ static void answer_readiness(struct http_exchange *exchange)
     const struct service *service = exchange->site->context;
     if (service->https.site.closing)
         http_reject(exchange, MHD_HTTP_SERVICE_UNAVAILABLE, "shutting down");
+    else if (service->namespaces && !service->namespaces->listed)
+        http_reject(exchange, MHD_HTTP_SERVICE_UNAVAILABLE,
+                    "the namespaces have not been listed yet");
     else
         http_reply_ok(exchange);
 }
@@ -28,6 +31,8 @@ static void write_metrics(void *context)
     const struct policy *policy = scrape->policy->value;
     const struct certificate *certificate = scrape->certificate->value;
     metrics_write(&scrape->service->metrics, page);
+    if (scrape->service->namespaces)
+        namespace_watch_write_metrics(scrape->service->namespaces, page);
     prometheus_single(page, "gpugate_certificate_expiry_timestamp_seconds", "gauge",
                       "When the serving certificate expires.", (double)certificate->expiry);
     prometheus_single(page, "gpugate_open_connections", "gauge",
@@ -66,34 +71,64 @@ static void record_decision(void *context)
         metrics_count_decision(record->metrics, record->webhook, record->answer);
 }
 
+/* In an arena of its own, so that a review that used all of its memory is still logged. */
+static void record_review(struct http_exchange *exchange, enum webhook webhook,
+                          struct answer *answer)
+{
+    struct metrics *metrics = &((struct service *)exchange->site->context)->metrics;
+    struct arena arena = {.limit = REVIEW_MEMORY_ORDINARY};
+    answer->status = exchange->status;
+    if (answer->status != MHD_HTTP_OK)
+        answer->problem = exchange->problem;
+    arena_run(&arena, record_decision, &(struct record){metrics, webhook, answer});
+    arena_release(&arena);
+    metrics_count_review(metrics, webhook, review_ending(answer),
+                         clock_seconds() - exchange->started);
+}
+
+static const json_t *find_labels(void *cache, const char *namespace)
+{
+    return namespace_cache_labels(cache, namespace);
+}
+
+static struct review review_of(struct http_exchange *exchange, const struct policy *policy)
+{
+    struct service *service = exchange->site->context;
+    struct review review = {policy,
+                            text_is(exchange->route->path, "/mutate") ? WEBHOOK_MUTATE
+                                                                      : WEBHOOK_VALIDATE,
+                            exchange->body.bytes ? exchange->body.bytes : "",
+                            exchange->body.length,
+                            time(NULL),
+                            .options = service->options};
+    if (policy->uses_labels) {
+        review.find_labels = find_labels;
+        review.context = &service->namespaces->cache;
+        review.options.labels_fault = exchange->has_waited ? exchange->problem.text : NULL;
+    }
+    return review;
+}
+
+/* A review that waits keeps only its body, and starts afresh with the policy then in force. */
 static void answer_review(struct http_exchange *exchange)
 {
-    enum webhook webhook =
-        text_is(exchange->route->path, "/mutate") ? WEBHOOK_MUTATE : WEBHOOK_VALIDATE;
     struct service *service = exchange->site->context;
     struct arena arena = {.limit = REVIEW_MEMORY_MAX, .gate = &service->large_review};
     struct snapshot *policy = file_watch_acquire(&service->files[RELOAD_POLICY]);
+    struct review review = review_of(exchange, policy->value);
     struct answer answer = {0};
-    char nothing[] = "";
-    struct review review = {policy->value, webhook,
-                            exchange->body.bytes ? exchange->body.bytes : nothing,
-                            exchange->body.length, time(NULL)};
     if (!exchange->status) {
         review_answer(&arena, &review, &answer);
-        if (answer.status == MHD_HTTP_OK)
+        if (answer.status == REVIEW_NEEDS_LABELS)
+            namespace_fetch_await(&service->namespaces->fetcher, answer.request.facts.namespace,
+                                  exchange);
+        else if (answer.status == MHD_HTTP_OK)
             http_reply(exchange, JSON_TYPE, answer.response);
         else
             http_reject(exchange, answer.status, answer.problem.text);
     }
-    if ((answer.status = exchange->status) != MHD_HTTP_OK)
-        answer.problem = exchange->problem;
-
-    /* The record has an arena of its own: a review that used all of its memory is still logged. */
-    struct arena record = {.limit = REVIEW_MEMORY_ORDINARY};
-    arena_run(&record, record_decision, &(struct record){&service->metrics, webhook, &answer});
-    arena_release(&record);
-    metrics_count_review(&service->metrics, webhook, review_ending(&answer),
-                         clock_seconds() - exchange->started);
+    if (exchange->status)
+        record_review(exchange, review.webhook, &answer);
     arena_release(&arena);
     snapshot_release(policy);
 }

@@ -3,6 +3,7 @@
 #define GPUGATE_WEBHOOK_ROUTES_H
 
 #include "http/server.h"
+#include "webhook/namespace_watch.h"
 #include "webhook/reload.h"
 
 /* Only one review at a time may take more memory than this. */
@@ -11,6 +12,8 @@
 /* What the server's threads share. */
 struct service {
     struct file_watch files[RELOAD_KINDS];
+    struct namespace_watch *namespaces; /* NULL unless they are watched */
+    struct webhook_options options;
     struct http_server https;
     struct http_server plain;
     struct metrics metrics;

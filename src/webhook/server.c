@@ -60,12 +60,22 @@ static bool load_and_bind(struct service *service, const struct server_options *
     service->files[RELOAD_POLICY].names = options->policies;
     list_add(&service->files[RELOAD_CERTIFICATE].names, options->certificate);
     list_add(&service->files[RELOAD_CERTIFICATE].names, options->key);
-    return reload_start(service->files, error) &&
+    return reload_start(service->files, options->watch_namespaces, error) &&
            (!options->client_authority ||
             read_client_authority(service, options->client_authority, error)) &&
            listener_open(&service->https.listener, options->listen, error) &&
            (!options->metrics_listen ||
             listener_open(&service->plain.listener, options->metrics_listen, error));
+}
+
+static bool start_watching(struct service *service, const struct server_options *options,
+                           struct error *error)
+{
+    if (!options->watch_namespaces)
+        return true;
+    const struct kube_config *config = kube_config_load(options->kubeconfig, error);
+    service->namespaces = config ? namespace_watch_start(config, error) : NULL;
+    return service->namespaces || error_prefix(error, "--watch-namespaces: ");
 }
 
 static bool start_serving(struct service *service, const struct server_options *options,
@@ -95,6 +105,8 @@ static bool tick(struct service *service, unsigned milliseconds)
     if (received == SIGTERM || received == SIGINT)
         return true;
     reload_look(service->files, &service->metrics, received == SIGHUP);
+    if (service->namespaces)
+        namespace_fetch_expire(&service->namespaces->fetcher);
     http_server_sweep(&service->https, milliseconds);
     http_server_sweep(&service->plain, milliseconds);
     return false;
@@ -121,17 +133,20 @@ bool server_run(const struct server_options *options, struct error *error)
     struct service *service = ARENA_NEW(struct service);
     service->https = (struct http_server){{routes_https, service}, copy_certificate};
     service->plain = (struct http_server){{routes_plain, service}};
+    service->options = options->webhooks;
     service->large_review.threshold = REVIEW_MEMORY_ORDINARY;
     pthread_mutex_init(&service->metrics.lock, NULL);
     prepare_process();
 
     bool logging = load_and_bind(service, options, error) && log_start(options->log_level, error);
-    bool serving = logging && start_serving(service, options, error);
+    bool serving = logging && start_watching(service, options, error) &&
+                   start_serving(service, options, error);
     if (serving) {
         while (!tick(service, TICK_MS))
             continue;
         drain(service, options->shutdown_delay);
     }
+    namespace_watch_stop(service->namespaces);
     http_server_stop(&service->https);
     http_server_stop(&service->plain);
     if (serving)
@@ -140,6 +155,7 @@ bool server_run(const struct server_options *options, struct error *error)
         log_stop();
     file_watch_stop(&service->files[RELOAD_POLICY]);
     file_watch_stop(&service->files[RELOAD_CERTIFICATE]);
+    namespace_watch_free(service->namespaces);
     metrics_free(&service->metrics);
     return serving;
 }

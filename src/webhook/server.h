@@ -1,14 +1,14 @@
 #ifndef GPUGATE_WEBHOOK_SERVER_H
 #define GPUGATE_WEBHOOK_SERVER_H
 
+#include "admission/webhooks.h"
 #include "base/log.h"
-#include "base/text.h"
 
 /* Each thread may hold REVIEW_MEMORY_ORDINARY, and one is enough for any cluster's pods. */
 #define THREADS_DEFAULT_MAX 4
 
 struct server_options {
-    struct list policies; /* presets and files */
+    struct list policies; /* presets, files and folders */
     const char *listen;
     const char *metrics_listen; /* may be NULL */
     const char *certificate;
@@ -17,6 +17,9 @@ struct server_options {
     unsigned shutdown_delay;      /* seconds */
     unsigned threads;             /* 0: by the CPU quota */
     enum log_level log_level;
+    struct webhook_options webhooks;
+    bool watch_namespaces;
+    const char *kubeconfig; /* may be NULL */
 };
 
 /* Serves until SIGTERM or SIGINT. Fails only at start-up. */

@@ -21,6 +21,8 @@ def serve(cli, **changes):
 @pytest.mark.parametrize("changes, cause", [
     ({"policy": "typo.yaml"}, 'typo.yaml:2: unknown rule "privilged"'),
     ({"policy": "absent.yaml"}, "absent.yaml: No such file"),
+    ({"policy": "selector.yaml"}, "--watch-namespaces"),
+    ({"kubeconfig": "absent"}, "--watch-namespaces"),
     ({"tls_cert": None}, "--tls-cert"),
     ({"tls_key": None}, "--tls-key"),
     ({"tls_cert": "absent.crt"}, "absent.crt: No such file"),
@@ -42,7 +44,15 @@ def test_a_bad_start_is_one_line_and_status_2(cli, folder, changes, cause):
     cli.write("other.key", other.key_pem())
     cli.write("locked.key", other.key_pem(password=b"secret"))
     cli.write("typo.yaml", "rules:\n  privilged: warn\n")
+    cli.write("selector.yaml", "namespaceSets: {a: {matchLabels: {a: b}}}\n"
+                               "tenants: [{namespaces: ['@a'], maxGPUsPerPod: 1}]\n")
     assert cause in serve(cli, **changes)
+
+
+def test_the_watch_needs_a_cluster(cli, folder):
+    assert "absent: No such file" in cli.error(
+        "serve", "--tls-cert=tls.crt", "--tls-key=tls.key", f"--listen=127.0.0.1:{free_port()}",
+        "--watch-namespaces", "--kubeconfig=absent", timeout=60)
 
 
 @pytest.mark.parametrize("flag", ["listen", "metrics_listen"])

@@ -2,7 +2,6 @@
 
 import datetime
 import json
-import shutil
 import signal
 import ssl
 
@@ -10,34 +9,12 @@ import pytest
 
 from blackbox.pki import issue
 from blackbox.sockets import Clients, assert_serves
+from blackbox.volume import Volume
 from blackbox.webhook import Webhook
 from support.pods import pod, privileged
 from support.process import eventually
 
 STRICT, LENIENT = b"rules: {privileged: enforce}\n", b"rules: {privileged: warn}\n"
-
-
-class Volume:
-    """Files that change as a Secret's or a ConfigMap's do: by swapping the link ..data."""
-
-    def __init__(self, folder, files):
-        self.folder, self.files, self.generation = folder, files, 0
-        self.update({})
-        for name in files:
-            (folder / name).symlink_to(f"..data/{name}")
-
-    def update(self, changes):
-        """A file whose content is None is left out."""
-        self.files = {**self.files, **changes}
-        self.generation += 1
-        data = self.folder / f"..{self.generation}"
-        data.mkdir()
-        for name, content in self.files.items():
-            if content is not None:
-                (data / name).write_bytes(content)
-        (self.folder / "..next").symlink_to(data.name)
-        (self.folder / "..next").rename(self.folder / "..data")
-        shutil.rmtree(self.folder / f"..{self.generation - 1}", ignore_errors=True)
 
 
 @pytest.fixture(scope="module")
@@ -112,6 +89,33 @@ def test_a_bad_policy_leaves_the_last_good_one(server, volume, content, cause):
 
     volume.update({"policy.yaml": LENIENT})
     eventually(lambda: is_current(server, "policy"), 1)
+
+
+def test_files_come_and_go_in_a_folder(gpugate, folder):
+    volume = Volume(folder / "policy", {"b.yaml": STRICT})
+    with Webhook(gpugate, folder, ["default", volume.folder]) as server:
+        steps = [({"c.yaml": LENIENT}, True), ({"c.yaml": None, "a.yaml": LENIENT}, False),
+                 ({"b.yaml": None}, True), ({"a.yaml": STRICT, "d.yaml": b"{}"}, False)]
+        for count, (changes, admitted) in enumerate(steps, 1):
+            volume.update(changes)
+            eventually(lambda: reloads(server, "policy", "success"), count)
+            assert admits_privilege(server) == admitted
+        assert not errors(server)
+
+        volume.update({"a.yaml": LENIENT, "team.yaml": b"rules:\n  privileged: wran\n"})
+        eventually(lambda: ["policy/team.yaml:2" in line for line in errors(server)], [True])
+        assert not admits_privilege(server)
+        volume.update({"team.yaml": None, "renamed.yaml": volume.files["team.yaml"]})
+        eventually(lambda: ["renamed.yaml:2" in line for line in errors(server)], [False, True])
+        volume.update({"renamed.yaml": None})
+        eventually(lambda: admits_privilege(server), True)
+
+
+def test_a_selector_is_not_reloaded_without_the_watch(server, volume):
+    volume.update({"policy.yaml": b"namespaceSets: {a: {matchLabels: {a: b}}}\n"
+                                  b"tenants: [{namespaces: ['@a'], maxGPUsPerPod: 1}]\n" + LENIENT})
+    eventually(lambda: ["--watch-namespaces" in line for line in errors(server)], [True])
+    assert not admits_privilege(server)
 
 
 def test_the_certificate_follows_a_symlink_swap(server, volume, root):

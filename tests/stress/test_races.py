@@ -11,7 +11,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from support import ROOT
+from support.namespaces import NamespaceCluster, Relay
 from support.pods import container, pod, review
+from support.policies import grant
 from support.process import launcher, run, wait_for
 from support.server import Server, patched
 
@@ -19,6 +21,7 @@ pytestmark = pytest.mark.slow
 
 RELOADS = 15
 ANSWERS_PER_RELOAD = 10
+TWO_GPUS = pod(container(gpus=2))
 GPU_POD = pod(container(gpus=1))
 PRIVILEGED = container(securityContext={"privileged": True})
 # Draws on the pool of large bodies, and needs the gate for its arena.
@@ -41,7 +44,10 @@ def write_policy(path, number):
     """Both variables hold the number, so an answer shows whether it came from one policy."""
     profiles = [{"name": name.lower(), "add": {"env": [{"name": name, "value": str(number)}]}}
                 for name in "AB"]
-    path.with_suffix(".new").write_text(json.dumps({"profiles": profiles}))
+    path.with_suffix(".new").write_text(json.dumps({
+        "profiles": profiles, "namespaceSets": {"small": {"matchLabels": {"size": "small"}}},
+        "tenants": [{"namespaces": ["@small"], "maxGPUsPerPod": 1}],
+        "grants": [grant(f"grant-{number % 3}", "privileged")]}))
     path.with_suffix(".new").replace(path)
 
 
@@ -58,7 +64,8 @@ def post(connection, path, manifest, namespace="team"):
 class Load:
     """Clients of each kind. Until `stopping` is set, a lost connection is a failure."""
 
-    def __init__(self, server):
+    def __init__(self, server, api, relay):
+        self.api, self.relay = api, relay
         self.server = server
         self.stopping = threading.Event()
         self.answers = collections.Counter()
@@ -73,6 +80,28 @@ class Load:
     def refuse(self, connection):
         namespace = f"team-{self.answers['refuse'] % 50}"
         assert not post(connection, "/validate", pod(PRIVILEGED), namespace)["allowed"]
+
+    def use_grant(self, connection):
+        assert post(connection, "/validate",
+                    pod(PRIVILEGED, serviceAccountName="trusted"))["allowed"]
+
+    def change_namespaces(self, connection):
+        """Each review races the watch, and sometimes finds it cut off."""
+        number = self.answers["change_namespaces"]
+        if number % 5 == 0:
+            self.relay.cut()
+        name = self.api.make(f"new-{number}", {"size": "small"})
+        assert not post(connection, "/validate", TWO_GPUS, name)["allowed"]
+        self.api.label(name, {"size": "large"})
+        self.api.remove(name)
+
+    def miss(self, connection):
+        assert not post(connection, "/validate", TWO_GPUS, "absent")["allowed"]
+
+    def hang_up_waiting(self, connection):
+        connection.request("POST", "/validate", json.dumps(review(TWO_GPUS, "gone")),
+                           {"Content-Type": "application/json"})
+        connection.close()
 
     def reconnect(self, connection):
         self.mutate(connection)
@@ -120,7 +149,14 @@ def reload_repeatedly(load, policy, pairs, is_broken):
             and load.answers["reconnect"] >= wanted), f"reload {number} to be in use")
 
 
-def test_no_race_under_load_reloads_and_shutdown(watched_binary, tmp_path):
+@pytest.fixture
+def api():
+    with NamespaceCluster() as started:
+        started.make("team")
+        yield started
+
+
+def test_no_race_under_load_reloads_and_shutdown(watched_binary, api, tmp_path):
     pairs = [tmp_path / "first", tmp_path / "second"]
     for pair in pairs:
         run(watched_binary, "certs", "--dns", "localhost", "--ip", "127.0.0.1", "--out", pair)
@@ -132,13 +168,15 @@ def test_no_race_under_load_reloads_and_shutdown(watched_binary, tmp_path):
     write_policy(policy, 0)
 
     options = f"log_path={tmp_path / 'race'}"
-    with ThreadPoolExecutor(16) as pool, Server(
+    with ThreadPoolExecutor(16) as pool, Relay(api.port) as relay, Server(
             watched_binary, tmp_path, ["default", policy],
-            ["--threads", "4", "--shutdown-delay", "1"],
+            ["--threads", "4", "--shutdown-delay", "1",
+             *api.watch_flags(tmp_path, port=relay.port)],
             env={**os.environ, "TSAN_OPTIONS": options}) as server:
-        load = Load(server)
-        actions = [load.mutate, load.refuse, load.reconnect, load.send_large] * 2
-        actions += [load.hang_up, load.scrape]
+        load = Load(server, api, relay)
+        actions = [load.mutate, load.refuse, load.reconnect, load.send_large, load.miss] * 2
+        actions += [load.hang_up, load.hang_up_waiting, load.scrape, load.use_grant,
+                    load.change_namespaces]
         clients = [pool.submit(load.repeat, action) for action in actions]
 
         def is_broken():

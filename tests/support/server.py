@@ -41,7 +41,7 @@ class Server:
     """Use in a `with`. Leaving it fails unless SIGTERM gives status 0, so a crash or a
     sanitizer's report fails the test."""
 
-    def __init__(self, binary, folder, policies=(), flags=(), **options):
+    def __init__(self, binary, folder, policies=(), flags=(), probe="/readyz", **options):
         self.folder = Path(folder)
         self.port, self.metrics_port = free_port(), free_port()
         self.ca = self.folder / "ca.crt"
@@ -57,11 +57,11 @@ class Server:
              "--tls-cert", self.folder / "tls.crt", "--tls-key", self.folder / "tls.key", *flags],
             self.folder / f"gpugate-{self.port}.log", **options)
         self.process = self.daemon.process
-        self.daemon.wait_for(self._is_ready, "gpugate to serve")
+        self.daemon.wait_for(lambda: self._answers(probe), "gpugate to serve")
 
-    def _is_ready(self):
+    def _answers(self, path):
         try:
-            return self.get_plain("/readyz")[0] == 200
+            return self.get_plain(path)[0] == 200
         except OSError:
             return False
 
