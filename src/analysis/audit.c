@@ -10,20 +10,18 @@
 #include "k8s/stored.h"
 
 #define DAY_SECONDS ((time_t)24 * 60 * 60)
+#define RECENT_FINDINGS 32
 
 /* What one pod adds. All that takes memory to work out is done first, in the pod's own arena. */
 struct entry {
     struct audit *audit;
     struct decision decision;
     struct audit_owner owner;
-    const char *owner_key; /* NULL for a pod that has no controller */
     struct audit_counts counts;
     const char *lacks;
     struct map grants;     /* a set: those that the pod depends on */
     struct map privileges; /* struct audit_privilege, by account and grant */
     struct list privilege_keys;
-
-    const struct audit_owner *kept_owner;
 };
 
 static const char *keep_text(struct audit *audit, const char *text)
@@ -33,40 +31,44 @@ static const char *keep_text(struct audit *audit, const char *text)
     return map_get(&audit->texts, text);
 }
 
-static const struct audit_owner *keep_owner(struct entry *entry)
+static int compare_owners(const struct audit_owner *a, const struct audit_owner *b)
 {
-    struct audit *audit = entry->audit;
-    if (!entry->kept_owner && entry->owner_key)
-        entry->kept_owner = map_get(&audit->owners, entry->owner_key);
-    if (entry->kept_owner)
-        return entry->kept_owner;
-    struct audit_owner *owner = ARENA_NEW(struct audit_owner);
-    *owner = (struct audit_owner){
-        keep_text(audit, entry->owner.namespace), keep_text(audit, entry->owner.api_version),
-        keep_text(audit, entry->owner.kind), text_format("%s", entry->owner.name)};
-    if (entry->owner_key)
-        map_put(&audit->owners, entry->owner_key, owner);
-    return entry->kept_owner = owner;
+    int order = strcmp(a->namespace, b->namespace);
+    order = order ? order : strcmp(a->kind, b->kind);
+    order = order ? order : strcmp(a->name, b->name);
+    return order ? order : strcmp(a->api_version, b->api_version);
 }
 
-/* Kept texts are equal only if they are the same, so their addresses make a short key. */
+static const struct audit_owner *keep_owner(struct audit *audit, const struct audit_owner *owner)
+{
+    if (audit->last_owner && compare_owners(audit->last_owner, owner) == 0)
+        return audit->last_owner;
+    struct audit_owner *kept = ARENA_NEW(struct audit_owner);
+    *kept = (struct audit_owner){keep_text(audit, owner->namespace),
+                                 keep_text(audit, owner->api_version),
+                                 keep_text(audit, owner->kind), text_format("%s", owner->name)};
+    return audit->last_owner = kept;
+}
+
+/* A cluster lists replicas together, so most are counted with one of the last findings. The rest
+ * are joined when the findings are sorted, which takes less memory than an index would. */
 static void count_finding(struct entry *entry, struct list *findings, struct audit_finding found)
 {
-    found.owner = keep_owner(entry);
+    found.owner = keep_owner(entry->audit, &entry->owner);
     found.field = keep_text(entry->audit, found.field);
     found.message = keep_text(entry->audit, found.message);
-    char key[64];
-    snprintf(key, sizeof key, "%p%p%p", (const void *)findings, (const void *)found.owner,
-             (const void *)found.message);
-    struct audit_finding *finding = entry->owner_key ? map_get(&entry->audit->findings, key) : NULL;
-    if (!finding) {
-        finding = ARENA_NEW(struct audit_finding);
-        *finding = found;
-        list_add(findings, finding);
-        if (entry->owner_key)
-            map_put(&entry->audit->findings, key, finding);
+    for (size_t back = 1; back <= RECENT_FINDINGS && back <= findings->count; back++) {
+        struct audit_finding *recent = list_at(findings, findings->count - back);
+        if (recent->owner == found.owner && recent->message == found.message &&
+            recent->rule == found.rule) {
+            recent->pods++;
+            return;
+        }
     }
-    finding->pods++;
+    struct audit_finding *finding = ARENA_NEW(struct audit_finding);
+    *finding = found;
+    finding->pods = 1;
+    list_add(findings, finding);
 }
 
 static void count_privilege(struct audit *audit, struct map *privileges, const char *key,
@@ -115,15 +117,11 @@ static void find_owner(struct entry *entry, const json_t *pod)
     struct audit_owner *owner = &entry->owner;
     *owner =
         (struct audit_owner){member_text(metadata, "namespace"), "v1", "Pod", object_name(pod)};
-    JSON_EACH (reference, member(metadata, "ownerReferences")) {
-        if (!member_true(reference, "controller"))
-            continue;
-        owner->api_version = member_text(reference, "apiVersion");
-        owner->kind = member_text(reference, "kind");
-        owner->name = member_text(reference, "name");
-        entry->owner_key = text_format("%s %s %s %s", owner->namespace, owner->api_version,
-                                       owner->kind, owner->name);
-    }
+    const json_t *controller = object_controller(pod);
+    if (controller)
+        *owner =
+            (struct audit_owner){owner->namespace, member_text(controller, "apiVersion"),
+                                 member_text(controller, "kind"), member_text(controller, "name")};
 }
 
 /* The causes of the patch. Our annotations alone are nothing that a pod lacks. */
@@ -199,12 +197,9 @@ bool audit_add(struct audit *audit, json_t *pod, const json_t *labels, struct er
         .refused_pods = !decision->allowed,
         .unmutated_pods = *entry.lacks != 0,
     };
-    /* The decision's own view may show the pod as mutation would leave it. */
-    struct error unreadable;
-    const struct pod *stored = pod_read(kind_pod, pod, &unreadable);
-    if (stored)
-        count_holdings(&entry, stored,
-                       text_is(phase, "Pending") && !member(stored->spec, "nodeName"));
+    if (decision->pod)
+        count_holdings(&entry, decision->pod,
+                       text_is(phase, "Pending") && !member(decision->pod->spec, "nodeName"));
     arena_visit(audit->arena, keep_entry, &entry);
     return true;
 }
@@ -233,18 +228,27 @@ static int by_owner(const void *first, const void *second)
 {
     const struct audit_finding *a = *(const struct audit_finding *const *)first;
     const struct audit_finding *b = *(const struct audit_finding *const *)second;
-    int order = strcmp(a->owner->namespace, b->owner->namespace);
-    order = order ? order : strcmp(a->owner->kind, b->owner->kind);
-    order = order ? order : strcmp(a->owner->name, b->owner->name);
-    order = order ? order : strcmp(a->owner->api_version, b->owner->api_version);
+    int order = compare_owners(a->owner, b->owner);
     order = order ? order : (int)a->rule - (int)b->rule;
     return order ? order : strcmp(a->message, b->message);
 }
 
-static void sort_findings(const struct list *findings)
+static void sort_findings(struct list *findings)
 {
-    if (findings->count)
-        qsort((void *)findings->items, findings->count, sizeof *findings->items, by_owner);
+    if (findings->count == 0)
+        return;
+    qsort((void *)findings->items, findings->count, sizeof *findings->items, by_owner);
+    size_t count = 1;
+    for (size_t i = 1; i < findings->count; i++) {
+        struct audit_finding *last = list_at(findings, count - 1), *next = list_at(findings, i);
+        if (compare_owners(last->owner, next->owner) == 0)
+            next->owner = last->owner;
+        if (by_owner((const void *)&last, (const void *)&next) == 0)
+            last->pods += next->pods;
+        else
+            findings->items[count++] = next;
+    }
+    findings->count = count;
 }
 
 struct list audit_namespaces(const struct audit *audit)
@@ -252,7 +256,7 @@ struct list audit_namespaces(const struct audit *audit)
     struct list namespaces = {0};
     struct list names = map_sorted_keys(&audit->namespaces);
     LIST_EACH (const char, name, &names) {
-        const struct audit_namespace *namespace = map_get(&audit->namespaces, name);
+        struct audit_namespace *namespace = map_get(&audit->namespaces, name);
         sort_findings(&namespace->violations);
         sort_findings(&namespace->unmutated);
         list_add(&namespaces, namespace);
@@ -263,9 +267,10 @@ struct list audit_namespaces(const struct audit *audit)
 static struct audit_grant *use_of(const struct audit *audit, const struct grant *grant)
 {
     struct audit_grant *use = ARENA_NEW(struct audit_grant);
-    const struct list *dependents = map_get(&audit->dependents, grant->name);
+    struct list *dependents = map_get(&audit->dependents, grant->name);
+    if (dependents)
+        sort_findings(dependents);
     *use = (struct audit_grant){grant, 0, dependents ? *dependents : (struct list){0}};
-    sort_findings(&use->dependents);
     LIST_EACH (const struct audit_finding, dependent, &use->dependents)
         use->pods += dependent->pods;
     return use;

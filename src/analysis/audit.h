@@ -13,6 +13,14 @@
     "the policy needs the labels of namespace %s: add its Namespace object to the input, or give " \
     "--namespace-labels (in a suite, namespaceLabels)"
 
+/* A controller, or a pod that has none. */
+struct audit_owner {
+    const char *namespace;
+    const char *api_version;
+    const char *kind;
+    const char *name;
+};
+
 /* Set the first three. */
 struct audit {
     const struct policy *policy;
@@ -21,20 +29,14 @@ struct audit {
 
     size_t finished; /* pods that were left out */
     struct map namespaces;
-    struct map texts;      /* each is kept once, however many findings hold it */
-    struct map owners;     /* of controlled pods */
-    struct map findings;   /* likewise */
+    struct map texts; /* each is kept once, however many findings hold it */
+    const struct audit_owner *last_owner;
     struct map dependents; /* a list of findings for each grant */
 };
 
-/* What holds for some pods of one controller, or for one pod that has none. */
+/* What holds for some pods of one owner. */
 struct audit_finding {
-    const struct audit_owner {
-        const char *namespace;
-        const char *api_version;
-        const char *kind;
-        const char *name;
-    } * owner;
+    const struct audit_owner *owner;
     size_t pods;
     enum rule_id rule; /* these three only of a violation */
     enum mode mode;
@@ -79,7 +81,7 @@ struct audit_grant {
  * nothing, if the pod cannot be read or the labels are needed. The error names the pod. */
 bool audit_add(struct audit *audit, json_t *pod, const json_t *labels, struct error *error);
 
-/* struct audit_namespace, by name, each with its findings in order of owner. */
+/* struct audit_namespace, by name, each with its findings joined and in order of owner. */
 struct list audit_namespaces(const struct audit *audit);
 
 void audit_counts_add(struct audit_counts *sum, const struct audit_counts *counts);

@@ -14,6 +14,14 @@ bool pod_has_finished(const json_t *pod)
     return text_is(phase, "Succeeded") || text_is(phase, "Failed");
 }
 
+const json_t *object_controller(const json_t *object)
+{
+    JSON_EACH (owner, member(member(object, "metadata"), "ownerReferences"))
+        if (member_true(owner, "controller"))
+            return owner;
+    return NULL;
+}
+
 const char *pod_mirroring_node(const json_t *pod)
 {
     const json_t *metadata = member(pod, "metadata");

@@ -53,9 +53,9 @@ def test_a_pod_is_judged_as_it_runs_and_check_points_there(cli):
 
 def test_replicas_are_grouped_and_finished_pods_left_out(cli):
     bad = pod(privileged())
-    pods = [*replicas(3, bad), *replicas(2, bad, namespace="other"), stored(bad, name="bare"),
-            stored(pod(), owner="DaemonSet/agent"), *replicas(2, bad, phase="Succeeded"),
-            stored(bad, phase="Failed")]
+    pods = [*replicas(2, bad), *replicas(2, bad, namespace="other"), stored(bad, name="bare"),
+            *replicas(1, bad), stored(pod(), owner="DaemonSet/agent"),
+            *replicas(2, bad, phase="Succeeded"), stored(bad, phase="Failed")]
     assert [(each["namespace"], each["owner"], each["pods"])
             for each in audit(cli, pods, status=1)["violations"]] == [
         ("other", "DaemonSet/agent", 2), ("team", "DaemonSet/agent", 3), ("team", "Pod/bare", 1)]

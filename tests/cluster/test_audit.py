@@ -1,0 +1,93 @@
+"""`gpugate audit` and `--installed-policy`, reading a real API server."""
+
+import contextlib
+import json
+
+import pytest
+import yaml
+
+from blackbox.commands import Commands
+from support import helm
+from support.pods import gpu_pod, pod, privileged
+from support.policies import grant
+
+
+@pytest.fixture
+def live(cluster, gpugate, tmp_path):
+    cli = Commands(gpugate, tmp_path)
+    return lambda *words, **options: cli(*words, "--kubeconfig", cluster.kubeconfig, **options)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def running(cluster, gate):
+    """Pods made in an outage, and one made with gpugate in place."""
+    cluster.namespace("audited", labels={"tier": "lab"})
+    cluster.admin.create(pod(privileged(), name="root"), "audited").require()
+    cluster.admin.create(gpu_pod(name="early"), "audited").require()
+    gate.use("default")
+    cluster.admin.create(gpu_pod(name="late"), "audited").require()
+    gate.remove()
+    yield
+    cluster.kubectl("delete", "pods", "--all", "-n", "audited", "--wait=false")
+
+
+@contextlib.contextmanager
+def installed(cluster, namespace="gpugate", **policy):
+    """The chart's Deployment and ConfigMaps. With no node, its pods never run."""
+    cluster.namespace(namespace)
+    objects = helm.render({"policy": policy}, namespace=namespace)
+    text = yaml.safe_dump_all(helm.of_kind(objects, "ConfigMap")
+                              + helm.of_kind(objects, "Deployment"))
+    cluster.kubectl("create", "-f", "-", input=text)
+    try:
+        yield
+    finally:
+        cluster.kubectl("delete", "-f", "-", input=text)
+
+
+def test_the_cluster_and_its_dump_give_the_same_audit(cluster, live):
+    found = json.loads(live("audit", "-n", "audited", "-o", "json", status=1).stdout)
+    assert [each["owner"] for each in found["violations"]] == ["Pod/root"]
+    assert [each["owner"] for each in found["unmutated"]] == ["Pod/early"]
+    assert found["unusedGrants"] == []
+    dump = cluster.kubectl("get", "pods", "-n", "audited", "-o", "yaml").stdout
+    offline = json.loads(live("audit", "-o", "json", "-", input=dump, status=1).stdout)
+    assert {**offline, "unusedGrants": []} == found
+
+
+def test_labels_come_from_the_cluster(live):
+    policy = {"namespaceSets": {"labs": {"matchLabels": {"tier": "lab"}, "labelsTrusted": True}},
+              "grants": [grant("labs", "privileged", namespace="@labs", account="default")]}
+    found = json.loads(live("audit", "-o", "json", policies=["default", policy],
+                            status=None).stdout)
+    assert [each for each in found["privilege"] if each["grant"] == "labs"] == [
+        {"namespace": "audited", "serviceAccount": "default", "grant": "labs",
+         "rules": ["privileged"], "pods": 1}]
+
+
+def test_a_missing_right_is_named_and_no_report_is_printed(cluster, gpugate, tmp_path):
+    cli = Commands(gpugate, tmp_path)
+    config = json.loads(cluster.kubeconfig.read_text())
+    config["contexts"][0]["context"]["user"] = "tenant"
+    done = cli("audit", "--kubeconfig", cli.write("tenant.yaml", config), status=2)
+    assert 'cannot list resource "pods"' in done.stderr and done.stdout == ""
+
+
+def test_the_installed_policy_is_the_servers(cluster, live):
+    custom, files = {"maxGPUsPerPod": 2}, {"b.yaml": {"maxGPUsPerPod": 4},
+                                           "a.yaml": {"maxGPUsPerPod": 3}}
+    assert "not installed" in live("policy", "--installed-policy", status=2).stderr
+    with installed(cluster, presets=["gke", "multi-tenant"], custom=yaml.safe_dump(custom),
+                   files={name: yaml.safe_dump(each) for name, each in files.items()}):
+        done = live("policy", "--installed-policy", "-o", "json")
+        assert "policy installed as gpugate/gpugate (" in done.stderr
+        assert json.loads(done.stdout)["digest"] == json.loads(live(
+            "policy", "-o", "json",
+            policies=["gke", "multi-tenant", custom, files["a.yaml"], files["b.yaml"]]
+        ).stdout)["digest"]
+        live("audit", "--installed-policy", "-n", "audited", status=1)
+        live("audit", "--installed-policy", "-n", "audited",
+             policies=[{"exempt": {"namespaces": ["audited"]}}])
+        with installed(cluster, "second"):
+            assert "gpugate/gpugate, second/gpugate" in live(
+                "lint", "--installed-policy", status=2).stderr
