@@ -15,9 +15,7 @@ struct suggestion {
     struct map watchers; /* for each namespace, a set of images */
 };
 
-/* Covers the pod's violations and hiding. Returns a sentence for each that no grant can name
- * exactly: above all, a `*` that a tenant wrote into an image or path must not become a wildcard.
- */
+/* Covers the pod's violations and hiding. Returns a sentence for each that no grant can name. */
 struct list suggestion_add(struct suggestion *suggestion, const char *namespace,
                            const struct decision *decision);
 

@@ -9,8 +9,8 @@ import yaml
 
 from blackbox.baseline import BREAKING
 from blackbox.generate import Generator
-from support.pods import (ARM64, VISIBLE, container, context_pod, host_path_pod, pod, privileged,
-                          variables)
+from support.pods import (ARM64, VISIBLE, container, context_pod, env, host_path_pod, pod,
+                          privileged, variables)
 from support.policies import PRESETS, grant
 from support.samples import DATA
 
@@ -57,7 +57,8 @@ def test_pods_that_pass_need_nothing(cli):
 def test_all_modes_and_any_image(cli):
     assert suggest(cli, [pod(hostPID=True)], "--all-modes", "--any-image",
                    policies=["default"]) == [
-        {"namespaces": ["team"], "serviceAccounts": ["default"], "allow": ["hostNamespaces"]}]
+        {"namespaces": ["team"], "serviceAccounts": ["default"], "allow": ["hostNamespaces"],
+         "hostNamespaces": ["pid"]}]
 
 
 def test_a_second_suggestion_does_not_replace_the_first(cli):
@@ -138,6 +139,9 @@ def holding(account, image, what):
         "read": lambda: host_path_pod(item, True),
         "write": lambda: host_path_pod(item),
         "context": lambda: context_pod(**json.loads(item)),
+        "port": lambda: pod(container(ports=[{"containerPort": 80, "hostPort": item}])),
+        "variable": lambda: pod(container(env=env(**{item: "enabled"}))),
+        "source": lambda: pod(container(gpus=1, envFrom=[{"configMapRef": {"name": item}}])),
         "pod": lambda: pod(**{item: True}),
     }[kind]()
     manifest["spec"]["serviceAccountName"] = account
@@ -147,13 +151,15 @@ def holding(account, image, what):
 
 NEEDS = [("capability", "IPC_LOCK"), ("capability", "SYS_ADMIN"), ("read", "/a"), ("write", "/a"),
          ("read", "/a-b"), ("write", "/a-b"), ("context", '{"privileged": true}'),
-         ("context", '{"procMount": "Unmasked"}'), ("pod", "hostPID")]
+         ("context", '{"procMount": "Unmasked"}'), ("pod", "hostPID"), ("pod", "hostIPC"),
+         ("port", 22), ("port", 8080), ("variable", "NVIDIA_GDRCOPY"), ("variable", VISIBLE),
+         ("source", "first"), ("source", "second")]
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_exactly_what_was_seen_is_admitted(cli, seed):
     every = list(itertools.product(["one", "two"], ["a", "b", "c"], NEEDS))
-    seen = random.Random(seed).sample(every, 12)
+    seen = random.Random(seed).sample(every, 25)
     suggest(cli, [holding(*each) for each in seen])
     implied = {(account, image, ("read", item))
                for account, image, (kind, item) in seen if kind == "write"}
@@ -205,3 +211,20 @@ def test_an_agent_that_relies_on_its_images_variable_is_not_hidden(cli, agent):
 
 def test_no_grant_is_suggested_for_what_none_can_lift(cli):
     assert suggest(cli, [pod(container(gpus="10E"))], status=1) == []
+
+
+def test_each_list_is_written(cli):
+    ports = [{"containerPort": number} for number in (8080, 22)]
+    needed, = suggest(cli, [pod(container(gpus=1, ports=ports, env=env(NVIDIA_GDRCOPY="enabled"),
+                                          envFrom=[{"secretRef": {"name": "s"}}]),
+                                hostNetwork=True)])
+    assert [needed[key] for key in ("hostNamespaces", "hostPorts", "variables", "envFrom")] == [
+        ["network"], [22, 8080], ["NVIDIA_GDRCOPY"], ["s"]]
+
+
+@pytest.mark.parametrize("flags", [[], ["--any-image"]])
+def test_containers_are_named_where_their_image_does_not_tell_them_apart(cli, flags):
+    seen = pod(privileged("driver"), container("logs"))
+    assert [each["containers"] for each in suggest(cli, [seen], *flags)] == [["driver"]]
+    assert admitted(cli, seen, pod(privileged("driver"), privileged("logs"))) == [True, False]
+    assert "containers" not in suggest(cli, [pod(privileged("a"), privileged("b"))], *flags)[0]
