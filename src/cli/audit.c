@@ -5,6 +5,7 @@
 #include "cli/terminal.h"
 #include "codec/yaml_write.h"
 #include "control/survey.h"
+#include "k8s/workload.h"
 #include "policy/pod_values.h"
 
 struct run {
@@ -33,10 +34,6 @@ static void count(void *context, size_t pods)
 static bool add_pod(struct run *run, json_t *pod, struct error *error)
 {
     json_t *metadata = member(pod, "metadata");
-    if (!text_is(member_text(pod, "kind"), "Pod") || !text_is(member_text(pod, "apiVersion"), "v1"))
-        return error_set(error, "there is no kind %s in apiVersion %s; did you mean \"Pod\" in v1?",
-                         text_quote(member_text(pod, "kind")),
-                         text_quote(member_text(pod, "apiVersion")));
     if (!metadata)
         json_object_set(pod, "metadata", metadata = json_object());
     const json_t *namespace = member(metadata, "namespace");
@@ -49,14 +46,18 @@ static bool add_pod(struct run *run, json_t *pod, struct error *error)
 static void take(void *context, const struct manifest *manifest)
 {
     struct run *run = context;
-    const struct kind *kind = kind_find_loosely(member_text(manifest->object, "kind"));
+    const char *group = object_group(manifest->object),
+               *name = member_text(manifest->object, "kind");
+    const struct kind *kind = kind_find(&run->offline.policy->kinds, group, name);
     struct error error;
     progress_count(&run->progress);
-    run->workloads += kind && kind != kind_pod;
-    if (kind == kind_pod && !add_pod(run, manifest->object, &error)) {
-        error_prefix(&error, "%s:%zu: ", manifest->file, manifest->line);
-        fail(run, &error);
-    }
+    run->workloads += kind && kind_is_workload(kind);
+    if (!kind && kind_find_near_miss(group, name) == kind_pod)
+        error_set(&error, "%s", kind_describe_near_miss(manifest->object, kind_pod));
+    else if (kind != kind_pod || add_pod(run, manifest->object, &error))
+        return;
+    error_prefix(&error, "%s:%zu: ", manifest->file, manifest->line);
+    fail(run, &error);
 }
 
 static bool read_cluster(void *context, struct kube *kube, struct error *error)

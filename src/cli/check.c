@@ -33,16 +33,18 @@ static void count(struct report *report, const struct decision *decision)
 static void take(void *context, const struct manifest *manifest)
 {
     struct check *check = context;
-    struct result result = result_of(&check->submission, manifest);
-    check->saw_stored_pod |= text_is(result.kind, "Pod") && object_is_stored(manifest->object);
-    struct error error;
-    if (result_is_unreadable(&result, &error))
-        fail(check, &error);
-    else if (result.judged)
-        count(&check->report, &result.decision);
-    else
-        check->report.passed_through++;
-    check->format->add_result(&check->report, &result);
+    struct list results = results_of(&check->submission, manifest);
+    LIST_EACH (const struct result, result, &results) {
+        check->saw_stored_pod |= text_is(result->kind, "Pod") && object_is_stored(manifest->object);
+        struct error error;
+        if (result_is_unreadable(result, &error))
+            fail(check, &error);
+        else if (result->judged)
+            count(&check->report, &result->decision);
+        else if (!unknown_kinds_add(&check->report.unknown, manifest->object))
+            check->report.passed_through++;
+        check->format->add_result(&check->report, result);
+    }
     progress_count(&check->report.progress);
 }
 
@@ -56,6 +58,7 @@ static enum status run(const struct arguments *arguments)
     };
     if (!submission_from_flags(&check.submission, arguments, &error))
         return command_fail(&error);
+    check.report.unknown.arena = check.report.arena;
     check.submission.explain = flag_given(arguments, "explain");
     for (size_t i = 0; i < sizeof formats / sizeof *formats; i++)
         if (text_is(formats[i]->name, flag_text(arguments, "output", "")))
@@ -69,6 +72,8 @@ static enum status run(const struct arguments *arguments)
     if (check.format->end)
         check.format->end(&check.report);
     fflush(stdout);
+    if (check.format != &format_text)
+        results_note_unknown(&check.report.unknown);
     if (check.saw_stored_pod)
         fprintf(stderr,
                 "gpugate: note: this is what would happen if the pods were created again; `%s "
@@ -83,8 +88,8 @@ const struct command command_check = {
     .summary = "Show what would happen to these manifests",
     .details =
         "PATH is a file, a folder or - for standard input, in YAML or JSON: pods, workloads,\n"
-        "Lists and recorded AdmissionReviews. Other kinds pass through. Exits with 1 if a pod\n"
-        "would be refused, and with 2 if some input could not be read.\n\n"
+        "claims, Lists and recorded AdmissionReviews. Other kinds pass through. Exits with 1\n"
+        "if a pod would be refused, and with 2 if some input could not be read.\n\n"
         "  kubectl get pods -A -o yaml | gpugate check --quiet --policy gke -\n",
     .flags =
         (const struct flag[]){

@@ -14,6 +14,7 @@ struct installation {
     const json_t *pod_spec;
     const json_t *container;
     struct list *files;
+    struct map *folders;
 };
 
 static const json_t *find_deployment(struct kube *kube, struct error *error)
@@ -57,7 +58,7 @@ static bool read_keys(const struct installation *installation, const char *name,
     const char *each;
     json_t *text;
     json_object_foreach (member(config_map, "data"), each, text)
-        if (json_is_string(text) && (!*key || text_is(each, key)))
+        if (json_is_string(text) && (*key ? text_is(each, key) : policy_is_file_name(each)))
             map_put(&texts, each, json_string_value(text));
     struct list keys = map_sorted_keys(&texts);
     LIST_EACH (const char, found, &keys) {
@@ -65,6 +66,8 @@ static bool read_keys(const struct installation *installation, const char *name,
         file->name = text_format("configmap/%s/%s", name, found);
         buffer_add(&file->content, map_get(&texts, found));
         list_add(installation->files, file);
+        if (!*key)
+            map_put(installation->folders, file->name, name);
     }
     return keys.count > 0 || !*key ||
            error_set(error, "ConfigMap %s has no key %s", text_quote(name), text_quote(key));
@@ -88,14 +91,16 @@ static bool read_policy(const struct installation *installation, const char *pat
     return error_set(error, "the server's policy %s is in no ConfigMap", text_quote(path));
 }
 
-const char *installed_policy_read(struct kube *kube, struct list *files, struct error *error)
+const char *installed_policy_read(struct kube *kube, struct list *files, struct map *folders,
+                                  struct error *error)
 {
     const json_t *deployment = find_deployment(kube, error);
     if (!deployment)
         return NULL;
     const json_t *spec = member(member(member(deployment, "spec"), "template"), "spec");
-    struct installation installation = {kube, kube_namespace(deployment), spec,
-                                        json_array_get(member(spec, "containers"), 0), files};
+    struct installation installation = {kube,  kube_namespace(deployment),
+                                        spec,  json_array_get(member(spec, "containers"), 0),
+                                        files, folders};
     const char *title = text_format("%s/%s", installation.namespace, kube_name(deployment));
     const char *previous = "";
     JSON_EACH (argument, member(installation.container, "args")) {

@@ -5,7 +5,9 @@
 
 #include "kube/client.h"
 
-/* Fills `files` with struct file, in order. Returns the Deployment as "namespace/name", or NULL. */
-const char *installed_policy_read(struct kube *kube, struct list *files, struct error *error);
+/* Fills `files` with struct file, in order, and `folders` as in struct policy. Returns the
+ * Deployment as "namespace/name", or NULL. */
+const char *installed_policy_read(struct kube *kube, struct list *files, struct map *folders,
+                                  struct error *error);
 
 #endif

@@ -44,6 +44,7 @@ bool offline_ask_cluster(const struct arguments *arguments,
 
 struct loading {
     struct list installed; /* struct file */
+    struct map folders;
     const char *deployment;
     struct list names;
     const struct policy *policy;
@@ -53,21 +54,16 @@ struct loading {
 static bool read_installed(void *context, struct kube *kube, struct error *error)
 {
     struct loading *loading = context;
-    loading->deployment = installed_policy_read(kube, &loading->installed, error);
+    loading->deployment =
+        installed_policy_read(kube, &loading->installed, &loading->folders, error);
     return loading->deployment != NULL;
 }
 
 static void load(void *context)
 {
     struct loading *loading = context;
-    struct list files = loading->installed;
-    LIST_EACH (const char, name, &loading->names) {
-        const struct file *file = policy_read_file(name, loading->error);
-        if (!file)
-            return;
-        list_add(&files, file);
-    }
-    loading->policy = policy_from_files(&files, loading->error);
+    loading->policy =
+        policy_load_over(loading->installed, loading->folders, &loading->names, loading->error);
 }
 
 /* `lint` runs before a release is installed, so it must fail for whatever `serve` would. */

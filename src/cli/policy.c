@@ -78,6 +78,32 @@ static void print_schema(void)
     puts(json_dumps(schema, JSON_INDENT(2)));
 }
 
+static void add_kind(json_t *rows, const struct policy *policy, const struct kind *kind)
+{
+    if (kind_is_workload(kind) && kind_find(&policy->kinds, kind->group, kind->name) == kind)
+        json_array_append_new(rows, json_pack("{ssssss*}", "apiGroup", kind->group, "kind",
+                                              kind->name, "plural", kind->plural));
+}
+
+static void print_workloads(const struct policy *policy, bool as_json)
+{
+    json_t *rows = json_array();
+    for (const struct kind *kind = kinds; kind->name; kind++)
+        add_kind(rows, policy, kind);
+    LIST_EACH (const struct kind, kind, &policy->kinds)
+        add_kind(rows, policy, kind);
+    if (as_json) {
+        puts(json_to_line(rows));
+        return;
+    }
+    printf("%-26s  %-26s  %s\n", "GROUP", "KIND", "PLURAL");
+    JSON_EACH (row, rows)
+        printf("%-26s  %-26s  %s\n",
+               *member_text(row, "apiGroup") ? member_text(row, "apiGroup") : "(core)",
+               member_text(row, "kind"),
+               member(row, "plural") ? member_text(row, "plural") : "(from the policy)");
+}
+
 static enum status run(const struct arguments *arguments)
 {
     if (flag_given(arguments, "schema")) {
@@ -90,7 +116,12 @@ static enum status run(const struct arguments *arguments)
         return command_fail(&error);
     offline_announce(&offline);
     const struct policy *policy = offline.policy;
-    if (text_is(flag_text(arguments, "output", "yaml"), "json")) {
+    bool as_json = text_is(flag_text(arguments, "output", "yaml"), "json");
+    if (flag_given(arguments, "workloads")) {
+        print_workloads(policy, as_json);
+        return STATUS_FINE;
+    }
+    if (as_json) {
         json_t *origins = json_object();
         add_origins(origins, policy->merged, "");
         puts(json_to_line(json_pack("{sssoso}", "digest", policy->digest, "policy",
@@ -115,6 +146,7 @@ const struct command command_policy = {
             FLAGS_OFFLINE_POLICY,
             {"output", 'o', "FORMAT", "The format (default: yaml)", CHOICES("yaml", "json")},
             {"schema", 0, NULL, "Print the JSON Schema of policies instead, for an editor"},
+            {"workloads", 0, NULL, "Print the kinds whose pods are previewed instead"},
             {0},
         },
     .run = run,

@@ -3,6 +3,7 @@
 #define GPUGATE_CLI_RESULT_H
 
 #include "admission/webhooks.h"
+#include "analysis/unknown_kinds.h"
 #include "cli/offline.h"
 #include "policy/pod_values.h"
 
@@ -36,15 +37,22 @@ struct result {
     const char *kind;
     const char *namespace;
     const char *name;
+    const char *template; /* its path, or "" */
+    bool names_template;  /* in its title; a Deployment has no need to */
+    bool is_first;        /* of its object's results */
     struct decision decision;
 };
 
-struct result result_of(struct submission *submission, const struct manifest *manifest);
+/* A struct result for each of a workload's templates, and else one. */
+struct list results_of(struct submission *submission, const struct manifest *manifest);
 
-/* "Pod team-a/web", safe for a terminal. */
+/* "Pod team-a/web" or "RayCluster team-a/ray spec.headGroupSpec.template", safe for a terminal. */
 const char *result_title(const struct result *result);
 
 /* If the object could not be read, fills `error` with its place and the cause. */
 bool result_is_unreadable(const struct result *result, struct error *error);
+
+/* Says on standard error which kinds were not judged. */
+void results_note_unknown(const struct unknown_kinds *unknown);
 
 #endif

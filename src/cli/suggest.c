@@ -9,6 +9,7 @@
 struct survey {
     struct submission submission;
     struct suggestion suggestion;
+    struct unknown_kinds unknown;
     struct progress progress;
     enum status status;
 };
@@ -20,27 +21,34 @@ static void fail(void *context, const struct error *error)
     survey->status = command_fail(error);
 }
 
+static void cover(struct survey *survey, const struct result *result)
+{
+    struct error error;
+    if (result_is_unreadable(result, &error))
+        fail(survey, &error);
+    if (!result->judged)
+        unknown_kinds_add(&survey->unknown, result->manifest->object);
+    struct list obstacles =
+        suggestion_add(&survey->suggestion, result->namespace, &result->decision);
+    LIST_EACH (const char, obstacle, &obstacles) {
+        error_set(&error, "%s:%zu: %s: %s", result->manifest->file, result->manifest->line,
+                  result_title(result), obstacle);
+        progress_clear(&survey->progress);
+        command_fail(&error);
+        if (survey->status == STATUS_FINE)
+            survey->status = STATUS_REFUSED;
+    }
+}
+
 static void take(void *context, const struct manifest *manifest)
 {
     struct survey *survey = context;
     progress_count(&survey->progress);
     if (text_is(member_text(manifest->object, "kind"), "Pod") && pod_has_finished(manifest->object))
         return;
-    struct result result = result_of(&survey->submission, manifest);
-    struct error error;
-    if (result_is_unreadable(&result, &error))
-        fail(survey, &error);
-    if (!result.decision.pod)
-        return;
-    struct list obstacles = suggestion_add(&survey->suggestion, result.namespace, &result.decision);
-    LIST_EACH (const char, obstacle, &obstacles) {
-        error_set(&error, "%s:%zu: %s: %s", manifest->file, manifest->line, result_title(&result),
-                  obstacle);
-        progress_clear(&survey->progress);
-        command_fail(&error);
-        if (survey->status == STATUS_FINE)
-            survey->status = STATUS_REFUSED;
-    }
+    struct list results = results_of(&survey->submission, manifest);
+    LIST_EACH (const struct result, result, &results)
+        cover(survey, result);
 }
 
 static void print_grants(const json_t *grants)
@@ -73,7 +81,7 @@ static void print_grants(const json_t *grants)
 static enum status run(const struct arguments *arguments)
 {
     struct error error;
-    struct survey survey = {.progress = progress_start()};
+    struct survey survey = {.unknown = {arena_running()}, .progress = progress_start()};
     if (!submission_from_flags(&survey.submission, arguments, &error))
         return command_fail(&error);
     survey.suggestion =
@@ -83,6 +91,7 @@ static enum status run(const struct arguments *arguments)
     offline_read(&survey.submission.offline, &arguments->paths,
                  (struct manifest_visitor){&survey, take, fail});
     progress_clear(&survey.progress);
+    results_note_unknown(&survey.unknown);
     print_grants(suggestion_grants(&survey.suggestion));
     json_t *profiles = suggestion_profiles(&survey.suggestion);
     if (json_array_size(profiles))

@@ -50,6 +50,7 @@ static const struct schema test = {SCHEMA_RECORD, .check = check_test, .fields =
     {"file", &schema_name, "A file or folder of manifests, relative to the suite."},
     {"manifest", &anything, "An object, written in place."},
     {"object", &schema_name, "Test only the object of this name."},
+    {"template", &schema_name, "Test only the template at this path."},
     {"namespace", &schema_namespace, "For objects that name none."},
     {"namespaceLabels", &schema_labels, "For namespaces that the input does not hold."},
     {"as", &schema_name, "The user who submits them."},

@@ -20,6 +20,7 @@ struct trial {
     struct runner *runner;
     const struct node *test;
     struct submission submission;
+    struct unknown_kinds unknown;
     size_t objects;
     bool failed;
 };
@@ -48,32 +49,43 @@ static void fail(void *context, const struct error *error)
     trial->runner->broken = true;
 }
 
-static void take(void *context, const struct manifest *manifest)
+static void compare(struct trial *trial, const struct result *result)
 {
-    struct trial *trial = context;
-    struct result result = result_of(&trial->submission, manifest);
-    const char *wanted = node_text(trial->test, "object");
-    if (!result.judged || (*wanted && !text_is(wanted, result.name)))
-        return;
     trial->objects++;
     struct error error;
-    if (result_is_unreadable(&result, &error)) {
+    if (result_is_unreadable(result, &error)) {
         fail(trial, &error);
         return;
     }
     struct list failures = {0};
-    suite_compare(node_get(trial->test, "expect"), &result, &failures);
+    suite_compare(node_get(trial->test, "expect"), result, &failures);
     if (failures.count == 0)
         return;
     mark_failed(trial);
-    printf("      %s\n", result_title(&result));
+    printf("      %s\n", result_title(result));
     LIST_EACH (const char, failure, &failures)
         printf("        %s\n", failure);
-    LIST_EACH (const struct violation, violation, &result.decision.violations)
+    LIST_EACH (const struct violation, violation, &result->decision.violations)
         printf("        note: %s (%s): %s\n", rule_names[violation->rule],
                mode_names[violation->mode], violation->message);
-    LIST_EACH (const char, note, &result.decision.explanation)
+    LIST_EACH (const char, note, &result->decision.explanation)
         printf("        note: %s\n", note);
+}
+
+static void take(void *context, const struct manifest *manifest)
+{
+    struct trial *trial = context;
+    const char *object = node_text(trial->test, "object");
+    const char *template = node_text(trial->test, "template");
+    struct list results = results_of(&trial->submission, manifest);
+    LIST_EACH (const struct result, result, &results) {
+        if (*object && !text_is(object, result->name))
+            continue;
+        if (!result->judged)
+            unknown_kinds_add(&trial->unknown, manifest->object);
+        else if (!*template || text_is(template, result->template))
+            compare(trial, result);
+    }
 }
 
 /* A path in a suite is relative to the suite. */
@@ -104,8 +116,10 @@ static void read_objects(struct trial *trial)
     }
     if (trial->objects == 0 && !trial->failed) {
         const char *wanted = node_text(trial->test, "object");
-        node_error(trial->test, &error, "the test has no pod or workload%s%s",
-                   *wanted ? " named " : "", *wanted ? text_quote(wanted) : "");
+        const char *template = node_text(trial->test, "template");
+        node_error(trial->test, &error, "the test has no pod or workload%s%s%s%s",
+                   *wanted ? " named " : "", *wanted ? text_quote(wanted) : "",
+                   *template ? " with a template at " : "", *template ? text_quote(template) : "");
         fail(trial, &error);
     }
 }
@@ -127,26 +141,38 @@ static void run_test(struct runner *runner, const struct policy *policy, const s
     if (node_get(test, "namespaceLabels"))
         trial.submission.offline.other_labels =
             node_to_json(node_get(test, "namespaceLabels"), &checked_on_load);
+    trial.unknown.arena = arena_running();
     read_objects(&trial);
+    results_note_unknown(&trial.unknown);
     if (!trial.failed)
         print_heading(&trial);
     runner->failed += trial.failed;
     runner->passed += !trial.failed;
 }
 
+static bool read_policy(const struct node *entry, struct list *documents, struct error *error)
+{
+    struct list paths = {0};
+    if (!policy_list_files(policy_is_preset(entry->text) ? entry->text : resolve(entry), &paths,
+                           error))
+        return error_prefix(error, "%s: ", node_place(entry));
+    LIST_EACH (const char, path, &paths) {
+        const struct file *file = policy_read_file(path, error);
+        if (!file)
+            return error_prefix(error, "%s: ", node_place(entry));
+        if (!policy_parse_file(file, documents, error))
+            return false;
+    }
+    return true;
+}
+
 static const struct policy *load_policy(const struct node *suite, struct error *error)
 {
     struct list documents = {0};
     LIST_EACH (const struct node, entry, node_items(suite, "policies")) {
-        if (entry->kind != NODE_TEXT) {
+        if (entry->kind != NODE_TEXT)
             list_add(&documents, entry);
-            continue;
-        }
-        const struct file *file =
-            policy_read_file(policy_is_preset(entry->text) ? entry->text : resolve(entry), error);
-        if (!file)
-            error_prefix(error, "%s: ", node_place(entry));
-        if (!file || !policy_parse_file(file, &documents, error))
+        else if (!read_policy(entry, &documents, error))
             return NULL;
     }
     return policy_from_documents(&documents, error);

@@ -18,10 +18,9 @@ struct policy *policy_from_files(const struct list *files, struct error *error)
     return policy_from_documents(&documents, error);
 }
 
-struct policy *policy_load(const struct list *names, struct error *error)
+struct policy *policy_load_over(struct list files, struct map folders, const struct list *names,
+                                struct error *error)
 {
-    struct list files = {0};
-    struct map folders = {0};
     LIST_EACH (const char, name, names) {
         struct list paths = {0};
         if (!policy_list_files(name, &paths, error))
@@ -39,4 +38,9 @@ struct policy *policy_load(const struct list *names, struct error *error)
     if (policy)
         policy->folders = folders;
     return policy;
+}
+
+struct policy *policy_load(const struct list *names, struct error *error)
+{
+    return policy_load_over((struct list){0}, (struct map){0}, names, error);
 }

@@ -17,4 +17,8 @@ struct policy *policy_from_files(const struct list *files, struct error *error);
 /* From a list of presets, files and folders. */
 struct policy *policy_load(const struct list *names, struct error *error);
 
+/* The same, on top of files that are already read. `folders` is as in struct policy. */
+struct policy *policy_load_over(struct list files, struct map folders, const struct list *names,
+                                struct error *error);
+
 #endif

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "base/text.h"
+#include "codec/json.h"
 
 #define PATHS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define TEMPLATES(...) (&(const struct layout){.templates = PATHS(__VA_ARGS__)})
@@ -131,16 +132,27 @@ const struct kind *kind_find(const struct list *added, const char *group, const 
     return NULL;
 }
 
-const struct kind *kind_find_loosely(const char *name)
+const struct kind *kind_find_near_miss(const char *group, const char *name)
 {
     struct list words = text_split(name, ' ');
-    for (size_t i = 0; words.count == 1 && kinds[i].name; i++)
-        if (!strchr(kinds[i].group, '.') && strcasecmp(kinds[i].name, list_at(&words, 0)) == 0)
-            return &kinds[i];
+    for (const struct kind *kind = kinds; words.count == 1 && kind->name; kind++)
+        if (strcasecmp(kind->name, list_at(&words, 0)) == 0 &&
+            (strcasecmp(kind->group, group) == 0 ||
+             (!strchr(group, '.') && !strchr(kind->group, '.'))))
+            return kind;
     return NULL;
 }
 
 bool kind_is_workload(const struct kind *kind)
 {
     return kind != kind_pod && kind->layout;
+}
+
+const char *kind_describe_near_miss(const json_t *object, const struct kind *meant)
+{
+    const char *version = strchr(meant->group, '.') ? "" : *meant->group ? "/v1" : "v1";
+    return text_format("there is no kind %s in apiVersion %s; did you mean \"%s\" in %s%s?",
+                       text_quote(member_text(object, "kind")),
+                       text_quote(member_text(object, "apiVersion")), meant->name, meant->group,
+                       version);
 }

@@ -22,6 +22,14 @@ bool policy_is_preset(const char *name)
     return find_preset(name) != NULL;
 }
 
+bool policy_is_file_name(const char *name)
+{
+    const char *ending = strrchr(name, '.');
+    return ending && name[0] != '.' && !strcasestr(name, ".test.y") &&
+           (!strcasecmp(ending, ".yaml") || !strcasecmp(ending, ".yml") ||
+            !strcasecmp(ending, ".json"));
+}
+
 struct listing {
     DIR *folder;
     struct map names;
@@ -37,10 +45,7 @@ static void list_names(void *context)
         listing->failure = entry ? 0 : errno;
         if (!entry)
             return;
-        const char *ending = strrchr(entry->d_name, '.');
-        if (ending && entry->d_name[0] != '.' && !strcasestr(entry->d_name, ".test.y") &&
-            (!strcasecmp(ending, ".yaml") || !strcasecmp(ending, ".yml") ||
-             !strcasecmp(ending, ".json")))
+        if (policy_is_file_name(entry->d_name))
             set_add(&listing->names, text_format("%s", entry->d_name));
     }
 }

@@ -8,8 +8,11 @@
 
 bool policy_is_preset(const char *name);
 
-/* Adds to `paths` what one --policy value stands for. For a folder that is its *.yaml, *.yml and
- * *.json in order of name, which may be none, without hidden files and *.test.yaml. */
+/* Whether a folder's file counts: *.yaml, *.yml and *.json, but no hidden file or *.test.yaml. */
+bool policy_is_file_name(const char *name);
+
+/* Adds to `paths` what one --policy value stands for. For a folder that is its files in order of
+ * name, which may be none. */
 bool policy_list_files(const char *name, struct list *paths, struct error *error);
 
 /* `name` is a preset or a file; "./default" is the file. */

@@ -21,6 +21,8 @@ static void add_result(struct report *report, const struct result *result)
     member_set_text(entry, "kind", result->kind);
     member_set_text(entry, "namespace", result->namespace);
     member_set_text(entry, "name", result->name);
+    if (*result->template)
+        member_set_text(entry, "template", result->template);
     json_object_set_new(entry, "allowed", json_boolean(decision->allowed));
     json_object_set_new(entry, "profiles", texts_to_json(&decision->profiles));
     json_object_set(entry, "patch", patch_to_json(&decision->patch));
@@ -29,6 +31,8 @@ static void add_result(struct report *report, const struct result *result)
     json_object_set_new(entry, "grants", texts_to_json(&decision->grants.values));
     if (decision->exempt)
         member_set_text(entry, "exempt", decision->exempt);
+    if (decision->help)
+        member_set_text(entry, "help", decision->help);
     if (decision->unreadable)
         member_set_text(entry, "error", decision->unreadable);
     if (result->decision.explanation.count)
@@ -40,8 +44,10 @@ static void add_result(struct report *report, const struct result *result)
 
 static void end(struct report *report)
 {
-    (void)report;
-    puts("]}");
+    if (report->unknown.objects)
+        printf("], \"notJudged\": %s}\n", json_to_line(unknown_kinds_to_json(&report->unknown)));
+    else
+        puts("]}");
 }
 
 const struct format format_json = {"json", "{\"results\": [\n", add_result, .end = end};

@@ -28,16 +28,18 @@ static void keep(void *context)
     list_add(&addition->report->cases, text_format("%s", addition->text));
 }
 
-static void write_failure(struct buffer *text, const struct list *violations)
+static void write_failure(struct buffer *text, const struct decision *decision)
 {
     struct map rules = {0};
     struct buffer lines = {0};
-    LIST_EACH (const struct violation, violation, violations) {
+    LIST_EACH (const struct violation, violation, &decision->violations) {
         if (violation->mode != MODE_ENFORCE)
             continue;
         set_add(&rules, rule_names[violation->rule]);
         buffer_format(&lines, "%s: %s\n", rule_names[violation->rule], xml(violation->message));
     }
+    if (decision->help)
+        buffer_format(&lines, "%s\n", xml(decision->help));
     buffer_format(text, "      <failure message=\"refused: %s\">%s</failure>\n",
                   text_join(&rules.values, ", "), buffer_text(&lines));
 }
@@ -52,7 +54,7 @@ static void add_result(struct report *report, const struct result *result)
                   xml(result->namespace), xml(result_title(result)), xml(result->manifest->file),
                   result->manifest->line);
     if (!decision->allowed)
-        write_failure(&text, &decision->violations);
+        write_failure(&text, decision);
     struct list warnings = {0};
     LIST_EACH (const char, warning, &decision->warnings)
         list_add(&warnings, xml(warning));

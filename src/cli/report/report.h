@@ -19,10 +19,12 @@ struct report {
     size_t exempt;
     size_t passed_through;
     size_t errors;
+    struct unknown_kinds unknown;
 
     size_t printed;     /* for json and yaml */
     struct map summary; /* for text */
-    struct list cases;  /* for junit */
+    struct map replicas;
+    struct list cases; /* for junit */
 };
 
 /* Any part may be NULL. Errors also go to standard error, whatever the format. */
@@ -39,6 +41,10 @@ extern const struct format format_text, format_json, format_yaml, format_junit;
 /* summary.c: counts the objects that break each rule in each namespace. */
 void summary_add(struct report *report, const struct result *result);
 void summary_print(const struct report *report);
+
+/* replicas.c: whether an earlier pod of the same controller had the same result. */
+bool replicas_repeat(struct report *report, const struct result *result);
+void replicas_print(const struct report *report);
 
 /* diff.c: a line for each value that a patch adds or removes, with its cause. */
 void diff_print(const struct patch *patch, bool has_colour);

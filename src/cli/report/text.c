@@ -25,7 +25,8 @@ static void add_result(struct report *report, const struct result *result)
     if (!result->judged || decision->unreadable)
         return;
     summary_add(report, result);
-    if (report->quiet && decision->allowed && decision->warnings.count == 0)
+    if (report->quiet &&
+        ((decision->allowed && decision->warnings.count == 0) || replicas_repeat(report, result)))
         return;
 
     const char *place = text_format("(%s:%zu)", text_escape(result->manifest->file, LINE_MAX_BYTES),
@@ -44,6 +45,8 @@ static void add_result(struct report *report, const struct result *result)
             report, violation->mode == MODE_ENFORCE ? COLOUR_RED : COLOUR_YELLOW,
             text_format("%s (%s):", rule_names[violation->rule], mode_names[violation->mode]),
             violation->message);
+    if (decision->help)
+        print_line(report, COLOUR_DIM, "help:", decision->help);
     LIST_EACH (const char, name, &decision->grants.values)
         print_line(report, COLOUR_DIM, "granted by:", name);
     LIST_EACH (const char, note, &result->decision.explanation)
@@ -52,12 +55,17 @@ static void add_result(struct report *report, const struct result *result)
 
 static void end(struct report *report)
 {
+    replicas_print(report);
     summary_print(report);
+    struct list unknown = unknown_kinds_describe(&report->unknown);
+    LIST_EACH (const char, line, &unknown)
+        printf("%s%s\n", line_at ? "" : "\n", line);
     printf("\n%zu checked: %zu allowed, %zu refused", report->judged,
            report->judged - report->refused, report->refused);
     terminal_print_count(report->changed, "changed");
     terminal_print_count(report->warned, "with warnings");
     terminal_print_count(report->exempt, "exempt");
+    terminal_print_count(report->unknown.objects, "not judged");
     terminal_print_count(report->passed_through, "of other kinds passed through");
     terminal_print_count(report->errors, "could not be read");
     puts(".");

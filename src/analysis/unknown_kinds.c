@@ -1,0 +1,122 @@
+#include "analysis/unknown_kinds.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "codec/json.h"
+#include "codec/yaml_write.h"
+#include "k8s/workload.h"
+
+#define PATHS_MAX 20
+#define PLAIN_KEY_MAX 63
+#define PLAIN_KEY "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+
+struct tally {
+    const char *group;
+    const char *kind;
+    size_t objects;
+    struct map paths; /* a set */
+};
+
+struct search {
+    struct unknown_kinds *unknown;
+    const char *key;
+    struct tally found;
+    struct list steps; /* the keys that lead to the value in hand */
+};
+
+/* A CRD's schema has a `containers` too, but there it is a map. */
+static bool is_container_list(const json_t *value)
+{
+    const json_t *first = json_array_get(value, 0);
+    return *member_text(first, "image") || *member_text(first, "name");
+}
+
+static void search_value(struct search *search, const json_t *value);
+
+static void search_below(struct search *search, const char *key, const json_t *value)
+{
+    size_t length = strspn(key, PLAIN_KEY);
+    list_add(&search->steps, length && length <= PLAIN_KEY_MAX && !key[length] ? key : "*");
+    search_value(search, value);
+    search->steps.count--;
+}
+
+static void search_value(struct search *search, const json_t *value)
+{
+    struct tally *found = &search->found;
+    if (is_container_list(member(member(value, "spec"), "containers"))) {
+        found->objects = 1;
+        if (search->steps.count && found->paths.values.count < PATHS_MAX)
+            set_add(&found->paths, text_join(&search->steps, "."));
+        return;
+    }
+    if (is_container_list(member(value, "containers")) ||
+        *member_text(member(value, "container"), "image") ||
+        (*member_text(value, "image") && member(value, "resources")))
+        found->objects = 1;
+    JSON_EACH (item, value)
+        search_below(search, "*", item);
+    MEMBER_EACH (key, inner, value)
+        if (search->steps.count || !text_is(key, "status"))
+            search_below(search, key, inner);
+}
+
+static void keep(void *context)
+{
+    const struct search *search = context;
+    struct tally *tally = map_get(&search->unknown->kinds, search->key);
+    if (!tally) {
+        tally = ARENA_NEW(struct tally);
+        tally->group = text_format("%s", search->found.group);
+        tally->kind = text_format("%s", search->found.kind);
+        map_put(&search->unknown->kinds, search->key, tally);
+    }
+    tally->objects++;
+    search->unknown->objects++;
+    LIST_EACH (const char, path, &search->found.paths.values)
+        if (tally->paths.values.count < PATHS_MAX && !map_get(&tally->paths, path))
+            set_add(&tally->paths, text_format("%s", path));
+}
+
+bool unknown_kinds_add(struct unknown_kinds *unknown, const json_t *object)
+{
+    struct search search = {unknown, .found = {object_group(object), member_text(object, "kind")}};
+    search_value(&search, object);
+    if (search.found.objects == 0)
+        return false;
+    search.key = text_format("%s/%s", search.found.group, search.found.kind);
+    arena_visit(unknown->arena, keep, &search);
+    return true;
+}
+
+static json_t *entry_of(const struct tally *tally)
+{
+    return json_pack("{ssssso}", "apiGroup", tally->group, "kind", tally->kind, "templates",
+                     texts_to_json(&tally->paths.values));
+}
+
+json_t *unknown_kinds_to_json(const struct unknown_kinds *unknown)
+{
+    json_t *array = json_array();
+    LIST_EACH (const struct tally, tally, &unknown->kinds.values) {
+        json_t *entry = entry_of(tally);
+        json_object_set_new(entry, "objects", json_integer((json_int_t)tally->objects));
+        json_array_append_new(array, entry);
+    }
+    return array;
+}
+
+struct list unknown_kinds_describe(const struct unknown_kinds *unknown)
+{
+    struct list lines = {0};
+    LIST_EACH (const struct tally, tally, &unknown->kinds.values)
+        list_add(&lines,
+                 text_format("not judged: %zu of kind %s in %s, which seems to hold containers. %s",
+                             tally->objects, text_quote(tally->kind), text_quote(tally->group),
+                             tally->paths.values.count
+                                 ? text_format("Add to the policy: workloads: [%s]",
+                                               yaml_line(entry_of(tally)))
+                                 : "It has no pod template, so only its pods can be judged."));
+    return lines;
+}
