@@ -17,10 +17,10 @@ void hide_take_back(struct edit *edit)
             continue;
         const json_t *env = member(container->json, "env");
         for (size_t i = json_array_size(env); i-- > 0;)
-            if (is_void(json_array_get(env, i))) {
+            if (is_void(json_array_get(env, i)))
                 patch_remove_item(edit->patch, edit_container(edit, container, "env"), i);
-                edit->revealed = true;
-            }
+        /* Even with none to remove: a profile may add one, which a second call must leave. */
+        edit->revealed = true;
     }
 }
 

@@ -68,7 +68,10 @@ static const char *remedy_for(const struct inspection *inspection,
 {
     bool has_gpu = gpu_is_wanted(inspection->scope->policy, inspection->pod, container) ||
                    container_has_claim(container);
-    return has_gpu ? REMOVE : remedy_without_gpu(inspection->scope);
+    /* An ephemeral container cannot request anything. */
+    return has_gpu || container->role == CONTAINER_EPHEMERAL
+               ? REMOVE
+               : remedy_without_gpu(inspection->scope);
 }
 
 static bool is_set_by_kai(const json_t *variable, const char *config_map)

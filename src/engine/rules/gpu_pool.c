@@ -95,10 +95,15 @@ static void check_label(struct inspection *inspection, const struct label *label
         check_term(inspection, label, term, term_at);
         confined = confined && term_confines(term, label);
     }
-    if (!selects && !confined && !pod->is_part && inspection->violations.count == before)
+    if (selects || confined || pod->is_part || inspection->violations.count > before)
+        return;
+    struct violation *violation =
         report(inspection, label, text_format("spec.nodeSelector[%s]", text_quote(label->key)),
-               "is not confined to the pool")
-            ->remedy = "Select one of these";
+               "is not confined to the pool");
+    violation->remedy = "Select one of these";
+    /* So that steering a gated pod from before the pool, by any label, is a new violation. */
+    violation->value = json_to_line(
+        json_pack("[O?O?]", json_whole(pod_node_selector(pod)), json_whole(pod_node_terms(pod))));
 }
 
 static void check(struct inspection *inspection)
