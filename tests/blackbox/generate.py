@@ -3,7 +3,7 @@
 import copy
 
 from blackbox.baseline import BREAKING
-from support.pods import ARM64, GPU, GPU_TOLERATION, VISIBLE, affinity, pod
+from support.pods import ARM64, CLAIM, GPU, GPU_TOLERATION, VISIBLE, affinity, pinned_to, pod
 from support.policies import PRESETS
 
 OLD_GPU = "alpha.kubernetes.io/nvidia-gpu"
@@ -16,7 +16,9 @@ VOLUMES = ["data", "gpugate-dev-nvmap", "gpugate-opt-lib", "gpugate-shm"]
 DEFAULT_SECRETS = [{"name": "default-dockercfg-x7k2p"}]
 VOID = {"name": VISIBLE, "value": "void"}
 STAMPS = {"allowPrivilegeEscalation": False, "runAsNonRoot": True, "runAsUser": 1000650000}
-RULES = ["privileged", *BREAKING, "gpuBypass", "gpuEnvFrom", "gpuToleration", "gpuLimit"]
+RULES = ["privileged", *BREAKING, "gpuBypass", "gpuEnvFrom", "gpuToleration", "gpuLimit",
+         "gpuPool", "gpuRuntime"]
+MODELS = ["t4", "l4", "h100"]
 VARIABLES = {"A": ["1", "$(B)"], "B": ["2", "$(A)"], VISIBLE: ["void", "all", ""],
              "LD_LIBRARY_PATH": ["/lib"], "NVIDIA_GDS": ["enabled", "disabled"]}
 TOLERATIONS = [GPU_TOLERATION, {"operator": "Exists"}, {"key": GPU, "value": "present"},
@@ -52,7 +54,10 @@ class Generator:
         rules = {rule: self.one(["enforce", "enforce", "warn", "audit", "ignore"])
                  for rule in self.some([*RULES, "baseline", "gpuBypass", "gpuToleration"], 7)}
         return {"rules": rules, **self.maybe(0.4, hideUnrequestedGPUs=self.chance(0.7),
-                                             maxGPUsPerPod=self.one([1, 2, 4]))}
+                                             maxGPUsPerPod=self.one([1, 2, 4])),
+                **self.maybe(0.3, gpuPool={"model": self.some(MODELS)}, maxClaimsPerPod=1,
+                             maxGPURuntime=self.one(["1h", "8h"]), helpText="Ask.",
+                             gpuLimits={self.one([GPU, "nvidia.com/mig-*"]): self.one([0, 1, 2])})}
 
     def profile(self, name):
         mounts = [{"path": path, **self.maybe(0.4, readOnly=True)} for path in self.some(PATHS)]
@@ -60,12 +65,16 @@ class Generator:
             mounts[0]["mountPath"] = "/data"
         return {"name": name, "match": {
             "namespaces": self.some([*NAMESPACES, "*"], 4, 2),
-            **self.maybe(0.2, containers="all", labels={"team": "robots"}),
+            **self.maybe(0.2, containers=self.one(["all", "all", "claiming"]),
+                         labels={"team": "robots"}),
             **self.maybe(0.1, unlessNodeLabels=["gpugate.io/jetpack"], images=["nvcr.io/*"]),
             **self.maybe(0.1, nodeLabels=ARM64, resources=self.some([GPU, OLD_GPU, "*/tpu"])),
         }, "add": self.maybe(
             0.3, env=self.variables(), tolerations=self.some(TOLERATIONS), privileged=True,
-            nodeSelector={"pool": name}, runtimeClassName=name, hostMounts=mounts,
+            nodeSelector=self.one([{"pool": name}, {"pool": name}, {"model": self.one(MODELS)}]),
+            runtimeClassName=name, hostMounts=mounts, labels={"queue": name}, schedulerName=name,
+            annotations={self.one(["example.com/a", "example.com/a", "cdi.k8s.io/b"]): name},
+            priorityClassName=name, capabilities=self.some(["NET_RAW", "CHOWN", "IPC_LOCK"]),
             serviceAccountName=self.one(ACCOUNTS), imagePullSecrets=[{"name": self.one("ab")}],
             runAsImageUser=True, sharedMemory=self.one(["1Gi", "2Gi"]))}
 
@@ -76,6 +85,8 @@ class Generator:
                 "serviceAccounts": self.some(ACCOUNTS),
                 "allow": self.some(["privileged", "hostPath", "baseline", "*"]) + self.some(RULES),
                 **self.maybe(0.3, hostPaths=paths, capabilities=["NET_RAW"], images=["nvcr.io/*"]),
+                **self.maybe(0.15, containers=["app", "init"], hostNamespaces=["network"],
+                             hostPorts=["8000-8999"], variables=["NVIDIA_GDS"], envFrom=["s"]),
                 **self.maybe(0.1, expires=self.one(["2020-01-01", "2999-01-01"]))}
 
     def policies(self, number):
@@ -83,6 +94,7 @@ class Generator:
         presets = [PRESETS[number % len(PRESETS)]] + ["multi-tenant"] * (number % 2)
         if number < 2 * len(PRESETS):
             return presets
+        presets[1:1] = self.some(["dra", "kai", "hami", "volcano", "openshift-platform"], 2, 0)
         return presets * self.chance(0.6) + [{
             **self.settings(),
             "profiles": [self.profile(f"p{n}") for n in range(self.random.randint(2, 6))],
@@ -93,6 +105,7 @@ class Generator:
     def container(self, name, volumes):
         limits = {resource: self.one(["0", "1", "1", "1", "2"]) for resource in self.some(
             [GPU, GPU, GPU, OLD_GPU, "nvidia.com/mig-1g.5gb", "google.com/tpu", "cpu"])}
+        limits.update(self.maybe(0.03, **{"nvidia.com/gpumem": "9", "volcano.sh/vgpu-number": "1"}))
         mounts = [{"name": self.one(volumes), "mountPath": path, **self.maybe(0.5, readOnly=True)}
                   for path in self.some(MOUNT_PATHS)] if volumes else None
         context = {**self.maybe(0.3, privileged=self.chance(0.6)),
@@ -124,15 +137,36 @@ class Generator:
             volumes=[{"name": each, **self.one(sources)} for each in volumes],
             nodeSelector=self.maybe(0.35, **ARM64, **{"gpugate.io/jetpack": self.one("456")},
                                     pool="own") or None,
+            **self.maybe(0.15, activeDeadlineSeconds=self.one([60, 99999]),
+                         schedulerName=self.one(["default-scheduler", "own"])),
+            **self.one([{}, {"priority": 0, "preemptionPolicy": "PreemptLowerPriority"},
+                        {"priorityClassName": "own", "priority": 5}]),
             **self.maybe(0.3, initContainers=[init], serviceAccountName=self.one(ACCOUNTS),
                          tolerations=self.some(TOLERATIONS)),
             **self.maybe(0.1, runtimeClassName="own",
                          imagePullSecrets=self.one([[{"name": "a"}], DEFAULT_SECRETS]),
                          affinity=affinity([("kubernetes.io/arch", "In", ["arm64"])])))
         if self.chance(0.3):
+            overlay(manifest, self.placement())
+        if self.chance(0.1):
+            manifest["spec"]["resourceClaims"] = [{**CLAIM, "name": each}
+                                                  for each in self.some("ab")]
+            manifest["spec"]["containers"][0].setdefault("resources", {})["claims"] = [
+                {"name": manifest["spec"]["resourceClaims"][0]["name"]}]
+        if self.chance(0.05):
+            overlay(manifest, {"metadata": {"annotations": {"gpu-fraction": "0.5"}},
+                               "spec": {"schedulerName": "kai-scheduler"}})
+        if self.chance(0.3):
             self.break_baseline(manifest)
         manifest["metadata"]["namespace"] = self.one([*NAMESPACES * 6, "kube-system"])
         return manifest
+
+    def placement(self):
+        terms = [[(self.one(["model", "zone"]), self.one(["In", "In", "NotIn"]), self.some(MODELS))]
+                 for _ in range(self.random.randint(1, 2))]
+        return {"spec": self.one([{"nodeSelector": {"model": self.one(MODELS)}},
+                                  {"affinity": affinity(*terms)}, {"affinity": affinity(*terms)},
+                                  {"affinity": pinned_to("node")}])}
 
     def break_baseline(self, manifest):
         offender = copy.deepcopy(self.one(BREAKING[self.one(sorted(set(BREAKING) - {"hostPath"}))]))

@@ -15,7 +15,18 @@ SCHEMA = ROOT / "packaging" / "policy.schema.json"
 EVERY_KEY = yaml.safe_load("""
 apiVersion: gpugate.io/v1
 kind: Policy
-namespaceSets: {system: [kube-system], trusted: [nvidia]}
+namespaceSets:
+  system: [kube-system]
+  trusted: [nvidia]
+  labelled:
+    {matchLabels: {a: b}, matchExpressions: [{key: c, operator: Exists}], labelsTrusted: true}
+workloads:
+  - {apiGroup: a.io, kind: A, templates: [spec.a], podSpecs: [spec.b], containers: [spec.c.*]}
+gpuDeviceClasses: [gpu.amd.com]
+gpuShareResources: [a.io/memory]
+gpuVariables: {A: ["0"]}
+kaiSchedulers: [kai-scheduler]
+helpText: Ask.
 gpuResources: [amd.com/gpu]
 renameResources: {alpha.kubernetes.io/nvidia-gpu: nvidia.com/gpu}
 hideUnrequestedGPUs: false
@@ -39,15 +50,33 @@ profiles:
       runAsImageUser: true
       hostMounts: [{path: /dev/nvmap, type: CharDevice}, {path: /a, mountPath: /b, readOnly: true}]
       sharedMemory: 2Gi
+      labels: {queue: a}
+      annotations: {a.io/b: c d}
+      schedulerName: volcano
+      priorityClassName: batch
+      capabilities: [IPC_LOCK]
 rules: {privileged: enforce, baseline: warn}
 tenants:
   - {namespaces: ["students-*"], rules: {baseline: enforce}, maxGPUsPerPod: 1,
-     hideUnrequestedGPUs: true}
+     hideUnrequestedGPUs: true, gpuPool: {model: [t4]}, gpuLimits: {nvidia.com/gpu: 1},
+     maxClaimsPerPod: 1, maxGPURuntime: 8h, helpText: Ask a tutor.}
 grants:
   - {name: gpu-workloads, namespaces: ["@trusted"], serviceAccounts: [nvidia-deviceplugin],
      allow: [privileged, baseline, "*"], hostPaths: [{path: /a, readOnly: true}],
-     capabilities: [IPC_LOCK], images: ["nvcr.io/nvidia/*"], expires: "2027-06-30"}
+     capabilities: [IPC_LOCK], images: ["nvcr.io/nvidia/*"], expires: "2027-06-30", owner: lab,
+     reason: RDMA, hostNamespaces: [network], hostPorts: ["1-2", 22], containers: [a],
+     variables: [NVIDIA_GDS], envFrom: [a]}
 """)
+
+
+def keys_of(schema):
+    """The names of every key of a JSON Schema, but for those inside Kubernetes' own types."""
+    if isinstance(schema, list):
+        return set().union(*map(keys_of, schema))
+    if not isinstance(schema, dict):
+        return set()
+    return set(schema.get("properties", ())) | keys_of(
+        [value for key, value in schema.items() if key not in ("env", "tolerations")])
 
 
 def adding(additions):
@@ -188,6 +217,13 @@ def test_a_preset_is_its_file(cli, validator, preset):
     path = ROOT / "policies" / f"{preset}.yaml"
     assert merged(cli, preset)["digest"] == merged(cli, path)["digest"]
     validator.validate(yaml.safe_load(path.read_text()))
+
+
+def test_the_manual_shows_a_policy_that_loads_and_names_every_key(cli):
+    page = (ROOT / "docs" / "policy.md").read_text()
+    cli("policy", policies=[cli.write("a.yaml", re.search(r"```yaml\n(.*?)```", page, re.S)[1])])
+    keys = keys_of(json.loads(SCHEMA.read_text()))
+    assert "gpuPool" in keys and keys - set(re.findall(r"\w+", page)) == set()
 
 
 def test_the_shipped_schema_is_the_loaders(cli):

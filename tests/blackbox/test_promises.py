@@ -6,6 +6,7 @@ GPUGATE_SEED and GPUGATE_POLICIES choose another or a longer run.
 
 import collections
 import copy
+import itertools
 import json
 import os
 import random
@@ -13,9 +14,10 @@ from fnmatch import fnmatchcase
 
 import jsonpatch
 
-from blackbox.generate import DEFAULT_SECRETS, OLD_GPU, RULES, VOID, Generator
+from blackbox.generate import DEFAULT_SECRETS, MODELS, OLD_GPU, RULES, VOID, Generator
+from blackbox.scheduling import fits
 from blackbox.webhook import Webhook
-from support.pods import GPU, VISIBLE, host_mounts, variables, with_spec
+from support.pods import ARM64, GPU, VISIBLE, host_mounts, variables, with_spec
 
 SEED = os.environ.get("GPUGATE_SEED", "1")
 POLICIES = int(os.environ.get("GPUGATE_POLICIES", "30"))
@@ -23,7 +25,8 @@ PODS = 50
 CASES = ["changed", "unchanged", "exempt", "skipped", "account", "made privileged", "host mount",
          "read-only mount", "stamp removed", "user removed", "renamed", "hidden", "name taken",
          "granted", "refused", "allowed before", "rescued", "void taken back", "secret removed",
-         "restored", *RULES]
+         "restored", "scheduler replaced", "priority removed", "capability", "confined", "deadline",
+         *RULES]
 
 
 def containers(manifest):
@@ -34,8 +37,12 @@ def is_privileged(container):
     return container.get("securityContext", {}).get("privileged", False)
 
 
+def capabilities(container):
+    return container.get("securityContext", {}).get("capabilities", {}).get("add", [])
+
+
 def has_gpu(container):
-    return any(name.startswith("nvidia.com/") and amount != "0"
+    return any(name.startswith(("nvidia.com/", "volcano.sh/")) and amount != "0"
                for name, amount in container.get("resources", {}).get("limits", {}).items())
 
 
@@ -54,6 +61,13 @@ def without_named_removals(before, after):
     kept, removals = copy.deepcopy(before), set()
     annotations = kept["metadata"].get("annotations", {})
     annotations.pop("gpugate.io/profiles", None)
+    for key, value, name in (("schedulerName", "default-scheduler", "scheduler replaced"),
+                             ("priority", 0, "priority removed"),
+                             ("preemptionPolicy", "PreemptLowerPriority", "priority removed")):
+        if kept["spec"].get(key) == value != after["spec"].get(key):
+            assert key == "schedulerName" or "priorityClassName" in after["spec"]
+            del kept["spec"][key]
+            removals.add(name)
     hidden = annotations.pop("gpugate.io/hidden", "").split(",")
     if kept["spec"].get("serviceAccountName", "default") == "default":
         kept["spec"].pop("serviceAccountName", None)
@@ -63,10 +77,9 @@ def without_named_removals(before, after):
             del kept["spec"]["imagePullSecrets"]
             removals.add("secret removed")
     for old, new in zip(containers(kept), containers(after)):
-        if old["name"] in hidden and VOID in old.get("env", []) and VOID not in new["env"]:
-            assert has_gpu(new)
+        if old["name"] in hidden and VOID in old.get("env", []) and has_gpu(new):
             old["env"].remove(VOID)
-            removals.add("void taken back")
+            removals.update(["void taken back"] * (VOID not in new["env"]))
         context = old.get("securityContext", {})
         removable = {"allowPrivilegeEscalation": "stamp removed"}
         if "openshift.io/scc" in annotations and not is_privileged(old) and context.get(
@@ -107,29 +120,40 @@ def check_only_adds(before, after):
 
 
 class Grants:
-    """The grants of a merged policy, read independently of the server."""
+    """The grants and settings of a merged policy, read independently of the server."""
 
     def __init__(self, policy):
+        self.policy = policy
         self.sets, self.grants = policy.get("namespaceSets", {}), policy.get("grants", [])
 
     def among(self, name, patterns):
         return any(self.among(name, self.sets[each[1:]]) if each[0] == "@"
                    else fnmatchcase(name, each) for each in patterns)
 
-    def holding(self, manifest, spellings, images):
+    def settings(self, namespace):
+        found = self.policy
+        for tenant in self.policy.get("tenants", []):
+            if self.among(namespace, tenant["namespaces"]):
+                found = {**found, **tenant, "rules": {**found["rules"], **tenant["rules"]}}
+        return found
+
+    def holding(self, manifest, spellings, among):
+        """The grants for these rules that cover the containers `among`."""
         account = manifest["spec"].get("serviceAccountName", "default")
         return [grant for grant in self.grants
                 if self.among(manifest["metadata"]["namespace"], grant["namespaces"])
                 and self.among(account, grant["serviceAccounts"])
                 and {"*", *spellings} & set(grant["allow"])
-                and all(self.among(image, grant.get("images", ["*"])) for image in images)
+                and all(self.among(each["image"], grant.get("images", ["*"]))
+                        and self.among(each["name"], grant.get("containers", ["*"]))
+                        for each in among)
                 and grant.get("expires") != "2020-01-01"]
 
     def cover_path(self, manifest, path, read_only):
-        images = [each["image"] for each in containers(manifest)]
         return any(f"{path}/".startswith(entry["path"].rstrip("/") + "/")
                    and (read_only or not entry.get("readOnly"))
-                   for grant in self.holding(manifest, ["hostPath", "baseline"], images)
+                   for grant in self.holding(manifest, ["hostPath", "baseline"],
+                                             containers(manifest))
                    for entry in grant.get("hostPaths", [{"path": "/"}]))
 
 
@@ -137,8 +161,12 @@ def check_within_grants(grants, before, after):
     cases = set()
     for old, new in zip(containers(before), containers(after)):
         if is_privileged(new) and not is_privileged(old):
-            assert grants.holding(after, ["privileged"], [new["image"]])
+            assert grants.holding(after, ["privileged"], [new])
             cases.add("made privileged")
+        for name in set(capabilities(new)) - {*capabilities(old), "CHOWN"}:
+            assert any(name in grant.get("capabilities", [name])
+                       for grant in grants.holding(after, ["capabilities", "baseline"], [new]))
+            cases.add("capability")
         added = (new.get("volumeMounts") or [])[len(old.get("volumeMounts") or []):]
         for mount in added:
             for path, read_only in host_mounts(after["spec"], {"volumeMounts": [mount]}).items():
@@ -147,23 +175,55 @@ def check_within_grants(grants, before, after):
     return cases
 
 
+def check_tenancy(grants, outcome):
+    """An admitted GPU pod is within its pool and its run time, unless a grant may lift them."""
+    spec, cases = outcome.spec, set()
+    if not outcome.allowed or "exempt" in outcome.audit or not ("resourceClaims" in spec or any(
+            each.get("resources", {}).get("limits", {}).get(GPU, "0") != "0"
+            for each in containers(outcome.pod))):
+        return cases
+    settings = grants.settings(outcome.pod["metadata"]["namespace"])
+
+    def holds(rule, key):
+        return (key in settings and settings["rules"][rule] == "enforce"
+                and not grants.holding(outcome.pod, [rule], []))
+
+    if holds("gpuPool", "gpuPool"):
+        for model, zone in itertools.product([*MODELS, None], repeat=2):
+            node = {**(spec.get("nodeSelector") or {}), **ARM64, "metadata.name": "node",
+                    "model": model, "zone": zone}
+            assert model in settings["gpuPool"]["model"] or not fits(spec, node)
+        cases.add("confined")
+    if holds("gpuRuntime", "maxGPURuntime"):
+        assert spec["activeDeadlineSeconds"] <= int(settings["maxGPURuntime"][:-1]) * 3600
+        cases.add("deadline")
+    return cases
+
+
 def check_agreement(result, before, outcome):
     assert result["allowed"] == outcome.allowed
     assert jsonpatch.apply_patch(before, result["patch"]) == outcome.pod
     assert ",".join(result["profiles"]) == outcome.audit.get("profiles", "")
-    assert outcome.message.splitlines()[1:] == [
+    assert [line for line in outcome.message.splitlines()[1:] if line != "Ask."] == [
         f"- {each['rule']}: {each['message']}" for each in result["violations"]
         if each["mode"] == "enforce"]
     assert result["warnings"] == outcome.warnings
 
 
+def unordered(manifest):
+    """The API server holds tolerations to no order, and does not count their seconds."""
+    return with_spec(manifest, tolerations={
+        json.dumps({**each, "tolerationSeconds": None}, sort_keys=True)
+        for each in manifest["spec"].get("tolerations", [])})
+
+
 def check_restoring(server, manifest, stored):
     """Applying `manifest` again replaces these whole. They must end up as they are stored."""
-    replaced = {key: manifest["spec"][key] for key in ("tolerations", "nodeSelector")
+    replaced = {key: manifest["spec"][key] for key in ("tolerations", "nodeSelector", "affinity")
                 if manifest["spec"].get(key)}
     again = server.admit(with_spec(stored, **replaced), manifest["metadata"]["namespace"],
                          old=stored)
-    assert again.pod == stored and again.allowed
+    assert unordered(again.pod) == unordered(stored) and again.allowed
     return {"restored"} if again.changed else set()
 
 
@@ -173,7 +233,8 @@ def check_pod(server, grants, manifest, result):
     before, outcome = server.validate(manifest, namespace), server.admit(manifest, namespace)
     cases = check_only_adds(manifest, outcome.pod)
     cases |= check_within_grants(grants, manifest, outcome.pod)
-    excused = {"gpuLimit"} if "renamed" in cases else set()
+    cases |= check_tenancy(grants, outcome)
+    excused = {"gpuLimit", "gpuPool", "gpuRuntime"} if "renamed" in cases else set()
     if before.allowed:
         assert set(outcome.refusals) <= excused, outcome.message
     check_agreement(result, manifest, outcome)

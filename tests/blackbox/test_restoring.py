@@ -18,7 +18,7 @@ def stored(webhook):
     return webhook("default").admit(gpu_pod(tolerations=[OWN])).pod
 
 
-@pytest.mark.parametrize("sent", [[OWN], [], None], ids=str)
+@pytest.mark.parametrize("sent", [[OWN], [OWN, {"operator": "Exists"}], [], None], ids=str)
 def test_our_toleration_is_put_back(webhook, stored, sent):
     outcome = webhook("default").admit(with_spec(stored, tolerations=sent), old=stored)
     assert outcome.pod == with_spec(stored, tolerations=[*(sent or []), GPU_TOLERATION])

@@ -109,7 +109,8 @@ def test_the_wording_of_a_refusal(webhook):
         container("tool", securityContext={"capabilities": {"add": ["CHOWN", "SYS_ADMIN"]}}))
     assert server.validate(manifest).validation["status"] == {
         "status": "Failure", "code": 403, "reason": "Forbidden", "message": "\n".join([
-            'refused for service account "default" in namespace "team":',
+            'refused for service account "default" in namespace "team" '
+            '(privileged: init container "setup" is privileged; and 3 more):',
             '- privileged: init container "setup" is privileged '
             '(spec.initContainers[0].securityContext.privileged). '
             'Remove the field, or set serviceAccountName to driver or profiler.',

@@ -91,14 +91,14 @@ class Gate:
         self._settings = None
         self.server = None
 
-    def use(self, *policies, version="v1", binary=None):
+    def use(self, *policies, version="v1", binary=None, flags=()):
         """Puts these presets, paths and maps in force, unless they already are."""
-        settings = (policies, version, binary)
+        settings = (policies, version, binary, flags)
         if settings == self._settings:
             return
         self.remove()
         self.server = self._serving.enter_context(
-            Server(binary or self._binary, self._folder, policies))
+            Server(binary or self._binary, self._folder, policies, flags))
         for kind in KINDS:
             self._registered.enter_context(registered(
                 self._cluster, self.server, kind, "gpugate",

@@ -98,4 +98,6 @@ class Reader:
         self._releases += 1
         mounted = self._programs / f"policy-{self._releases}"
         words = helm.mounted_arguments(objects, "Deployment", mounted, "gpugate")
-        self._gate.use(*(value for flag, value in zip(words, words[1:]) if flag == "--policy"))
+        watching = ["--watch-namespaces", "--kubeconfig", self._cluster.kubeconfig]
+        self._gate.use(*(value for flag, value in zip(words, words[1:]) if flag == "--policy"),
+                       flags=watching * ("--watch-namespaces" in words))

@@ -1,7 +1,8 @@
 """Whatever the policy loader lets a profile add, the API server accepts in a pod.
 
 A value that it rejected would stop every matching pod. The candidates lie on both sides of what
-Kubernetes allows: the loader may refuse any, and the API server judges the rest.
+Kubernetes allows: the loader may refuse any, and the API server judges the rest. The values of
+annotations that Kubernetes itself parses are not checked by the loader, and so not here.
 """
 
 import itertools
@@ -72,6 +73,14 @@ CANDIDATES = {
         [{"path": "/a-b"}, {"path": "/a/b"}, {"path": "/A/B"}],
         [{"path": "/" + "x" * 100 + str(number)} for number in range(12)],
         [{"path": "/data"}, {"path": "/data/"}]],
+    "labels": [*({key: "v"} for key in KEYS), *({"k": value} for value in [*NAMES, 4, None])],
+    "annotations": [*({key: "v"} for key in KEYS), *({"k": value} for value in [*NAMES, 4, None]),
+                    {"kubernetes.io/config.mirror": "1"},
+                    {"controller.kubernetes.io/pod-deletion-cost": "1"}],
+    "schedulerName": NAMES,
+    "priorityClassName": NAMES,
+    "capabilities": [[name] for name in ("IPC_LOCK", "SYS_ADMIN", "CAP_SYS_ADMIN", "ALL", "a b", "")
+                     ] + [["IPC_LOCK"] * 2],
     "sharedMemory": ["2Gi", "1.5Gi", "1G", "1k", "1K", "1Ki", "1ki", "1e3", "1E3", "1E", "8Ei",
                      "99Ei", "1e100", "0.1", "0", "-1Gi", "100m", "2GB", "2 Gi", "007", 1024, 1.5],
 }
@@ -94,6 +103,14 @@ def adding(name, kind, value):
     return profile(name, match, **{kind: value})
 
 
+def additions_in(stored):
+    """All that a profile could have added to."""
+    parts = comparable(stored)
+    del parts["labels"]["profile"]
+    (parts["annotations"] or {}).pop("gpugate.io/profiles", None)
+    return [part or None for part in parts.values()]
+
+
 def loads(binary, folder, policy):
     path = folder / "candidate.yaml"
     path.write_text(json.dumps(policy))
@@ -105,6 +122,9 @@ def loads(binary, folder, policy):
 def create_what_is_named(cluster, kind, name):
     if kind == "serviceAccountName":
         cluster.namespace("additions", accounts=[name])
+    if kind == "priorityClassName":
+        cluster.admin.create({"apiVersion": "scheduling.k8s.io/v1", "kind": "PriorityClass",
+                              "metadata": {"name": name}, "value": 1}).require()
     if kind == "runtimeClassName":
         cluster.admin.create({"apiVersion": "node.k8s.io/v1", "kind": "RuntimeClass",
                               "metadata": {"name": name}, "handler": "runc"}).require()
@@ -127,11 +147,11 @@ def test_values_that_load_give_valid_pods(cluster, gate, gpugate_release, tmp_pa
         return cluster.tenant.create(labelled, "additions", dry_run=True)
 
     plain = pod(container(gpus=1), automountServiceAccountToken=False)
-    untouched = comparable(submit(plain, "none").require())["spec"]
+    untouched = additions_in(submit(plain, "none").require())
     faults = []
     for each in accepted:
         answers = [submit(manifest, each["name"]) for manifest in (plain, CROWDED)]
         faults += [(each["add"], answer.message) for answer in answers if not answer.ok]
-        if answers[0].ok and comparable(answers[0].body)["spec"] == untouched:
+        if answers[0].ok and additions_in(answers[0].body) == untouched:
             faults.append((each["add"], "nothing was added"))
     assert not faults, "\n".join(map(str, faults))

@@ -56,7 +56,8 @@ def test_a_privileged_pod_is_refused_with_a_remedy(cluster, gate, namespace, rem
                            input=pod(container(securityContext=PRIVILEGED), name="root"))
     assert done.returncode == 1
     assert done.stderr.endswith(
-        f'denied the request: refused for service account "default" in namespace "{namespace}":\n'
+        f'denied the request: refused for service account "default" in namespace "{namespace}" '
+        '(privileged: container "app" is privileged):\n'
         '- privileged: container "app" is privileged '
         f'(spec.containers[0].securityContext.privileged). Remove the field, or {remedy}.\n')
     assert cluster.admin.get(pod_path(namespace, "root")).status == 404

@@ -1,4 +1,4 @@
-"""docs/adoption.md and docs/recipes.md, run command by command against a real API server."""
+"""The guides in docs/, run command by command against a real API server."""
 
 import pytest
 
@@ -51,3 +51,8 @@ def test_adoption(cluster, reader):
 def test_recipes(reader):
     for heading, text in sections("recipes.md").items():
         assert reader.follow(text) > 0 or not heading
+
+
+def test_tenants(gate, reader):
+    gate.use("default", "multi-tenant")
+    assert sum(map(reader.follow, sections("tenants.md").values())) > 0

@@ -7,12 +7,14 @@ import yaml
 
 from cluster.gate import refusals, rules_in
 from cluster.pages import blocks, sections, unwrapped
-from support.pods import pod
+from support.pods import PRODUCT, pod
 from support.policies import grant
 from support.process import run, wait_for
 
 EXAMPLES = {heading: dict(blocks(text)) for heading, text in sections("rules.md").items()
             if heading[:1].islower()}
+# So that an example breaks only its own rule, also in modes that add no pool or deadline.
+WITHIN = {"nodeSelector": {PRODUCT: "Tesla-T4"}, "activeDeadlineSeconds": 60}
 MODES = ("enforce", "warn", "audit", "ignore")
 
 
@@ -37,7 +39,8 @@ def setting(mode):
 
 
 POLICY = {
-    "maxGPUsPerPod": 2,
+    "maxGPUsPerPod": 2, "maxGPURuntime": "8h",
+    "gpuPool": {PRODUCT: ["Tesla-T4", "NVIDIA-L4"]},
     "rules": setting("enforce"),
     "tenants": [{"namespaces": [mode], "rules": setting(mode)} for mode in MODES],
     "grants": [*(own_grant(holder(rule), rules_in(shown_lines(rule))) for rule in EXAMPLES),
@@ -53,7 +56,8 @@ def submit(cluster, gate):
     cluster.namespace("granted", accounts=[each["name"] for each in POLICY["grants"]])
 
     def send(rule, namespace, **spec):
-        manifest = pod(name=rule.lower(), **yaml.safe_load(EXAMPLES[rule]["yaml"]), **spec)
+        manifest = pod(name=rule.lower(), **{**WITHIN, **yaml.safe_load(EXAMPLES[rule]["yaml"])},
+                       **spec)
         return cluster.tenant.create(manifest, namespace, dry_run=True)
 
     return send

@@ -4,9 +4,11 @@ import copy
 
 GPU = "nvidia.com/gpu"
 VISIBLE = "NVIDIA_VISIBLE_DEVICES"
+PRODUCT = "nvidia.com/gpu.product"
 ARM64 = {"kubernetes.io/arch": "arm64"}
 PRIVILEGED = {"privileged": True}
 GPU_TOLERATION = {"key": GPU, "operator": "Exists", "effect": "NoSchedule"}
+CLAIM = {"name": "gpu", "resourceClaimTemplateName": "one-gpu"}
 WORKLOADS = {"Deployment": "apps/v1", "StatefulSet": "apps/v1", "DaemonSet": "apps/v1",
              "ReplicaSet": "apps/v1", "ReplicationController": "v1", "Job": "batch/v1",
              "CronJob": "batch/v1"}
@@ -63,6 +65,13 @@ def affinity(*terms):
         "nodeSelectorTerms": [
             {"matchExpressions": [{"key": key, "operator": operator, "values": values}
                                   for key, operator, values in term]} for term in terms]}}}
+
+
+def pinned_to(node):
+    """The affinity that the DaemonSet controller gives a pod."""
+    return {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {
+        "nodeSelectorTerms": [
+            {"matchFields": [{"key": "metadata.name", "operator": "In", "values": [node]}]}]}}}
 
 
 def workload(kind, of):
