@@ -61,6 +61,37 @@ static void lint_names(struct lint *lint)
                                 node_text(entry, "name")));
 }
 
+/* Each team may own a file of a folder, and one that takes another's name undoes its work. */
+static void lint_name_in_folder(struct lint *lint, struct map *seen, const char *noun,
+                                const char *name, const struct node *entry)
+{
+    const char *folder = map_get(&lint->policy->folders, entry->file);
+    if (!folder || !*name)
+        return;
+    const char *key = text_format("%s %s %s", noun, name, folder);
+    const struct node *earlier = map_get(seen, key);
+    if (earlier && !text_is(earlier->file, entry->file))
+        lint_report(
+            lint, "duplicate-name", entry,
+            text_format(
+                "%s \"%s\" is also defined at %s, in the same folder; this one takes its place",
+                noun, name, node_place(earlier)));
+    map_put(seen, key, entry);
+}
+
+static void lint_folders(struct lint *lint)
+{
+    struct map seen = {0};
+    LIST_EACH (const struct node, document, &lint->policy->documents) {
+        LIST_EACH (const struct pair, set, node_pairs(document, "namespaceSets"))
+            lint_name_in_folder(lint, &seen, "namespace set", set->key->text, set->key);
+        LIST_EACH (const struct node, entry, node_items(document, "profiles"))
+            lint_name_in_folder(lint, &seen, "profile", node_text(entry, "name"), entry);
+        LIST_EACH (const struct node, entry, node_items(document, "grants"))
+            lint_name_in_folder(lint, &seen, "grant", node_text(entry, "name"), entry);
+    }
+}
+
 static void lint_order(struct lint *lint)
 {
     const struct node *relaxed = lint->policy->oddities.relaxed_by_preset;
@@ -77,11 +108,10 @@ struct list policy_lint(const struct policy *policy, time_t now)
     LIST_EACH (const struct node, document, &policy->documents)
         map_put(&lint.files, document->file, &policy->documents.items[document_at]);
     lint_names(&lint);
+    lint_folders(&lint);
     lint_order(&lint);
     lint_exemptions(&lint);
-    lint_hiding(&lint, NULL);
-    LIST_EACH (const struct tenant, tenant, &policy->tenants)
-        lint_hiding(&lint, tenant);
+    lint_settings(&lint);
     LIST_EACH (const struct profile, profile, &policy->profiles)
         lint_profile(&lint, profile);
     LIST_EACH (const struct grant, grant, &policy->grants)

@@ -1,6 +1,8 @@
 #include "analysis/lint.h"
 #include "base/arena.h"
 #include "base/text.h"
+#include "engine/gpu.h"
+#include "engine/grants.h"
 
 /* Each of these alone can make a pod root on its node. */
 static const enum rule_id powerful[] = {RULE_PRIVILEGED, RULE_HOST_NAMESPACES, RULE_HOST_PATH,
@@ -31,6 +33,27 @@ static void add_unenforced(struct list *routes, const struct settings *settings,
                                      text_join(&names, ", ")));
 }
 
+static const char *describe_items(const struct list *items)
+{
+    struct list texts = {0};
+    LIST_EACH (const struct granted_item, item, items)
+        list_add(&texts, text_format("%s%s", item->pattern, item->read_only ? " (read-only)" : ""));
+    return texts.count ? shown(&texts) : "none";
+}
+
+static void add_lists(struct buffer *route, const struct grant *grant)
+{
+    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++) {
+        if (!grant->items[rule] || !(grant->allowed & RULE_BIT(rule)))
+            continue;
+        buffer_format(route, "; %s only %s", grant_list_keys[rule],
+                      describe_items(grant->items[rule]));
+        if (rule == RULE_GPU_BYPASS &&
+            grant_allows(grant, &(struct violation){rule, .item = VISIBLE_DEVICES}))
+            buffer_add(route, ", which opens every GPU");
+    }
+}
+
 static const char *describe_grant(const char **known, const struct grant *grant)
 {
     struct list allowed = node_texts(grant->origin, "allow");
@@ -39,9 +62,20 @@ static const char *describe_grant(const char **known, const struct grant *grant)
                   describe_set(known, grant->namespaces), shown(&grant->accounts), shown(&allowed));
     if (grant->images.given)
         buffer_format(&route, ", with images %s", shown(&grant->images.patterns));
+    if (grant->containers.given)
+        buffer_format(&route, ", in containers that they name %s",
+                      shown(&grant->containers.patterns));
     if (*grant->last_day)
         buffer_format(&route, ", through %s", grant->last_day);
-    buffer_format(&route, " (grant \"%s\")", grant->name);
+    add_lists(&route, grant);
+    buffer_format(&route, " (grant \"%s\"", grant->name);
+    if (*node_text(grant->origin, "owner"))
+        buffer_format(&route, ", owned by %s",
+                      text_escape(node_text(grant->origin, "owner"), TEXT_SHOWN_MAX));
+    if (*node_text(grant->origin, "reason"))
+        buffer_format(&route, ": %s",
+                      text_escape(node_text(grant->origin, "reason"), TEXT_SHOWN_MAX));
+    buffer_add(&route, ")");
     return buffer_text(&route);
 }
 

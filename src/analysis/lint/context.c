@@ -15,15 +15,37 @@ const struct node *lint_later(const struct lint *lint, const struct node *a, con
                : a;
 }
 
+struct settings lint_settings_in(const struct lint *lint, const struct namespaces *set)
+{
+    const struct namespaces *leaf = set;
+    const struct node *first;
+    while ((first = list_at(&leaf->origin->items, 0)) && first->text[0] == '@')
+        leaf = list_at(&leaf->sets, 0);
+    struct facts facts = {first ? first->text : "*", member(leaf->selector, "matchLabels")};
+    struct scope scope = scope_of(lint->policy, &facts);
+    struct settings settings = lint->policy->settings;
+    LIST_EACH (const struct tenant, tenant, &lint->policy->tenants)
+        if (tenant->namespaces == set || scope_membership(&scope, tenant->namespaces) == INSIDE)
+            tenant_apply(tenant, &settings);
+    return settings;
+}
+
 struct set_facts *lint_set_facts(struct lint *lint, const struct namespaces *set)
 {
     struct set_facts *facts = &lint->sets[set->number];
     if (facts->changed)
         return facts;
-    *facts = (struct set_facts){.enforced = rule_set_named("*"), .changed = set->origin};
+    *facts = (struct set_facts){.enforced = rule_set_named("*"),
+                                .changed = set->origin,
+                                .has_selector = set->selector != NULL};
+    if (set->selector) {
+        struct settings settings = lint_settings_in(lint, set);
+        facts->enforced = rules_at_least(&settings, MODE_ENFORCE);
+    }
     LIST_EACH (const struct namespaces, inner, &set->sets) {
         const struct set_facts *held = lint_set_facts(lint, inner);
         facts->enforced &= held->enforced;
+        facts->has_selector |= held->has_selector;
         facts->changed = lint_later(lint, facts->changed, held->changed);
         LIST_EACH (const struct node, wildcard, &held->wildcards.values)
             map_add(&facts->wildcards, wildcard->text, wildcard);
@@ -95,6 +117,8 @@ bool lint_may_share(struct lint *lint, const struct namespaces *own, const struc
     struct set_facts *facts = lint_set_facts(lint, set);
     if (!own || own == set)
         return set->has_members;
+    if (facts->has_selector || lint_set_facts(lint, own)->has_selector)
+        return set->has_members && own->has_members;
     if (facts->compared == own)
         return facts->shares;
     facts->compared = own;

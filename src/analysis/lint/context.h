@@ -13,8 +13,9 @@ struct finding {
 
 /* Worked out once for a set, however many entries use it. */
 struct set_facts {
-    struct map wildcards;       /* struct node, by pattern */
-    rule_set enforced;          /* in each of its namespaces */
+    struct map wildcards; /* struct node, by pattern */
+    rule_set enforced;    /* in each of its namespaces */
+    bool has_selector;
     const struct node *changed; /* its part that was laid last */
     const struct namespaces *compared;
     bool shares; /* a namespace with that set */
@@ -31,14 +32,20 @@ struct lint {
 /* A risk that two entries make together is the work of the later file. Either may be NULL. */
 const struct node *lint_later(const struct lint *lint, const struct node *a, const struct node *b);
 
+/* What holds in one namespace that stands for the set: the first that it names or selects. */
+struct settings lint_settings_in(const struct lint *lint, const struct namespaces *set);
+
 struct set_facts *lint_set_facts(struct lint *lint, const struct namespaces *set);
 
+/* `origin` is NULL for the policy as a whole. */
 void lint_report(struct lint *lint, const char *check, const struct node *origin,
                  const char *message);
 
+/* Warns of each pattern in the set. `subject` begins the sentence. */
 void lint_wildcards(struct lint *lint, const struct node *origin, const char *subject,
                     const struct namespaces *set);
 
+/* Where the rule's mode for the whole policy was last set. */
 const struct node *lint_mode_origin(const struct lint *lint, enum rule_id rule);
 
 /* The entry by which the set holds the namespace, or the later one that brings that entry in. */

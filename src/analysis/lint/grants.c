@@ -1,5 +1,7 @@
 #include "analysis/lint/grants.h"
 
+#include "engine/grants.h"
+
 /* The last entry to leave the rule unenforced, for the whole policy or for a tenant. */
 static const struct node *find_relaxation(struct lint *lint, const struct grant *grant,
                                           enum rule_id rule)
@@ -30,6 +32,30 @@ static void lint_narrowing(struct lint *lint, const struct grant *grant, enum ru
                         grant->name, key, rule_names[rule]));
 }
 
+static void lint_width(struct lint *lint, const struct grant *grant)
+{
+    const struct list *sources = grant->items[RULE_GPU_ENV_FROM];
+    if (sources && sources->count && (grant->allowed & RULE_BIT(RULE_GPU_ENV_FROM)))
+        lint_report(
+            lint, "grant-still-wide", grant->origin,
+            text_format(
+                "grant \"%s\" lists envFrom, but a tenant who can create or edit a ConfigMap or "
+                "Secret of that name can choose any GPU of the node with it",
+                grant->name));
+    if ((grant->items[RULE_HOST_NAMESPACES] || grant->items[RULE_HOST_PORTS]) &&
+        grant_allows(grant, &(struct violation){RULE_HOST_NAMESPACES, .item = "network"}))
+        lint_report(
+            lint, "grant-still-wide", grant->origin,
+            text_format(
+                "grant \"%s\" allows the host network, which reaches every port of the node, "
+                "whatever hostPorts lists",
+                grant->name));
+    if (grant->containers.given && grant->containers.patterns.count == 0)
+        lint_report(
+            lint, "no-effect", grant->origin,
+            text_format("grant \"%s\" lists no containers, so it covers nothing", grant->name));
+}
+
 void lint_grant(struct lint *lint, const struct grant *grant)
 {
     if (grant_has_expired(grant, lint->now)) {
@@ -42,4 +68,5 @@ void lint_grant(struct lint *lint, const struct grant *grant)
     for (enum rule_id rule = 0; rule < RULE_COUNT; rule++)
         if (grant->items[rule])
             lint_narrowing(lint, grant, rule);
+    lint_width(lint, grant);
 }

@@ -5,9 +5,28 @@
 #include "engine/gpu.h"
 #include "engine/trial.h"
 
-static bool takes_all(const struct profile *profile)
+static const char *containers_of(const struct profile *profile)
 {
-    return text_is(node_text(node_get(profile->origin, "match"), "containers"), "all");
+    return profile->match[MATCH_CONTAINERS] ? profile->match[MATCH_CONTAINERS]->text : "requesting";
+}
+
+static bool is_empty(const struct node *list)
+{
+    return list && list->items.count == 0;
+}
+
+/* Whatever the namespace. */
+static const char *why_no_pod_matches(const struct profile *profile)
+{
+    if (is_empty(profile->match[MATCH_RESOURCES]) && text_is(containers_of(profile), "requesting"))
+        return "match.resources is empty";
+    if (is_empty(profile->match[MATCH_IMAGES]))
+        return "match.images is empty";
+    if (profile->match[MATCH_UNLESS_NODE_LABELS])
+        LIST_EACH (const struct node, key, &profile->match[MATCH_UNLESS_NODE_LABELS]->items)
+            if (node_get(profile->match[MATCH_NODE_LABELS], key->text))
+                return text_format("%s is in both nodeLabels and unlessNodeLabels", key->text);
+    return NULL;
 }
 
 static bool is_all_exempt(const struct policy *policy, const struct list *names)
@@ -20,7 +39,6 @@ static bool is_all_exempt(const struct policy *policy, const struct list *names)
 
 static bool lint_reach(struct lint *lint, const struct profile *profile)
 {
-    const struct node *resources = profile->match[MATCH_RESOURCES];
     const struct node *origin =
         lint_later(lint, profile->origin, lint_set_facts(lint, profile->namespaces)->changed);
     struct arena_mark mark = arena_mark();
@@ -29,10 +47,11 @@ static bool lint_reach(struct lint *lint, const struct profile *profile)
     bool is_exempt = is_all_exempt(lint->policy, &names);
     const char *first = list_at(&names, 0);
     arena_rewind(mark);
-    const char *why = NULL;
-    if (resources && resources->items.count == 0 && !takes_all(profile)) {
-        why = "match.resources is empty";
+    const char *why = why_no_pod_matches(profile);
+    if (why) {
         origin = profile->origin;
+    } else if (lint_set_facts(lint, profile->namespaces)->has_selector) {
+        return true;
     } else if (names.count == 0) {
         why = "match.namespaces is empty";
     } else if (is_exempt) {
@@ -119,23 +138,63 @@ static bool exposes_gpus(const struct profile *profile)
     return false;
 }
 
+static void lint_idle_keys(struct lint *lint, const struct profile *profile, const char *subject)
+{
+    const struct node *add = node_get(profile->origin, "add");
+    struct list faults = {0};
+    if (!add || add->pairs.values.count == 0)
+        list_add(&faults, "adds nothing");
+    if (profile->add[ADDITION_IMAGE_USER] && !profile->add[ADDITION_PRIVILEGE])
+        list_add(&faults, "sets runAsImageUser, which does nothing without privileged");
+    if (profile->add[ADDITION_CAPABILITIES] && profile->add[ADDITION_PRIVILEGE])
+        list_add(&faults, "adds capabilities, which a privileged container has already");
+    if (text_is(node_text(add, "schedulerName"), "default-scheduler"))
+        list_add(&faults, "sets schedulerName to default-scheduler, the only one that it replaces");
+    if (profile->match[MATCH_RESOURCES] && !text_is(containers_of(profile), "requesting"))
+        list_add(&faults,
+                 text_format("sets match.resources, which does nothing with containers: %s",
+                             containers_of(profile)));
+    LIST_EACH (const char, fault, &faults)
+        lint_report(lint, "no-effect", profile->origin, text_format("%s %s", subject, fault));
+}
+
+/* Only where every one of its namespaces has the policy's own pool. */
+static void lint_pool(struct lint *lint, const struct profile *profile, const char *subject)
+{
+    const struct settings *settings = &lint->policy->settings;
+    if (!profile->add[ADDITION_NODE_SELECTOR] || settings->modes[RULE_GPU_POOL] != MODE_ENFORCE)
+        return;
+    LIST_EACH (const struct tenant, tenant, &lint->policy->tenants)
+        if (tenant->settings.values[SETTING_POOL] &&
+            lint_may_share(lint, reach_of(profile), tenant->namespaces))
+            return;
+    MEMBER_EACH (key, value, profile->add[ADDITION_NODE_SELECTOR]) {
+        const json_t *allowed = member(settings->json[SETTING_POOL], key);
+        if (allowed && !json_holds(allowed, value))
+            lint_report(
+                lint, "outside-pool",
+                lint_later(lint, profile->origin, settings->values[SETTING_POOL]),
+                text_format(
+                    "%s selects %s=%s, which is outside gpuPool, so it is skipped for GPU pods "
+                    "that have no grant",
+                    subject, key, json_string_value(value)));
+    }
+}
+
 void lint_profile(struct lint *lint, const struct profile *profile)
 {
     const struct node *origin = profile->origin;
-    const struct node *add = node_get(origin, "add");
     const char *subject = text_format("profile \"%s\"", profile->name);
+    const char *priority = node_text(node_get(origin, "add"), "priorityClassName");
     if (lint_reach(lint, profile))
         lint_grants_of(lint, profile);
-    if (!add || add->pairs.values.count == 0)
-        lint_report(lint, "no-effect", origin, text_format("%s adds nothing", subject));
-    if (profile->add[ADDITION_IMAGE_USER] && !profile->add[ADDITION_PRIVILEGE])
+    lint_idle_keys(lint, profile, subject);
+    lint_pool(lint, profile, subject);
+    if (text_starts(priority, "system-"))
         lint_report(
-            lint, "no-effect", origin,
-            text_format("%s sets runAsImageUser, which does nothing without privileged", subject));
-    if (takes_all(profile) && profile->match[MATCH_RESOURCES])
-        lint_report(lint, "no-effect", origin,
-                    text_format("%s sets match.resources, which does nothing with containers: all",
-                                subject));
+            lint, "system-priority", origin,
+            text_format("%s gives pods the class %s, with which they can evict the cluster's own",
+                        subject, priority));
     bool is_for_granted_images =
         profile->match[MATCH_IMAGES] && reach_of(profile) &&
         (lint_set_facts(lint, profile->namespaces)->enforced & RULE_BIT(RULE_GPU_BYPASS));

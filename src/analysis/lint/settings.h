@@ -4,6 +4,6 @@
 
 #include "analysis/lint/context.h"
 
-void lint_hiding(struct lint *lint, const struct tenant *tenant);
+void lint_settings(struct lint *lint);
 
 #endif
