@@ -5,9 +5,9 @@
 #include "engine/gpu.h"
 #include "engine/trial.h"
 
-static const char *containers_of(const struct profile *profile)
+static bool takes_all(const struct profile *profile)
 {
-    return profile->match[MATCH_CONTAINERS] ? profile->match[MATCH_CONTAINERS]->text : "requesting";
+    return text_is(node_text(node_get(profile->origin, "match"), "containers"), "all");
 }
 
 static bool is_empty(const struct node *list)
@@ -18,7 +18,7 @@ static bool is_empty(const struct node *list)
 /* Whatever the namespace. */
 static const char *why_no_pod_matches(const struct profile *profile)
 {
-    if (is_empty(profile->match[MATCH_RESOURCES]) && text_is(containers_of(profile), "requesting"))
+    if (is_empty(profile->match[MATCH_RESOURCES]) && !takes_all(profile))
         return "match.resources is empty";
     if (is_empty(profile->match[MATCH_IMAGES]))
         return "match.images is empty";
@@ -150,10 +150,8 @@ static void lint_idle_keys(struct lint *lint, const struct profile *profile, con
         list_add(&faults, "adds capabilities, which a privileged container has already");
     if (text_is(node_text(add, "schedulerName"), "default-scheduler"))
         list_add(&faults, "sets schedulerName to default-scheduler, the only one that it replaces");
-    if (profile->match[MATCH_RESOURCES] && !text_is(containers_of(profile), "requesting"))
-        list_add(&faults,
-                 text_format("sets match.resources, which does nothing with containers: %s",
-                             containers_of(profile)));
+    if (profile->match[MATCH_RESOURCES] && takes_all(profile))
+        list_add(&faults, "sets match.resources, which does nothing with containers: all");
     LIST_EACH (const char, fault, &faults)
         lint_report(lint, "no-effect", profile->origin, text_format("%s %s", subject, fault));
 }
