@@ -16,7 +16,7 @@ MANUAL = ROOT / "packaging/gpugate.1"
 def flags(gpugate):
     """Each command's long flags."""
     commands = re.findall(r"^  ([a-z]+) ", run(gpugate, "--help").stdout, re.M)
-    assert len(commands) >= 8
+    assert len(commands) == 9
     return {command: re.findall(r"^ +(?:-., )?(--[a-z-]+)",
                                 run(gpugate, command, "--help").stdout, re.M)
             for command in commands}
@@ -82,7 +82,7 @@ def test_docs_name_a_presets_sets_profiles_and_grants(preset):
 def test_policy_reference_starts_with_a_policy_that_loads(gpugate):
     example = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/policy.md").read_text(), re.S)[1]
     linted = run(gpugate, "lint", "--policy", "/dev/stdin", input=example)
-    assert 'may use privileged, hostPath, capabilities' in linted.stdout
+    assert 'as service account vision, may use privileged' in linted.stdout
 
 
 def test_links_between_pages_lead_somewhere():
