@@ -48,16 +48,15 @@ static bool term_confines(const json_t *term, const struct label *label)
     return json_array_size(expressions) + json_array_size(member(term, "matchFields")) == 0;
 }
 
-static struct violation *report(struct inspection *inspection, const struct label *label,
-                                const char *field, const char *does)
+static void report(struct inspection *inspection, const struct label *label, const char *field,
+                   const char *does)
 {
     struct list values = {0};
     JSON_EACH (value, label->values)
         list_add(&values, json_string_value(value));
-    return rule_report(inspection, NULL, field, does,
-                       text_format("%s, and GPU pods here must run where %s is %s", does,
-                                   label->key,
-                                   text_escape(text_join(&values, " or "), VALUES_SHOWN_MAX)));
+    rule_report(inspection, NULL, field, does,
+                text_format("%s, and GPU pods here must run where %s is %s", does, label->key,
+                            text_escape(text_join(&values, " or "), VALUES_SHOWN_MAX)));
 }
 
 static void check_term(struct inspection *inspection, const struct label *label, const json_t *term,
@@ -140,4 +139,4 @@ static void mend(struct edit *edit)
 }
 
 const struct rule rule_gpu_pool = {
-    .check_pod = check, .mend = mend, .remedy = "Select one of these, or leave the label out"};
+    .check_pod = check, .mend = mend, .remedy = "Select one of these"};
