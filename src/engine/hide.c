@@ -66,9 +66,15 @@ void hide_record(struct edit *edit)
     struct map *earlier = edit_listed(edit, ANNOTATION_HIDDEN);
     LIST_EACH (const struct container, container, &edit->decision->hidden)
         set_add(earlier, container->name);
+    /* The API server has yet to reject a name that is used twice, or would not split back. */
+    struct map with_gpu = {0};
+    POD_EACH_CONTAINER (container, edit->pod)
+        if (gpu_is_requested(edit->scope->policy, container))
+            set_add(&with_gpu, container->name);
     struct list names = {0};
     POD_EACH_CONTAINER (container, edit->pod)
-        if (map_get(earlier, container->name) && !gpu_is_requested(edit->scope->policy, container))
+        if (map_get(earlier, container->name) && !map_get(&with_gpu, container->name) &&
+            !strpbrk(container->name, ", \t\n\v\f\r"))
             list_add(&names, container->name);
     edit_annotate(edit, ANNOTATION_HIDDEN, text_join(&names, ","));
 }

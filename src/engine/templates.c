@@ -11,7 +11,7 @@ struct job {
     struct scope *scope;
     struct decision *decision;
     struct map old_pods; /* by path */
-    struct map recorded; /* a set of lines, from the old object */
+    struct map recorded; /* a set of lines */
     struct map lines;    /* a set: those to record now */
 };
 
@@ -111,6 +111,14 @@ static void record(struct job *job, json_t *object)
         patch_set_text(patch, annotations, ANNOTATION_ADDED, text);
 }
 
+static void read_record(struct job *job, const json_t *object)
+{
+    const json_t *annotations = member(member(object, "metadata"), "annotations");
+    struct list lines = text_split(member_text(annotations, ANNOTATION_ADDED), '\n');
+    LIST_EACH (const char, line, &lines)
+        set_add(&job->recorded, line);
+}
+
 void templates_mutate(struct scope *scope, const struct kind *kind, json_t *object,
                       json_t *old_object, struct decision *decision)
 {
@@ -125,11 +133,9 @@ void templates_mutate(struct scope *scope, const struct kind *kind, json_t *obje
         LIST_EACH (const struct template, template, &old)
             if (template->pod)
                 map_put(&job.old_pods, template->path, template->pod);
-        const json_t *annotations = member(member(old_object, "metadata"), "annotations");
-        struct list lines = text_split(member_text(annotations, ANNOTATION_ADDED), '\n');
-        LIST_EACH (const char, line, &lines)
-            set_add(&job.recorded, line);
+        read_record(&job, old_object);
     }
+    read_record(&job, object); /* what an earlier call for this request added */
     /* An object inside another can change no more than the outer one. */
     struct list templates = workload_templates(kind, object, &scope->policy->kinds);
     LIST_EACH (const struct template, template, &templates)

@@ -60,7 +60,8 @@ json_t *pod_with(const char *spec)
 
 const struct pod *view_of(json_t *pod)
 {
-    struct list found = workload_templates(kind_find_loosely(member_text(pod, "kind")), pod, NULL);
+    struct list found =
+        workload_templates(kind_find_near_miss("", member_text(pod, "kind")), pod, NULL);
     const struct template *first = list_at(&found, 0);
     ck_assert_msg(first->pod != NULL, "%s", first->unreadable);
     return first->pod;
@@ -69,7 +70,7 @@ const struct pod *view_of(json_t *pod)
 static json_t *review_around(const char *namespace, json_t *object)
 {
     const char *kind_name = member_text(object, "kind");
-    const struct kind *kind = kind_find_loosely(kind_name);
+    const struct kind *kind = kind_find_near_miss("", kind_name);
     json_t *review = value_of(
         text_format("{apiVersion: admission.k8s.io/v1, kind: AdmissionReview, request: {uid: u1, "
                     "operation: CREATE, namespace: '%s', kind: {group: '%s', kind: '%s'}, "

@@ -48,15 +48,16 @@ static bool term_confines(const json_t *term, const struct label *label)
     return json_array_size(expressions) + json_array_size(member(term, "matchFields")) == 0;
 }
 
-static void report(struct inspection *inspection, const struct label *label, const char *field,
-                   const char *does)
+static struct violation *report(struct inspection *inspection, const struct label *label,
+                                const char *field, const char *does)
 {
     struct list values = {0};
     JSON_EACH (value, label->values)
         list_add(&values, json_string_value(value));
-    rule_report(inspection, NULL, field, does,
-                text_format("%s, and GPU pods here must run where %s is %s", does, label->key,
-                            text_escape(text_join(&values, " or "), VALUES_SHOWN_MAX)));
+    return rule_report(inspection, NULL, field, does,
+                       text_format("%s, and GPU pods here must run where %s is %s", does,
+                                   label->key,
+                                   text_escape(text_join(&values, " or "), VALUES_SHOWN_MAX)));
 }
 
 static void check_term(struct inspection *inspection, const struct label *label, const json_t *term,
@@ -99,7 +100,6 @@ static void check_label(struct inspection *inspection, const struct label *label
     struct violation *violation =
         report(inspection, label, text_format("spec.nodeSelector[%s]", text_quote(label->key)),
                "is not confined to the pool");
-    violation->remedy = "Select one of these";
     /* So that steering a gated pod from before the pool, by any label, is a new violation. */
     violation->value = json_to_line(
         json_pack("[O?O?]", json_whole(pod_node_selector(pod)), json_whole(pod_node_terms(pod))));
