@@ -1,4 +1,4 @@
-add_library(fuzz_support OBJECT target.c promises.c apply_patch.c scramble.c)
+add_library(fuzz_support OBJECT target.c promises.c admissible.c apply_patch.c scramble.c)
 target_link_libraries(fuzz_support PUBLIC gpugate_core)
 
 foreach(name review policy manifest)

@@ -45,6 +45,8 @@ static bool may_remove(const json_t *map, const char *key, const struct policy *
     if (text_is(key, "imagePullSecrets"))
         return is_lone_default_secret(member(map, key)) &&
                !text_is(member_text(map, "serviceAccountName"), DEFAULT_ACCOUNT);
+    if (text_is(key, "priority") || text_is(key, "preemptionPolicy"))
+        return *member_text(map, "priorityClassName");
     const char *renamed = map_get(&policy->renames, key);
     return renamed ? member(map, renamed) != NULL
                    : text_among(key, stamps) && member_true(map, "privileged");
@@ -55,8 +57,13 @@ static bool may_replace(const json_t *map, const char *key)
     if (text_is(key, "serviceAccountName") || text_is(key, "serviceAccount"))
         return !*member_text(map, key) || text_is(member_text(map, key), DEFAULT_ACCOUNT) ||
                (text_is(key, "serviceAccount") && *member_text(map, "serviceAccountName"));
+    if (text_is(key, "schedulerName"))
+        return !*member_text(map, key) || text_is(member_text(map, key), "default-scheduler");
+    if (text_is(key, "priorityClassName"))
+        return !*member_text(map, key);
     static const char *const ours[] = {"gpugate.io/profiles", "gpugate.io/skipped",
-                                       "gpugate.io/hidden", NULL};
+                                       "gpugate.io/hidden",   "gpugate.io/env-offsets",
+                                       "gpugate.io/added",    NULL};
     return text_among(key, ours);
 }
 

@@ -51,14 +51,17 @@ static void take(void *policy, const struct manifest *manifest)
     if (text_is(member_text(manifest->object, "kind"), "Pod"))
         require_promises(policy, review_of(manifest->object));
 
-    struct submission submission = {policy, "nvidia", "", .now = NOW, .explain = true};
-    struct result result = result_of(&submission, manifest);
-    require_printable_result(&result);
+    struct submission submission = {
+        {policy, .other_labels = target_labels()}, "nvidia", "", .now = NOW, .explain = true};
+    struct list results = results_of(&submission, manifest);
+    LIST_EACH (const struct result, result, &results)
+        require_printable_result(result);
     require_reads_back(manifest->object, yaml_block(manifest->object));
 
-    struct patch again = result_of(&submission, manifest).decision.patch;
-    REQUIRE(!again.changes.count, "mutation does not settle: %s",
-            json_to_line(patch_to_json(&again)));
+    results = results_of(&submission, manifest);
+    LIST_EACH (const struct result, again, &results)
+        REQUIRE(!again->decision.patch.changes.count, "mutation does not settle: %s",
+                json_to_line(patch_to_json(&again->decision.patch)));
 }
 
 static void fail(void *unused, const struct error *error)
@@ -83,7 +86,7 @@ void target_test(const char *bytes, size_t length)
 const char *target_vary(const char *bytes, size_t length, unsigned *random)
 {
     json_t *object = target_read_yaml(bytes, length);
-    const struct kind *kind = kind_find_loosely(member_text(object, "kind"));
+    const struct kind *kind = kind_find_near_miss("", member_text(object, "kind"));
     if (!kind || !kind->layout)
         return NULL;
     struct list templates = workload_templates(kind, object, NULL);

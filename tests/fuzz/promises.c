@@ -3,8 +3,8 @@
 #include <openssl/evp.h>
 #include <string.h>
 
+#include "admissible.h"
 #include "apply_patch.h"
-#include "base/glob.h"
 #include "cli/result.h"
 #include "engine/wording.h"
 #include "target.h"
@@ -23,14 +23,20 @@ static void require_well_formed(const json_t *response)
     }
 }
 
-struct reply ask(const struct policy *policy, enum webhook webhook, const char *body, size_t length,
-                 json_t *reference)
+static const json_t *find_labels(void *context, const char *namespace)
+{
+    (void)context, (void)namespace;
+    return target_labels();
+}
+
+static struct reply reply_to(struct review review)
 {
     /* With no byte after it, so that reading past the end is seen. */
-    char *copy = memcpy(arena_alloc(length), body, length);
+    review.body = memcpy(arena_alloc(review.length), review.body, review.length);
+    review.options.mutate_workloads = true;
     struct arena arena = {.limit = REVIEW_MEMORY_MAX};
-    struct answer answer;
-    review_answer(&arena, &(struct review){policy, webhook, copy, length, NOW, reference}, &answer);
+    struct answer answer = {0};
+    review_answer(&arena, &review, &answer);
     struct reply reply = {
         answer.status,
         text_format("%s", answer.status == 200 ? answer.response : answer.problem.text)};
@@ -44,10 +50,22 @@ struct reply ask(const struct policy *policy, enum webhook webhook, const char *
     return reply;
 }
 
+struct reply ask(const struct policy *policy, enum webhook webhook, const char *body, size_t length,
+                 json_t *reference)
+{
+    return reply_to((struct review){policy, webhook, body, length, NOW, reference, find_labels});
+}
+
 static json_t *response_to(const struct policy *policy, enum webhook webhook, const json_t *review)
 {
     const char *body = json_to_line(review);
-    return ask(policy, webhook, body, strlen(body), NULL).response;
+    struct reply reply = ask(policy, webhook, body, strlen(body), NULL);
+    if (policy->uses_labels) {
+        struct reply blind = reply_to((struct review){policy, webhook, body, strlen(body), NOW});
+        REQUIRE(blind.status == REVIEW_NEEDS_LABELS || text_is(blind.text, reply.text),
+                "the labels are not asked for, yet they change %s\nto %s", blind.text, reply.text);
+    }
+    return reply.response;
 }
 
 static json_t *patch_in(const json_t *response)
@@ -62,85 +80,28 @@ static json_t *patch_in(const json_t *response)
     return patch;
 }
 
-static bool has_privileged_container(const json_t *spec)
-{
-    static const char *const lists[] = {"containers", "initContainers", "ephemeralContainers",
-                                        NULL};
-    for (const char *const *list = lists; *list; list++)
-        JSON_EACH (container, member(spec, *list)) {
-            const json_t *flag = member(member(container, "securityContext"), "privileged");
-            if (!json_is_object(container) || (flag && !json_is_false(flag)))
-                return true;
-        }
-    return false;
-}
-
-static bool is_named_in(const struct namespaces *set, const char *namespace)
-{
-    struct list names = namespaces_names(set);
-    return glob_match_any(&names, namespace);
-}
-
-static bool is_granted_privilege(const struct policy *policy, const json_t *request)
-{
-    const json_t *spec = member(member(request, "object"), "spec");
-    const char *account = member_text(spec, "serviceAccountName");
-    account = *account ? account : member_text(spec, "serviceAccount");
-    LIST_EACH (const struct grant, grant, &policy->grants)
-        if (grant->allowed & RULE_BIT(RULE_PRIVILEGED) &&
-            (!*grant->last_day || NOW < grant->expiry) &&
-            is_named_in(grant->namespaces, member_text(request, "namespace")) &&
-            glob_match_any(&grant->accounts, *account ? account : DEFAULT_ACCOUNT))
-            return true;
-    return false;
-}
-
-static bool is_workload(const json_t *request)
-{
-    const json_t *kind = member(request, "kind");
-    return !text_is(member_text(kind, "kind"), "Pod") &&
-           kind_find(NULL, member_text(kind, "group"), member_text(kind, "kind"));
-}
-
-/* Reads the request afresh, without the engine's view of a pod. */
-static void require_admissible(const struct policy *policy, const json_t *request,
-                               const json_t *response)
-{
-    const char *operation = member_text(request, "operation");
-    const json_t *spec = member(member(request, "object"), "spec");
-    if (!member_true(response, "allowed") || text_is(operation, "DELETE") || is_workload(request))
-        return;
-    if (member(member(response, "auditAnnotations"), "exempt"))
-        return;
-    bool created = text_is(operation, "CREATE");
-    REQUIRE(text_is(member_text(member(request, "kind"), "kind"), "Pod") &&
-                json_array_size(member(spec, "containers")) > 0 &&
-                (created || (text_is(operation, "UPDATE") &&
-                             json_is_object(member(member(request, "oldObject"), "spec")))),
-            "something unread is admitted");
-
-    struct scope scope = scope_of(policy, &(struct facts){member_text(request, "namespace")});
-    if (created && scope.settings.modes[RULE_PRIVILEGED] == MODE_ENFORCE &&
-        has_privileged_container(spec))
-        REQUIRE(is_granted_privilege(policy, request), "privilege is admitted without a grant");
-}
-
-/* A renamed resource may meet gpuLimit, and nothing else. */
+/* A renamed resource may meet the rules for pods with a GPU, and nothing else. */
 static bool is_refused_for_a_rename(const json_t *patch, const json_t *response)
 {
     bool renamed = false;
     JSON_EACH (operation, patch)
         renamed |= strstr(member_text(operation, "path"), "/resources/") != NULL;
     struct list lines = text_split(member_text(member(response, "status"), "message"), '\n');
-    return renamed && lines.count == 2 && text_starts(list_at(&lines, 1), "- gpuLimit:");
+    LIST_EACH (const char, line, &lines)
+        if (text_starts(line, "- ") && !text_starts(line, "- gpuLimit:") &&
+            !text_starts(line, "- gpuPool:") && !text_starts(line, "- gpuRuntime:"))
+            return false;
+    return renamed;
 }
 
 static void require_check_agrees(const struct policy *policy, const json_t *review,
                                  const json_t *patched, const json_t *verdict)
 {
-    struct submission submission = {policy, "default", "", .now = NOW, .explain = true};
+    struct submission submission = {
+        {policy, .other_labels = target_labels()}, "default", "", .now = NOW, .explain = true};
     struct manifest manifest = {"input", 1, json_deep_copy(review)};
-    struct result result = result_of(&submission, &manifest);
+    struct list results = results_of(&submission, &manifest);
+    struct result result = *(const struct result *)list_at(&results, 0);
     REQUIRE(result.decision.allowed == member_true(verdict, "allowed"),
             "check disagrees with the verdict %s", json_to_line(verdict));
     REQUIRE(!result.object || json_equal(result.object, patched), "check gives %s\nand not %s",
@@ -172,6 +133,6 @@ void require_promises(const struct policy *policy, const json_t *review)
                 "the patch %s\ngets the pod refused: %s", json_to_line(patch), json_to_line(after));
     }
     /* The server lets every workload in, where `check` reports on its pods. */
-    if (!is_workload(member(review, "request")))
+    if (!is_workload(policy, member(review, "request")))
         require_check_agrees(policy, review, object, after);
 }

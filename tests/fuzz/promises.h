@@ -16,7 +16,8 @@ struct reply ask(const struct policy *policy, enum webhook webhook, const char *
 
 /* Sends the review through both webhooks, and through `check`, and requires that:
  * - mutation only adds, settles, and never gets a pod refused;
- * - what cannot be read, and privilege without a grant, is not admitted;
+ * - nothing is admitted that admissible.h forbids;
+ * - an answer that asks for no labels is the one that the labels would give;
  * - `check` gives the same patch and verdict. */
 void require_promises(const struct policy *policy, const json_t *review);
 

@@ -11,33 +11,42 @@ static const struct {
     const char *keys;
     const char *words;
 } vocabulary[] = {
-    {"namespace namespaces", "nvidia team training kube-system * @trusted"},
+    {"namespace namespaces", "nvidia team training kube-system * @trusted @labelled"},
     {"operation", "CREATE UPDATE DELETE CONNECT"},
     {"subResource", "ephemeralcontainers status"},
-    {"kind", "Pod Deployment DaemonSet CronJob Service"},
-    {"group", "apps batch"},
+    {"kind", "Pod Deployment DaemonSet CronJob Service RayCluster ResourceClaim Trainer"},
+    {"group apiGroup", "apps batch ray.io resource.k8s.io example.com"},
+    {"templates podSpecs", "spec.template spec.workers.*.template spec"},
     {"username users groups", "tenant admin system:node:a system:nodes"},
-    {"name", "app side debug LD_LIBRARY_PATH NVIDIA_VISIBLE_DEVICES NVIDIA_GDS gpugate-shm "
-             "gpugate-dev-nvmap gpugate-data windows default-dockercfg-a CUDA_MPS_PIPE_DIRECTORY"},
+    {"name containers variables gpuVariables envFrom",
+     "app side debug LD_LIBRARY_PATH NVIDIA_VISIBLE_DEVICES NVIDIA_GDS gpugate-shm "
+     "gpugate-dev-nvmap gpugate-data windows default-dockercfg-a CUDA_MPS_PIPE_DIRECTORY"},
     {"value prefix", "void all enabled $(X) NVIDIA_ APP_"},
     {"image images", "nvcr.io/cuda busybox nvcr.io/*"},
     {"serviceAccountName serviceAccount serviceAccounts", "default nvidia-deviceplugin trainer *"},
     {"path mountPath devicePath", "/ /data /data/../etc /dev/nvmap /dev/shm /dev/nvidia0 "
                                   "/run/nvidia-container-devices/all"},
-    {"limits requests resources gpuResources renameResources",
-     "nvidia.com/gpu nvidia.com/mig-1g.5gb google.com/tpu alpha.kubernetes.io/nvidia-gpu"},
+    {"limits requests resources gpuResources renameResources gpuLimits gpuShareResources",
+     "nvidia.com/gpu nvidia.com/mig-1g.5gb google.com/tpu alpha.kubernetes.io/nvidia-gpu "
+     "nvidia.com/gpumem volcano.sh/vgpu-number deviceclass.resource.kubernetes.io/gpu.nvidia.com"},
+    {"deviceClassName gpuDeviceClasses", "gpu.nvidia.com mig.nvidia.com nic.example.com"},
+    {"schedulerName kaiSchedulers priorityClassName", "default-scheduler kai-scheduler batch"},
+    {"maxGPURuntime", "1s 8h 1h30m"},
+    {"hostPorts", "1 2-9"},
     {"quantity sharedMemory", "0 1 2 9 500m 1Gi 5E 1e30"},
-    {"key nodeSelector nodeLabels unlessNodeLabels",
-     "kubernetes.io/arch gpugate.io/jetpack nvidia.com/gpu pool"},
-    {"labels", "gpugate.io/privileged team"},
-    {"annotations", "gpugate.io/skip-profiles gpugate.io/profiles gpugate.io/skipped cdi.k8s.io/a "
-                    "gpugate.io/hidden gpugate.io/keep-image-env openshift.io/required-scc "
-                    "openshift.io/scc kubernetes.io/config.mirror "
-                    "container.apparmor.security.beta.kubernetes.io/app"},
+    {"key nodeSelector nodeLabels unlessNodeLabels gpuPool",
+     "kubernetes.io/arch gpugate.io/jetpack nvidia.com/gpu pool team"},
+    {"labels matchLabels", "gpugate.io/privileged team"},
+    {"annotations",
+     "gpugate.io/skip-profiles gpugate.io/profiles gpugate.io/skipped cdi.k8s.io/a "
+     "gpugate.io/hidden gpugate.io/keep-image-env openshift.io/required-scc "
+     "gpugate.io/env-offsets gpu-fraction gpu-fraction-container-name runai/shared-gpu-configmap "
+     "openshift.io/scc kubernetes.io/config.mirror "
+     "container.apparmor.security.beta.kubernetes.io/app"},
     {"entry values", "arm64 4 6 true tegra robots app,side restricted-v2 LD_LIBRARY_PATH"},
-    {"operator", "In Exists Equal"},
+    {"operator", "In NotIn Exists DoesNotExist Equal"},
     {"effect", "NoSchedule NoExecute"},
-    {"restartPolicy", "Always"},
+    {"restartPolicy", "Always Never"},
     {"add capabilities", "SYS_ADMIN IPC_LOCK CHOWN"},
     {"type medium procMount", "Unconfined RuntimeDefault CharDevice Directory Memory Default"},
     {"expires", "2020-01-01 2030-01-01"},
@@ -188,6 +197,8 @@ static json_t *schema_value(json_t *value, const struct schema *schema, const ch
     case SCHEMA_COUNT:
         return json_integer((json_int_t)below(3, random));
     case SCHEMA_LIST:
+        if (schema->or_map && (value ? json_is_object(value) : below(2, random)))
+            return schema_value(value, schema->or_map, key, random);
         return with_item(value, index,
                          schema_value(json_array_get(value, index), schema->item, key, random));
     case SCHEMA_MAP:

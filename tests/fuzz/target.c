@@ -54,6 +54,11 @@ const struct policy *target_policy(size_t choice)
     return list_at(&policies, choice % policies.count);
 }
 
+const json_t *target_labels(void)
+{
+    return json_pack("{ss}", "team", "robots");
+}
+
 static void add_policy(struct list names)
 {
     struct error error;
@@ -66,7 +71,9 @@ static void load_policies(void *unused)
 {
     (void)unused;
     struct list stacks =
-        text_split("default, openshift multi-tenant, jetson, kops multi-tenant, gke", ',');
+        text_split("default, openshift multi-tenant, jetson openshift, kops multi-tenant, gke, "
+                   "default dra kai hami volcano multi-tenant",
+                   ',');
     LIST_EACH (const char, stack, &stacks)
         add_policy(text_split(stack, ' '));
     const char *seed = path_clean(__FILE__ "/../seeds/policy/everything.yaml");

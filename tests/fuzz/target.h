@@ -15,6 +15,9 @@ const char *target_vary(const char *bytes, size_t length, unsigned *random);
 /* One of the presets, or the seed policy that uses every key. */
 const struct policy *target_policy(size_t choice);
 
+/* The labels of every namespace, in the running arena. */
+const json_t *target_labels(void);
+
 /* The first document, or NULL. */
 json_t *target_read_yaml(const char *bytes, size_t length);
 

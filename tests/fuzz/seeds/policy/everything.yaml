@@ -1,7 +1,18 @@
 # Uses every key. The other targets load it too.
 apiVersion: gpugate.io/v1
 kind: Policy
-namespaceSets: {trusted: [nvidia, "@more"], more: [team]}
+namespaceSets:
+  trusted: [nvidia, "@more"]
+  more: [team]
+  labelled: {matchLabels: {team: robots}, labelsTrusted: true}
+  others: {matchExpressions: [{key: team, operator: DoesNotExist}]}
+workloads:
+  - {apiGroup: example.com, kind: Trainer, templates: [spec.workers.*.template], podSpecs: [spec.a], containers: [spec.b]}
+gpuDeviceClasses: [nic.example.com]
+gpuShareResources: [nvidia.com/gpumem]
+gpuVariables: {LD_PRELOAD: []}
+kaiSchedulers: [kai-scheduler]
+helpText: Ask.
 gpuResources: [google.com/tpu]
 renameResources: {alpha.kubernetes.io/nvidia-gpu: nvidia.com/gpu}
 hideUnrequestedGPUs: true
@@ -17,6 +28,10 @@ profiles:
       runtimeClassName: nvidia
       imagePullSecrets: [{name: registry}]
       sharedMemory: 1Gi
+      labels: {queue: a}
+      annotations: {a: b}
+      schedulerName: batch
+      priorityClassName: batch
   - name: tegra
     match:
       namespaces: ["@trusted"]
@@ -28,18 +43,21 @@ profiles:
       serviceAccountName: nvidia-deviceplugin
       privileged: true
       runAsImageUser: true
+      capabilities: [IPC_LOCK]
       hostMounts: [{path: /dev/nvmap, type: CharDevice}]
   - name: data
     match: {namespaces: ["*"], labels: {team: robots}, containers: all}
     add: {serviceAccountName: trainer, hostMounts: [{path: /data, readOnly: true}]}
 rules: {baseline: enforce, seccomp: audit, gpuBypass: enforce, gpuEnvFrom: enforce, gpuToleration: enforce}
 tenants:
+  - {namespaces: ["@labelled"], gpuPool: {gpugate.io/jetpack: ["4", "6"]}, maxGPURuntime: 1s}
+  - {namespaces: ["@others", training], gpuLimits: {"nvidia.com/mig-*": 1}, maxClaimsPerPod: 1}
   - {namespaces: [team], rules: {baseline: warn}, maxGPUsPerPod: 1, hideUnrequestedGPUs: false}
 grants:
   - name: gpu
     namespaces: ["@trusted"]
     serviceAccounts: [nvidia-deviceplugin]
-    allow: [privileged, hostPath]
+    allow: [privileged, hostPath, capabilities]
     hostPaths: [{path: /dev/nv*}]
     images: [nvcr.io/*]
     expires: 2030-01-01
@@ -49,3 +67,14 @@ grants:
     allow: [hostPath, capabilities]
     hostPaths: [{path: /data, readOnly: true}]
     capabilities: [IPC_LOCK]
+  - name: narrow
+    owner: lab
+    reason: RDMA
+    namespaces: ["@labelled"]
+    serviceAccounts: [trainer]
+    allow: [hostNamespaces, hostPorts, gpuBypass, gpuEnvFrom, gpuPool]
+    hostNamespaces: [network]
+    hostPorts: [1, "3-9"]
+    containers: [app]
+    variables: [NVIDIA_GDS]
+    envFrom: [app]
