@@ -8,6 +8,7 @@
 #include "base/thread.h"
 
 #define FETCH_MEMORY_MAX (32 * MIB)
+#define TOO_LATE "the API server did not answer in time"
 
 struct waiting_review {
     TAILQ_ENTRY(waiting_review) link;
@@ -83,7 +84,7 @@ void namespace_fetch_arrived(struct namespace_fetcher *fetcher, const char *name
 void namespace_fetch_expire(struct namespace_fetcher *fetcher)
 {
     pthread_mutex_lock(&fetcher->lock);
-    resume_waiting(fetcher, NULL, clock_seconds(), "the API server did not answer in time");
+    resume_waiting(fetcher, NULL, clock_seconds(), TOO_LATE);
     pthread_mutex_unlock(&fetcher->lock);
 }
 
@@ -125,6 +126,7 @@ static void *fetch_in_turn(void *context)
     struct namespace_fetcher *fetcher = context;
     pthread_mutex_lock(&fetcher->lock);
     while (!fetcher->stopped) {
+        resume_waiting(fetcher, NULL, clock_seconds(), TOO_LATE);
         if (TAILQ_EMPTY(&fetcher->waiting)) {
             pthread_cond_wait(&fetcher->wake, &fetcher->lock);
             continue;
