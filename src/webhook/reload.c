@@ -53,13 +53,29 @@ bool reload_start(struct file_watch *files, bool knows_labels, struct error *err
 }
 
 struct announcement {
-    const struct policy *policy;
+    const struct snapshot *snapshot;
     struct metrics *metrics;
 };
 
+/* A policy that was made from a list of files does not know their folders, which lint asks about.
+ */
+static const struct policy *with_folders(const struct snapshot *snapshot)
+{
+    struct policy *policy = ARENA_NEW(struct policy);
+    *policy = *(const struct policy *)snapshot->value;
+    LIST_EACH (const char, name, &snapshot->watch->names) {
+        struct list paths = {0};
+        policy_list_files(name, &paths, &(struct error){0});
+        LIST_EACH (const char, path, &paths)
+            if (path != name)
+                map_put(&policy->folders, path, name);
+    }
+    return policy;
+}
+
 static void announce(void *context)
 {
-    const struct policy *policy = ((struct announcement *)context)->policy;
+    const struct policy *policy = with_folders(((struct announcement *)context)->snapshot);
     metrics_follow_grants(((struct announcement *)context)->metrics, policy);
     struct list routes = policy_privilege_routes(policy, time(NULL));
     log_fields(LOG_INFO, "policy loaded",
@@ -75,7 +91,7 @@ void reload_announce_policy(struct file_watch *files, struct metrics *metrics)
 {
     struct snapshot *snapshot = file_watch_acquire(&files[RELOAD_POLICY]);
     struct arena arena = {.limit = POLICY_MEMORY_MAX};
-    arena_run(&arena, announce, &(struct announcement){snapshot->value, metrics});
+    arena_run(&arena, announce, &(struct announcement){snapshot, metrics});
     arena_release(&arena);
     snapshot_release(snapshot);
 }

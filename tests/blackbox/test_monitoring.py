@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from blackbox.volume import Volume
 from blackbox.webhook import Webhook
 from support.pods import ARM64, VISIBLE, container, env, gpu_pod, pod, privileged, review, workload
 from support.policies import profile
@@ -86,6 +87,15 @@ def test_lints_findings_are_logged_on_load(gpugate, folder, cli):
         "wildcard-namespace", "hiding-without-bypass"]
     assert [line["privilege"] for line in server.log() if "privilege" in line] == [
         linted["privilege"]]
+
+
+def test_a_name_that_two_files_of_a_folder_define_is_logged(gpugate, folder):
+    same = json.dumps({"profiles": [profile("same", env=env(A="1"))]}).encode()
+    volume = Volume(folder / "teams", {"a.yaml": same, "b.yaml": same})
+    with Webhook(gpugate, folder, ["default", volume.folder]) as server:
+        pass
+    line, = [line for line in server.log() if line.get("lint") == "duplicate-name"]
+    assert "a.yaml" in line["msg"] and "b.yaml" in line["place"]
 
 
 @pytest.mark.parametrize("reader", ["stalled", "gone"])
