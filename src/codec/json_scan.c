@@ -299,7 +299,7 @@ static json_t *scan_items(struct pass *pass, const struct field *fields)
 
 static json_t *scan_value(struct pass *pass, const struct field *fields)
 {
-    struct span text;
+    struct span text = {0};
     switch (peek(pass)) {
     case '"':
         if (!scan_string(pass, pass->checks_only ? NULL : &text))

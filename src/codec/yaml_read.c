@@ -319,6 +319,8 @@ static int read_from_stream(void *context, unsigned char *bytes, size_t size, si
         source_skip_mark(source);
     reader->last_line = source->line;
     *given = source_peek(source, 0) == EOF ? 0 : MIN(size, source->left);
+    if (*given == 0)
+        return 1;
     unsigned char *end = memccpy(bytes, source->next, '\n', *given);
     *given = end ? (size_t)(end - bytes) : *given;
     source_skip(source, *given);

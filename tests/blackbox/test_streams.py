@@ -53,3 +53,7 @@ def test_a_fault_far_into_a_json_file_has_its_line(cli):
 def test_utf_16_without_a_mark_is_not_guessed(cli, encoding):
     path = cli.write("pod.yaml", yaml.safe_dump(pod()).encode(encoding))
     assert "pod.yaml:1: not UTF-8, or UTF-16 with a byte order mark" in cli.error("check", path)
+
+
+def test_standard_input_is_read_once_however_often_it_is_named(cli):
+    assert len(cli.results("-", "-", input=json.dumps(pod()))) == 1

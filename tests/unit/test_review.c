@@ -182,3 +182,35 @@ TEST(a_workload_is_warned_within_the_limits_of_the_api_server)
     ASSERT_HOLDS(json_string_value(json_array_get(warnings, json_array_size(warnings) - 1)),
                  text_format("and %zu more", 61 - json_array_size(warnings)));
 }
+
+TEST(an_exempt_request_passes_every_limit)
+{
+    const struct policy *policy = policy_of("exempt: {namespaces: [infra], users: [admin]}");
+    json_t *wide = pod_with("");
+    json_object_set(member(wide, "spec"), "tolerations",
+                    json_loads(text_format("[%s{}]", repeated("{},", 10000)), 0, NULL));
+    json_t *deep = pod_with("");
+    json_object_set(
+        deep, "extra",
+        json_loads(text_format("%s%s", repeated("[", 200), repeated("]", 200)), 0, NULL));
+    struct arena_gate taken = {64 * KIB, true};
+    const struct {
+        json_t *pod;
+        struct arena arena;
+    } limits[] = {{wide, {MIB}}, {deep, {MIB}}, {wide, {REVIEW_MEMORY_MAX, &taken}}};
+    static const char *const senders[] = {"", "namespace: infra", "userInfo: {username: admin}"};
+    EACH_ROW (limits)
+        for (size_t i = 0; i < WEBHOOK_COUNT * sizeof senders / sizeof *senders; i++) {
+            const char *sender = senders[i / WEBHOOK_COUNT];
+            const char *body = review_for("team", row->pod, sender);
+            struct arena arena = row->arena;
+            struct answer answer;
+            review_answer(&arena,
+                          &(struct review){policy, (enum webhook)(i % WEBHOOK_COUNT), body,
+                                           strlen(body), NOW},
+                          &answer);
+            bool allowed = answer.status == 200 && answer.decision.allowed;
+            arena_release(&arena);
+            ck_assert_msg(allowed == (*sender != '\0'), "limit %td, case %zu", row - limits, i);
+        }
+}
