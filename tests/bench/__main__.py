@@ -7,11 +7,12 @@ import re
 import tempfile
 from pathlib import Path
 
-from bench import admission_latency, audit_scaling, check_scaling, review_scaling, throughput
+from bench import (admission_latency, audit_scaling, cases, check_scaling, instructions,
+                   review_scaling, throughput)
 from support import ROOT
 
-BENCHMARKS = {"throughput": throughput, "latency": admission_latency, "scaling": review_scaling,
-              "check": check_scaling, "audit": audit_scaling}
+BENCHMARKS = {"throughput": throughput, "instructions": instructions, "latency": admission_latency,
+              "scaling": review_scaling, "check": check_scaling, "audit": audit_scaling}
 
 
 def main():
@@ -32,4 +33,5 @@ def main():
             print("|", " | ".join(row), "|", flush=True)
 
 
-main()
+with cases.shared:
+    main()

@@ -7,7 +7,7 @@ import statistics
 import time
 from pathlib import Path
 
-from bench.throughput import REVIEW
+from bench.cases import REVIEW
 from cluster.gate import KINDS, REGISTRATION, client_config
 from support.cluster import MUTATING_POLICY_FLAGS, Cluster
 from support.helm import one, render

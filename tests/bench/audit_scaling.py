@@ -3,8 +3,8 @@ Each is privileged and unmutated, so each has two findings."""
 
 import json
 
+from bench.cases import REVIEW
 from bench.check_scaling import layouts
-from bench.throughput import REVIEW
 from support import tools
 from support.process import run
 

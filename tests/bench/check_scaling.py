@@ -5,7 +5,7 @@ import textwrap
 
 import yaml
 
-from bench.throughput import REVIEW
+from bench.cases import REVIEW
 from support import tools
 from support.process import run
 

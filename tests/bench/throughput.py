@@ -1,4 +1,4 @@
-"""Mutations a second: each server on one CPU, wrk on another, 16 TLS connections."""
+"""Reviews a second: each server on one CPU, wrk on another, 16 TLS connections."""
 
 import http.client
 import json
@@ -6,14 +6,14 @@ import os
 import statistics
 from pathlib import Path
 
-from support import ROOT, tools
+from bench.cases import REVIEW, serving
+from support import tools
 from support.process import Daemon, free_port, run
-from support.server import Server, memory_of, patched
+from support.server import memory_of, patched
 
 HERE = Path(__file__).parent
-REVIEW = ROOT / "tests/data/reviews/job-gpu-pod.json"
-ROUNDS = 5
-SECONDS = 10
+ROUNDS = 7
+SECONDS = 2
 
 
 def mutated_pod(port, path, tls):
@@ -28,43 +28,58 @@ def mutated_pod(port, path, tls):
     return patched(json.loads(REVIEW.read_text())["request"]["object"], response)
 
 
-def load(url, cpu):
+def load(url, body, cpu):
     printed = run("taskset", "--cpu-list", cpu, tools.locate("wrk"), "--threads", 1,
                   "--connections", 16, "--duration", SECONDS, "--script", HERE / "post.lua", url,
-                  "--", REVIEW).stdout
+                  "--", body).stdout
     figures = json.loads(printed.splitlines()[-1])
     assert figures["errors"] == 0, printed
     return figures
+
+
+def row(names, process, rounds, opa, default):
+    """A ratio is the median of those of each round, since the machine's speed drifts."""
+    def median(key):
+        return statistics.median(each[key] for each in rounds)
+
+    def ratio(above, below):
+        return statistics.median(a["rate"] / b["rate"] for a, b in zip(above, below))
+
+    rates = [each["rate"] for each in rounds]
+    return [*names, f"{median('rate'):,.0f}", f"{min(rates):,.0f} to {max(rates):,.0f}",
+            f"{ratio(rounds, opa):.1f}" if opa else "",
+            f"{ratio(default, rounds):.2f}" if default else "",
+            f"{median('p50'):.1f} ms", f"{median('p99'):.1f} ms",
+            f"{memory_of(process) / 1e6:.1f} MB"]
 
 
 def measure(binary, folder):
     server_cpu, client_cpu = sorted(os.sched_getaffinity(0))[:2]
     pinned = {"preexec_fn": lambda: os.sched_setaffinity(0, {server_cpu})}
     opa, opa_port = tools.locate("opa"), free_port()
-    # OPA logs no request here, while gpugate logs each, as it does by default.
-    with Server(binary, folder, **pinned) as gpugate, Daemon(
+    # OPA logs no request here, while gpugate logs as it does by default.
+    with serving(binary, folder, **pinned) as cases, Daemon(
             [opa, "run", "--server", "--disable-telemetry", "--log-level", "error",
              "--addr", f"127.0.0.1:{opa_port}", "--tls-cert-file", folder / "tls.crt",
              "--tls-private-key-file", folder / "tls.key", HERE / "mutation.rego"],
             folder / "opa.log", **pinned) as peer:
-        ours = mutated_pod(gpugate.port, "/mutate", gpugate.tls)
-        assert ours != json.loads(REVIEW.read_text())["request"]["object"]
-        assert peer.wait_for(lambda: mutated_pod(opa_port, "/", gpugate.tls), "OPA") == ours
+        gpugate = cases[0].server
+        assert peer.wait_for(lambda: mutated_pod(opa_port, "/", gpugate.tls),
+                             "OPA") == mutated_pod(gpugate.port, "/mutate", gpugate.tls)
 
-        contenders = {
-            "gpugate": (f"{gpugate.url}/mutate", gpugate.process),
-            "OPA " + run(opa, "version").stdout.split()[1]:
-                (f"https://127.0.0.1:{opa_port}/", peer.process)}
-        rounds = [{name: load(url, client_cpu) for name, (url, _) in contenders.items()}
-                  for _ in range(ROUNDS)]
-        assert gpugate.metrics()["gpugate_log_lines_dropped_total"] == 0
+        targets = [(f"https://127.0.0.1:{opa_port}/", REVIEW),
+                   *((case.server.url + case.route, case.body) for case in cases)]
+        opa_rounds, *case_rounds = zip(*([load(*target, client_cpu) for target in targets]
+                                         for _ in range(ROUNDS)))
 
-        rows = [["Server", "Reviews a second", "Range", "p50", "p99", "Peak memory"]]
-        for name, (_, process) in contenders.items():
-            rates, p50s, p99s = ([each[name][key] for each in rounds]
-                                 for key in ("rate", "p50", "p99"))
-            rows.append([name, f"{statistics.median(rates):,.0f}",
-                         f"{min(rates):,.0f} to {max(rates):,.0f}",
-                         f"{statistics.median(p50s):.1f} ms", f"{statistics.median(p99s):.1f} ms",
-                         f"{memory_of(process) / 1e6:.1f} MB"])
+        rows = [["Server", "Route", "Reviews a second", "Range", "Times OPA",
+                 "Cost against default", "p50", "p99", "Peak memory"],
+                row(["OPA " + run(opa, "version").stdout.split()[1], "/mutate"], peer.process,
+                    opa_rounds, None, None)]
+        defaults = {}
+        for case, rounds in zip(cases, case_rounds):
+            assert case.server.metrics()["gpugate_log_lines_dropped_total"] == 0
+            rows.append(row([f"gpugate, {case.policy}", case.route], case.server.process, rounds,
+                            opa_rounds if case is cases[0] else None, defaults.get(case.route)))
+            defaults.setdefault(case.route, rounds)
         return rows

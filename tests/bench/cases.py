@@ -1,0 +1,72 @@
+"""The reviews and policies whose cost is measured."""
+
+import contextlib
+import functools
+import json
+from collections import namedtuple
+
+from support import ROOT
+from support.namespaces import NamespaceCluster
+from support.server import Server, patched
+
+REVIEW = ROOT / "tests/data/reviews/job-gpu-pod.json"
+TEAMS = 200
+NAMESPACES = 10_000
+
+Case = namedtuple("Case", "policy route server body")
+shared = contextlib.ExitStack()
+
+
+def realistic_policy():
+    """Each team has a set of namespaces by label, a tenant entry and a grant."""
+    teams = [f"team-{number}" for number in range(TEAMS)]
+    return {
+        "namespaceSets": {team: {"matchLabels": {"team": team}, "labelsTrusted": True}
+                          for team in teams},
+        "tenants": [{"namespaces": [f"@{team}"], "maxGPUsPerPod": 8} for team in teams],
+        "grants": [{"name": team, "namespaces": [f"@{team}"], "serviceAccounts": ["trainer"],
+                    "allow": ["hostPath"], "hostPaths": [{"path": f"/data/{team}"}]}
+                   for team in teams]}
+
+
+def labels(number):
+    return {"team": f"team-{number % TEAMS}", "stage": "research", "cost-centre": str(number)}
+
+
+def cases_of(name, server, folder):
+    """/validate is sent the pod as /mutate left it."""
+    review = json.loads(REVIEW.read_text())
+    request = review["request"]
+    request["object"] = patched(request["object"], server.review("/mutate", review))
+    assert review != json.loads(REVIEW.read_text())
+    assert server.review("/validate", review)["allowed"]
+    mutated = folder / f"{name}.json"
+    mutated.write_text(json.dumps(review, separators=(",", ":")))
+    return [Case(name, "/mutate", server, REVIEW), Case(name, "/validate", server, mutated)]
+
+
+def require_limit_by_label(server):
+    greedy = json.loads(REVIEW.read_text())
+    greedy["request"]["object"]["spec"]["containers"][0]["resources"] = {
+        "limits": {"nvidia.com/gpu": 9}}
+    assert "gpuLimit" in server.review("/validate", greedy)["status"]["message"]
+
+
+@functools.cache
+def labelled_cluster():
+    """Filled once for all benchmarks. The review's own namespace belongs to the last team."""
+    cluster = shared.enter_context(NamespaceCluster())
+    cluster.fill(NAMESPACES - 1, labels)
+    cluster.make(json.loads(REVIEW.read_text())["request"]["namespace"], labels(TEAMS - 1))
+    return cluster
+
+
+@contextlib.contextmanager
+def serving(binary, folder, **options):
+    """Gives each case. The first is /mutate under `default`."""
+    flags, cluster = ["--shutdown-delay", "0"], labelled_cluster()
+    with Server(binary, folder, flags=flags, **options) as plain, Server(
+            binary, folder, ["default", "multi-tenant", realistic_policy()],
+            [*flags, *cluster.watch_flags(folder)], **options) as realistic:
+        require_limit_by_label(realistic)
+        yield cases_of("default", plain, folder) + cases_of("realistic", realistic, folder)
