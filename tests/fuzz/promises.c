@@ -94,6 +94,15 @@ static bool is_refused_for_a_rename(const json_t *patch, const json_t *response)
     return renamed;
 }
 
+/* Without what an update gets back, the API server would reject it whatever the verdict. */
+static bool restores(const json_t *review, const json_t *patch)
+{
+    JSON_EACH (operation, patch)
+        if (!text_starts(member_text(operation, "path"), "/spec/ephemeralContainers/"))
+            return text_is(member_text(member(review, "request"), "operation"), "UPDATE");
+    return false;
+}
+
 static void require_check_agrees(const struct policy *policy, const json_t *review,
                                  const json_t *patched, const json_t *verdict)
 {
@@ -129,7 +138,7 @@ void require_promises(const struct policy *policy, const json_t *review)
         after = response_to(policy, WEBHOOK_VALIDATE, mutated);
         require_admissible(policy, member(mutated, "request"), after);
         REQUIRE(member_true(after, "allowed") || !member_true(before, "allowed") ||
-                    is_refused_for_a_rename(patch, after),
+                    restores(review, patch) || is_refused_for_a_rename(patch, after),
                 "the patch %s\ngets the pod refused: %s", json_to_line(patch), json_to_line(after));
     }
     /* The server lets every workload in, where `check` reports on its pods. */
