@@ -1,21 +1,14 @@
 #include "codec/json_scan.h"
 
-#include <endian.h>
 #include <stdlib.h>
-#include <unistr.h>
 
 #include "base/arena.h"
 #include "base/json_text.h"
+#include "codec/json_string.h"
 
 #define JSON_DEFERRED ((json_type)(JSON_NULL + 1))
 #define FEW_KEYS 16
 #define SAFE_DIGITS 18 /* any number of so many fits an integer */
-#define UNIT_LENGTH 6  /* of \uXXXX */
-
-struct span {
-    const char *bytes;
-    size_t length;
-};
 
 /* jansson stores it like any value, and with this count never touches it. */
 struct deferred {
@@ -63,106 +56,19 @@ static inline bool accept(struct pass *pass, char byte)
     return found;
 }
 
-/* Finds a quote, a backslash, a control character or a byte beyond ASCII, 16 bytes at a time. */
-static inline const char *skip_plain(const char *at, const char *end)
-{
-    for (signed char block __attribute__((vector_size(16))); end - at >= 16; at += 16) {
-        memcpy(&block, at, sizeof block);
-        block = (block < ' ') | (block == '"') | (block == '\\');
-        uint64_t halves[2];
-        memcpy(halves, &block, sizeof block);
-        if (halves[0])
-            return at + (unsigned)__builtin_ctzll(le64toh(halves[0])) / 8;
-        if (halves[1])
-            return at + 8 + (unsigned)__builtin_ctzll(le64toh(halves[1])) / 8;
-    }
-    while (at < end && (signed char)*at >= ' ' && *at != '"' && *at != '\\')
-        at++;
-    return at;
-}
-
-/* The value of \uXXXX, or -1. */
-static long read_unit(const char *at, const char *end)
-{
-    long unit = end - at >= UNIT_LENGTH && at[0] == '\\' && at[1] == 'u' ? 0 : -1;
-    for (int i = 2; i < UNIT_LENGTH && unit >= 0; i++) {
-        int letter = at[i] | 0x20;
-        unit = at[i] >= '0' && at[i] <= '9'     ? unit * 16 + at[i] - '0'
-               : letter >= 'a' && letter <= 'f' ? unit * 16 + letter - 'a' + 10
-                                                : -1;
-    }
-    return unit;
-}
-
-/* Returns the length of the escape at `at`, or 0 if it is malformed. */
-static inline size_t read_escape(const char *at, const char *end, ucs4_t *point)
-{
-    static const uint8_t letters[256] = {['"'] = '"',  ['\\'] = '\\', ['/'] = '/',  ['b'] = '\b',
-                                         ['f'] = '\f', ['n'] = '\n',  ['r'] = '\r', ['t'] = '\t'};
-    *point = end - at > 1 ? letters[(uint8_t)at[1]] : 0;
-    if (*point)
-        return 2;
-    long first = read_unit(at, end);
-    if (first < 0xd800 || first > 0xdfff) {
-        *point = first ? (ucs4_t)first : TEXT_NUL_POINT;
-        return first < 0 ? 0 : UNIT_LENGTH;
-    }
-    long second = read_unit(at + UNIT_LENGTH, end);
-    *point = (ucs4_t)(0x10000 + (first - 0xd800) * 0x400 + second - 0xdc00);
-    return first < 0xdc00 && second >= 0xdc00 && second <= 0xdfff ? 2 * UNIT_LENGTH : 0;
-}
-
-/* `length` is that of the result. */
-static struct span unescape(const char *at, const char *end, size_t length)
-{
-    uint8_t *bytes = arena_alloc(length);
-    for (size_t filled = 0; at < end;) {
-        ucs4_t point = 0;
-        if (*at != '\\') {
-            bytes[filled++] = (uint8_t)*at++;
-            continue;
-        }
-        at += read_escape(at, end, &point);
-        filled += (size_t)u8_uctomb(bytes + filled, point, 4);
-    }
-    return (struct span){(const char *)bytes, length};
-}
-
-static bool scan_special_string(struct pass *pass, const char *start, struct span *text)
-{
-    size_t saved = 0; /* by writing its escapes as UTF-8 */
-    while ((pass->at = skip_plain(pass->at, pass->end)) < pass->end && *pass->at != '"') {
-        ucs4_t point = 0;
-        size_t length = 0;
-        if (*pass->at == '\\' && (length = read_escape(pass->at, pass->end, &point)))
-            saved += length - (point < 0x80 ? 1 : (size_t)u8_uctomb((uint8_t[4]){0}, point, 4));
-        else if (*pass->at & 0x80)
-            length = text_decode(pass->at, (size_t)(pass->end - pass->at), &point);
-        if (length == 0)
-            return fail(pass, *pass->at == '\\'  ? "a bad escape"
-                              : *pass->at & 0x80 ? "text that is not UTF-8"
-                                                 : "a control character or line break in a string");
-        pass->at += length;
-    }
-    if (pass->at == pass->end)
-        return fail(pass, NULL);
-    size_t length = (size_t)(pass->at++ - start);
-    if (text)
-        *text =
-            saved ? unescape(start, start + length, length - saved) : (struct span){start, length};
-    return true;
-}
-
 /* From its opening quote. With NULL for `text`, only checks it. */
 static inline bool scan_string(struct pass *pass, struct span *text)
 {
     const char *start = pass->at + 1;
-    const char *stop = pass->at = skip_plain(start, pass->end);
-    if (stop == pass->end || *stop != '"')
-        return scan_special_string(pass, start, text);
+    pass->at = json_string_skip_plain(start, pass->end);
+    if (pass->at == pass->end || *pass->at != '"') {
+        const char *fault = json_string_finish(start, &pass->at, pass->end, text);
+        if (fault)
+            return fail(pass, fault);
+    } else if (text) {
+        *text = (struct span){start, (size_t)(pass->at - start)};
+    }
     pass->at++;
-    if (text)
-        *text = (struct span){start, (size_t)(stop - start)};
     return true;
 }
 
@@ -251,11 +157,8 @@ static bool add_member(json_t *object, const char *key, json_t *value)
     return json_object_size(object) > size;
 }
 
-static json_t *scan_members(struct pass *pass, const struct field *fields)
+static json_t *scan_members(struct pass *pass, json_t *object, const struct field *fields)
 {
-    json_t *object = pass->checks_only ? json_null() : json_object();
-    if (accept(pass, '}'))
-        return object;
     struct keys keys; /* zeroing all of it would take longer than most maps do */
     keys.count = 0;
     keys.many = (struct map){0};
@@ -282,11 +185,8 @@ static json_t *scan_members(struct pass *pass, const struct field *fields)
     return accept(pass, '}') ? object : fail(pass, "',' or '}' is expected");
 }
 
-static json_t *scan_items(struct pass *pass, const struct field *fields)
+static json_t *scan_items(struct pass *pass, json_t *array, const struct field *fields)
 {
-    json_t *array = pass->checks_only ? json_null() : json_array();
-    if (accept(pass, ']'))
-        return array;
     do {
         json_t *item = scan_value(pass, fields);
         if (!item)
@@ -295,6 +195,22 @@ static json_t *scan_items(struct pass *pass, const struct field *fields)
             json_array_append_new(array, item);
     } while (accept(pass, ','));
     return accept(pass, ']') ? array : fail(pass, "',' or ']' is expected");
+}
+
+static inline json_t *scan_collection(struct pass *pass, const struct field *fields)
+{
+    if (pass->depth_left == 0) {
+        pass->scan->too_deep = true;
+        return skim(pass);
+    }
+    bool is_map = *pass->at++ == '{';
+    json_t *value = pass->checks_only ? json_null() : is_map ? json_object() : json_array();
+    if (accept(pass, is_map ? '}' : ']'))
+        return value;
+    pass->depth_left--;
+    value = is_map ? scan_members(pass, value, fields) : scan_items(pass, value, fields);
+    pass->depth_left++;
+    return value;
 }
 
 static json_t *scan_value(struct pass *pass, const struct field *fields)
@@ -307,13 +223,7 @@ static json_t *scan_value(struct pass *pass, const struct field *fields)
         return pass->checks_only ? json_null() : json_stringn_nocheck(text.bytes, text.length);
     case '{':
     case '[':
-        pass->scan->too_deep |= pass->depth_left == 0;
-        if (pass->depth_left == 0)
-            return skim(pass);
-        pass->depth_left--;
-        json_t *value = *pass->at++ == '{' ? scan_members(pass, fields) : scan_items(pass, fields);
-        pass->depth_left++;
-        return value;
+        return scan_collection(pass, fields);
     case 't':
         return scan_word(pass, "true", json_true());
     case 'f':

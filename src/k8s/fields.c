@@ -160,10 +160,9 @@ static bool check_list(const struct field *field, const json_t *value, struct er
 
 static bool check_entry(const struct field *field, const json_t *entry, struct error *error)
 {
-    int64_t unused = 0;
     if (field->type == FIELD_TEXT_MAP)
         return expect(json_is_string(entry) || json_is_null(entry), entry, "text", error);
-    return quantity_parse(entry, &unused) ||
+    return quantity_is_valid(entry) ||
            error_set(error, " must be a quantity, such as 1 or 2Gi, not %s",
                      text_escape(json_to_line(entry), TEXT_SHOWN_MAX));
 }

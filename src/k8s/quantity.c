@@ -49,10 +49,11 @@ static int64_t round_up(long double number)
     return whole + (number > (long double)whole);
 }
 
+/* With NULL for `value`, only checks the form. */
 static bool parse_text(const char *text, int64_t *value)
 {
     size_t plain = strspn(text, DIGITS);
-    if (plain > 0 && plain <= PLAIN_DIGITS_MAX && !text[plain]) {
+    if (value && plain > 0 && plain <= PLAIN_DIGITS_MAX && !text[plain]) {
         *value = strtoll(text, NULL, 10);
         return true;
     }
@@ -72,6 +73,8 @@ static bool parse_text(const char *text, int64_t *value)
     int twos = 0;
     if (digits == 0 || digits > MANTISSA_MAX || !parse_suffix(end, &tens, &twos))
         return false;
+    if (!value)
+        return true;
     /* strtold applies the power of ten exactly, so "1000m" is 1 and not a hair above it. */
     char decimal[MANTISSA_MAX + 32];
     snprintf(decimal, sizeof decimal, "%.*se%ld", (int)(end - text), text, tens);
@@ -95,6 +98,12 @@ bool quantity_parse(const json_t *quantity, int64_t *value)
     if (json_is_number(quantity))
         *value = round_up(json_number_value(quantity));
     return !quantity || json_is_number(quantity) || json_is_null(quantity);
+}
+
+bool quantity_is_valid(const json_t *quantity)
+{
+    return json_is_string(quantity) ? parse_text(without_blanks(json_string_value(quantity)), NULL)
+                                    : quantity_parse(quantity, &(int64_t){0});
 }
 
 int64_t quantity_value(const json_t *quantity)

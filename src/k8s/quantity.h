@@ -10,6 +10,9 @@
  * Null is 0. Fails for anything that is not a quantity. */
 bool quantity_parse(const json_t *quantity, int64_t *value);
 
+/* The same test, without the cost of converting. */
+bool quantity_is_valid(const json_t *quantity);
+
 /* The same, for a quantity whose shape is checked. */
 int64_t quantity_value(const json_t *quantity);
 
