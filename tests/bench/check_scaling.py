@@ -22,6 +22,14 @@ def layouts(pod):
                  '\n    ],\n    "kind": "List"\n}\n')}
 
 
+def pod_list():
+    """As the API server sends it: on one line, with managedFields, and no kind in its items."""
+    pod = json.loads(REVIEW.read_text())["request"]["object"]
+    del pod["apiVersion"], pod["kind"]
+    return ('{"kind":"PodList","apiVersion":"v1","items":[',
+            json.dumps(pod, separators=(",", ":")), ",", "]}\n")
+
+
 def measure(binary, folder):
     rows = [["Input", "Pods", "Size", "Time", "Peak memory"]]
     pod = json.loads(REVIEW.read_text())["request"]["object"]

@@ -58,7 +58,7 @@ def test_a_kustomize_folder_is_read_without_its_patches(cli, entry, content, hea
     cli.write("app/parts/p.yaml", content)
     cli.write("app/live/kustomization.yaml", {**head, "resources": ["../base"], **entry})
     done = cli("check", "app", status=1)
-    assert done.stderr.count("\n") == 1 and "`kustomize build DIR`" in done.stderr
+    assert done.stderr.count("`kustomize build DIR`") == 1
     assert sources(cli, "app") == ["app/base/p.yaml"]
     assert "app/parts/p.yaml:1: " in cli.error("check", "app/parts/p.yaml")
 

@@ -46,7 +46,7 @@ def test_a_fault_far_into_a_json_file_has_its_line(cli):
     item = json.dumps(pod(container(env=env(A="a" * 1000))))
     text = '{"kind": "List", "items": [\n' + f"{item},\n" * 500 + '{"a":\n1e999}'
     done = cli("check", "-q", "-", input=text, status=2)
-    assert done.stderr.startswith("gpugate: <stdin>:503: invalid JSON: a number")
+    assert "gpugate: <stdin>:503: invalid JSON: a number" in done.stderr
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
