@@ -81,7 +81,8 @@ static bool set_route(struct kube *kube, const struct kube_config *config)
     }
     if (kube->renamed_url) {
         char *last = kube->renamed_url + strlen(kube->renamed_url) - 1;
-        *last = *last == '/' ? '\0' : *last;
+        if (*last == '/')
+            *last = '\0';
         kube->url = kube->renamed_url;
     }
     curl_free(host);

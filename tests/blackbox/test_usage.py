@@ -15,6 +15,7 @@ FLAGS = {
              "--shutdown-delay --threads --log-level",
     "certs": "--dns --ip --out", "check": "--policy -n --as -o --explain", "policy": "--policy",
     "lint": "--policy", "test": "PATH", "suggest": "--policy PATH",
+    "control": "--policy --accounts --certificates --reports --once --kubeconfig",
     "audit": "--policy --installed-policy --kubeconfig -o PATH"}
 
 
