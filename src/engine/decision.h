@@ -26,6 +26,7 @@ struct violation {
 
     const char *item; /* what the rule's list in a grant must name; NULL if none can */
     bool writable;    /* for hostPath */
+    bool is_mendable; /* the mutator adds what is lacking, under any account */
     bool is_absolute; /* it refuses the pod whatever the modes and grants */
 
     /* Set when it is judged: the grant that covers it, or else the rest. */

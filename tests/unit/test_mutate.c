@@ -152,3 +152,12 @@ TEST(mutation_never_changes_the_policy_that_threads_share)
     ASSERT_HOLDS(patches[0], "/dev/nvmap");
     ASSERT_TEXT(patches[1], patches[0]);
 }
+
+TEST(a_grant_for_what_can_be_mended_does_not_hold_back_the_account)
+{
+    const char *policy =
+        adding("serviceAccountName: gpu, nodeSelector: {model: a}",
+               "gpuPool: {model: [a]}\n"
+               "grants: [{namespaces: [team], serviceAccounts: [default], allow: [gpuPool]}]");
+    ASSERT_TEXT(pod_account(mutate_twice(policy, pod_with(APP(ONE_GPU))).pod), "gpu");
+}

@@ -26,7 +26,7 @@ static const char *cost_of(struct edit *edit, const struct list *violations, con
     if (scc_needs_own_account(edit->pod))
         return "the pod pins an SCC that the account may not hold";
     LIST_EACH (const struct violation, violation, violations)
-        if (grants_find(&edit->grants, DEFAULT_ACCOUNT, violation) &&
+        if (!violation->is_mendable && grants_find(&edit->grants, DEFAULT_ACCOUNT, violation) &&
             scope_mode(edit->scope, violation->rule) == MODE_ENFORCE &&
             !grants_find(&edit->grants, account, violation))
             return text_format("the pod would lose its grant for %s", rule_names[violation->rule]);

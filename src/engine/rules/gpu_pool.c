@@ -100,6 +100,7 @@ static void check_label(struct inspection *inspection, const struct label *label
     struct violation *violation =
         report(inspection, label, text_format("spec.nodeSelector[%s]", text_quote(label->key)),
                "is not confined to the pool");
+    violation->is_mendable = true;
     /* So that steering a gated pod from before the pool, by any label, is a new violation. */
     violation->value = json_to_line(
         json_pack("[O?O?]", json_whole(pod_node_selector(pod)), json_whole(pod_node_terms(pod))));

@@ -36,7 +36,8 @@ static void check(struct inspection *inspection)
                 text_format("%s, and maxGPURuntime is %s (%lld seconds)",
                             deadline ? text_format("may run for %s seconds", json_to_line(deadline))
                                      : "has a GPU and no deadline",
-                            longest, (long long)duration_seconds(longest)));
+                            longest, (long long)duration_seconds(longest)))
+        ->is_mendable = !deadline;
 }
 
 static void mend(struct edit *edit)
