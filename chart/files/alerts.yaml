@@ -88,7 +88,7 @@ groups:
           description: Admission carries on, but no account, certificate or report is made.
 
       - alert: GpugateControlFailing
-        expr: gpugate_control_failing{job="gpugate-control"} == 1
+        expr: gpugate_control_failing{job="gpugate-control"} > 0
         for: 15m
         labels: {severity: warning}
         annotations:

@@ -32,7 +32,7 @@ webhooks see pods that have not been validated yet.
 {{- range include "gpugate.skippedNamespaces" . | fromJsonArray -}}
   {{- if contains "*" . }}{{ $patterns = append $patterns . }}{{ end -}}
 {{- end -}}
-{{- with $patterns }}!request.namespace.{{ include "gpugate.cel.matches" . }}{{ end -}}
+{{- with $patterns }}!has(request.namespace) || !request.namespace.{{ include "gpugate.cel.matches" . }}{{ end -}}
 {{- end }}
 
 {{/* Takes a list of names and patterns. */}}
@@ -76,7 +76,10 @@ has(c.resources) && has(c.resources.requests) && c.resources.requests.exists(r, 
 !({{ include "gpugate.cel.anyContainerMay" (list "false" $lists) }}) && ({{ include "gpugate.cel.anyContainerMay" (list $test $lists) }})
 {{- end }}
 
-{{/* JSON: {namespaces, resources}. A profile may be for any pod in those, or that requests those. */}}
+{{/*
+JSON: {namespaces, resources, fractions}. A profile may be for any pod in those namespaces, that
+requests those resources or, with `fractions`, that asks KAI for a part of a GPU.
+*/}}
 {{- define "gpugate.closedPods" -}}
 {{- $policy := include "gpugate.policy" . | fromJson -}}
 {{- $resources := concat $policy.gpuResources (include "gpugate.renamedToGPUs" . | fromJsonArray) (list "deviceclass.resource.kubernetes.io/*") -}}
@@ -88,8 +91,7 @@ has(c.resources) && has(c.resources.requests) && c.resources.requests.exists(r, 
 {{- if has "hami" .Values.policy.presets -}}
   {{- $resources = concat $resources (list "nvidia.com/gpumem" "nvidia.com/gpumem-percentage" "nvidia.com/gpucores") -}}
 {{- end -}}
-{{- if has "volcano" .Values.policy.presets }}{{ $resources = append $resources "volcano.sh/vgpu-*" }}{{ end -}}
-{{- dict "namespaces" (uniq $namespaces) "resources" (uniq $resources) | toJson -}}
+{{- dict "namespaces" (uniq $namespaces) "resources" (uniq $resources) "fractions" (has "kai" .Values.policy.presets) | toJson -}}
 {{- end }}
 
 {{/* Pods that are privileged, or that a profile may be for. Any claim may be for a GPU. */}}
@@ -98,7 +100,7 @@ has(c.resources) && has(c.resources.requests) && c.resources.requests.exists(r, 
 {{- $test := print "has(c.securityContext) && has(c.securityContext.privileged) && c.securityContext.privileged || "
     (include "gpugate.cel.requests" (list (print "r." (include "gpugate.cel.matches" $closed.resources)) "AMOUNT != '0'")) -}}
 {{- with $closed.namespaces }}request.namespace.{{ include "gpugate.cel.matches" . }} || {{ end -}}
-{{- if has "kai" .Values.policy.presets -}}
+{{- if $closed.fractions -}}
   {{- range list "gpu-fraction" "gpu-memory" }}{{ include "gpugate.cel.hasAnnotation" . }} || {{ end -}}
 {{- end -}}
 has(object.spec.resourceClaims) || {{ include "gpugate.cel.anyContainerMay" (list $test (list "containers" "initContainers" "ephemeralContainers")) -}}
@@ -126,6 +128,14 @@ has(object.spec.resourceClaims) || {{ include "gpugate.cel.anyContainerMay" (lis
   {{- /* gpugate's own pods must start. A forged label helps only in an outage, and only there. */ -}}
   !(request.namespace == 'default' && has(object.metadata.labels) && 'app.kubernetes.io/name' in object.metadata.labels && object.metadata.labels['app.kubernetes.io/name'] == 'gpugate') || {{ include "gpugate.cel.gpuOrPrivileged" . -}}
 {{- end -}}
+{{- end }}
+
+{{/*
+"true" if the mutator is called for every pod and fails open. A condition on it would be evaluated
+twice, so the validator alone tells pods apart, and refuses one for which only that call failed.
+*/}}
+{{- define "gpugate.requiresMutation" -}}
+{{- if and (eq .Values.webhook.failurePolicy "Fail") (eq (include "gpugate.failClosedFor" .) "gpu-and-privileged") }}true{{ end -}}
 {{- end }}
 
 {{/* No rule reads anything else, so finalizers and labels can change without gpugate. */}}

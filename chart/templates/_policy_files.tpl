@@ -21,6 +21,7 @@
   {{- if not (regexMatch `^[A-Za-z0-9_-][A-Za-z0-9_.-]*\.(yaml|yml|json)$` $name) -}}
     {{- fail (printf `policy.files: %q must be a plain file name that ends in .yaml, .yml or .json; with --set-file, write policy.files.team\.yaml` $name) -}}
   {{- end -}}
+  {{- if regexMatch `(?i)\.test\.ya?ml$` $name }}{{ fail (printf "policy.files: %q is named as a suite, which gpugate would pass over" $name) }}{{ end -}}
   {{- $_ := set $files $name (kindIs "string" $content | ternary $content (toYaml $content)) -}}
 {{- end -}}
 {{- toYaml $files -}}

@@ -1,6 +1,6 @@
 {{/*
 What the two webhook configurations share. A webhook has one failure policy, so to refuse only some
-pods in an outage the validator is registered twice: `pods` takes those, and `other-pods` fails open.
+pods in an outage a route is registered twice: `pods` takes those, and `other-pods` fails open.
 
 The API server converts the pod anew for each webhook that has a condition, whatever that says. So
 updates, which need one, are registered apart from creations.
@@ -86,6 +86,6 @@ One webhook. Takes (list $ PATH NAME RULES OPTIONS), where RULES names a templat
   {{- $rules = append $rules (dict "apiGroups" (list .apiGroup) "resources" .resources) -}}
 {{- end -}}
 {{- range $rules }}
-- {{ merge . (dict "apiVersions" (list "*") "operations" (list "CREATE" "UPDATE") "scope" "Namespaced") | toJson }}
+- {{ merge . (dict "apiVersions" (list "*") "operations" (list "CREATE" "UPDATE") "scope" "*") | toJson }}
 {{- end }}
 {{- end }}

@@ -82,6 +82,9 @@ spec:
             {{- if .Values.webhook.mutateWorkloads }}
             - --mutate-workloads
             {{- end }}
+            {{- if include "gpugate.requiresMutation" . }}
+            - --require-mutation
+            {{- end }}
             {{- range .Values.extraArgs }}
             - {{ kindIs "float64" . | ternary (int64 .) . | quote }}
             {{- end }}

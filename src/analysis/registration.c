@@ -48,7 +48,10 @@ static bool check_outage(const struct policy *policy, const json_t *closed, stru
                      "an outage would admit pods that a profile is for, in", error)))
             return false;
     }
+    if (policy->kai_schedulers.count && !member_true(closed, "fractions"))
+        return error_set(error, "%s a fraction from KAI", fault);
     return covers(resources, policy->gpu_resources, fault, error) &&
+           covers(resources, policy->share_resources, fault, error) &&
            covers(resources, renamed, fault, error);
 }
 
@@ -137,7 +140,8 @@ static bool check(const struct policy *policy, const json_t *registration, struc
                              text_quote(member_text(entry, "namespace")));
     return covers(namespaces_names(policy->exempt_namespaces), texts_in(registration, "skipped"),
                   "it would never send pods from the namespace", error) &&
-           (!closed || check_outage(policy, closed, error)) &&
+           (!closed || check_outage(policy, closed, error) ||
+            error_prefix(error, "without webhook.failClosedFor=all, ")) &&
            (!early || check_early(policy, early, error));
 }
 
@@ -150,6 +154,5 @@ bool registration_check(const struct policy *policy, const char *path, struct er
     if (!member_exists(registration, "skipped"))
         return error_set(error, "%s: not a registration, as the chart writes it", file->name);
     return check(policy, registration, error) ||
-           error_prefix(error, "the chart has misread the policy, so write that part in plainer "
-                               "YAML: ");
+           error_prefix(error, "the chart has misread the policy: ");
 }

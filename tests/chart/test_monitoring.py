@@ -1,6 +1,7 @@
 """The dashboard's and the alerts' queries, run by a real Prometheus that scrapes a real gpugate."""
 
 import copy
+import datetime
 import json
 import re
 import ssl
@@ -12,26 +13,34 @@ import pytest
 import yaml
 
 from support import ROOT, tools
-from support.helm import one, render
-from support.pods import PRIVILEGED
+from support.helm import of_kind, one, render
+from support.pods import PRIVILEGED, container, pod
+from support.policies import grant
 from support.process import Daemon, eventually, free_port, run
 
 JOB = "site-gpugate"
+WRITER_JOB = f"{JOB}-control"
 # Under this policy a GPU pod has one profile applied and one, which no grant covers, skipped.
 POLICY = {"profiles": [{"name": "ungranted", "match": {"namespaces": ["team"]},
-                        "add": {"privileged": True}}]}
+                        "add": {"privileged": True}}],
+          "grants": [grant("soon", "privileged", account="default", namespace="granted",
+                           expires=str(datetime.date.today() + datetime.timedelta(10)))]}
 
 
 @pytest.fixture(scope="module")
 def objects():
     on = {"enabled": True}
-    return render({"metrics": {"serviceMonitor": on, "prometheusRule": on, "dashboard": on}},
-                  name="site")
+    return render({"metrics": {"serviceMonitor": on, "prometheusRule": on, "dashboard": on},
+                   "control": {"reports": True}}, name="site")
 
 
 @pytest.fixture(scope="module")
 def rules(objects):
     return one(objects, "PrometheusRule")["spec"]
+
+
+def alerts(rules):
+    return [rule for group in rules["groups"] for rule in group["rules"]]
 
 
 def fetch(request, tls=None):
@@ -47,32 +56,43 @@ def fetch(request, tls=None):
 
 
 class Monitored:
-    """gpugate, and a Prometheus whose alerts fire without waiting."""
+    """The server, the writer, and a Prometheus whose alerts fire without waiting."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, cluster):
         self.folder = folder
-        self.port, self.metrics_port, self.prometheus_port = (free_port() for _ in range(3))
+        self.port, self.metrics_port, self.writer_port, self.prometheus_port = (
+            free_port() for _ in range(4))
+        self._shared = ["--policy", "default", "--policy", "site.yaml",
+                        "--kubeconfig", cluster.kubeconfig]
 
     def serve(self, gpugate):
         run(gpugate, "certs", "--dns", "localhost", "--out", self.folder)
         (self.folder / "site.yaml").write_text(json.dumps(POLICY))
         self.server = Daemon(
-            [gpugate, "serve", "--policy", "default", "--policy", "site.yaml",
+            [gpugate, "serve", *self._shared, "--watch-namespaces",
              "--tls-cert", "tls.crt", "--tls-key", "tls.key", "--listen", f"127.0.0.1:{self.port}",
              "--metrics-listen", f"127.0.0.1:{self.metrics_port}"],
             self.folder / "gpugate.log", cwd=self.folder)
         return self.server
 
+    def report(self, gpugate):
+        self.writer = Daemon(
+            [gpugate, "control", *self._shared, "--reports", "--interval", "1",
+             "--metrics-listen", f"127.0.0.1:{self.writer_port}"],
+            self.folder / "control.log", cwd=self.folder)
+        return self.writer
+
     def watch(self, rules):
         rules = copy.deepcopy(rules)
-        for rule in rules["groups"][0]["rules"]:
+        for rule in alerts(rules):
             del rule["for"]
         (self.folder / "rules.yaml").write_text(json.dumps(rules))
         (self.folder / "prometheus.yaml").write_text(json.dumps({
             "global": {"scrape_interval": "500ms", "evaluation_interval": "500ms"},
             "rule_files": ["rules.yaml"],
-            "scrape_configs": [{"job_name": JOB, "static_configs": [
-                {"targets": [f"127.0.0.1:{self.metrics_port}"]}]}]}))
+            "scrape_configs": [
+                {"job_name": job, "static_configs": [{"targets": [f"127.0.0.1:{port}"]}]}
+                for job, port in ((JOB, self.metrics_port), (WRITER_JOB, self.writer_port))]}))
         return Daemon([tools.require("prometheus"), "--config.file=prometheus.yaml",
                        "--storage.tsdb.path=data",
                        f"--web.listen-address=127.0.0.1:{self.prometheus_port}"],
@@ -105,28 +125,45 @@ class Monitored:
 
 
 @pytest.fixture
-def monitored(gpugate, rules, tmp_path):
-    both = Monitored(tmp_path)
-    with both.serve(gpugate), both.watch(rules) as prometheus:
-        prometheus.wait_for(lambda: both.query("up == 1"), "the first scrape")
-        yield both
+def monitored(gpugate, cluster, rules, tmp_path):
+    cluster.kubectl("delete", "pods", "--all", "--all-namespaces", "--force")
+    stack = Monitored(tmp_path, cluster)
+    with stack.serve(gpugate), stack.report(gpugate), stack.watch(rules) as prometheus:
+        prometheus.wait_for(lambda: len(stack.query("up == 1")) == 2, "the first scrapes")
+        yield stack
 
 
-def test_the_service_monitor_finds_the_metrics_port_under_the_alerts_job(objects):
-    service = one(objects, "Service")
+def store_privileged_pod(cluster, namespace):
+    cluster.tenant.create(pod(container(gpus=1, securityContext=PRIVILEGED), nodeName="any"),
+                          cluster.namespace(namespace)).require()
+
+
+@pytest.mark.parametrize("job", [JOB, WRITER_JOB])
+def test_the_service_monitor_finds_the_metrics_port_under_the_alerts_job(objects, job):
+    service = one(objects, "Service", job)
     monitor = one(objects, "ServiceMonitor")["spec"]
-    assert service["metadata"]["name"] == JOB
+    assert [found["metadata"]["name"] for found in of_kind(objects, "Deployment")
+            if service["spec"]["selector"].items()
+            <= found["spec"]["template"]["metadata"]["labels"].items()] == [job]
     assert monitor["selector"]["matchLabels"].items() <= service["metadata"]["labels"].items()
     assert monitor["endpoints"][0]["port"] in {port["name"] for port in service["spec"]["ports"]}
     # Else Prometheus replaces the `namespace` of a violation with that of gpugate's pod.
     assert monitor["endpoints"][0]["honorLabels"] is True
 
 
-def test_every_panel_and_every_alert_finds_its_series(monitored, objects, rules):
+def test_without_the_writer_there_is_no_alert_for_it():
+    objects = render({"metrics": {"prometheusRule": {"enabled": True}}})
+    assert [group["name"] for group in one(objects, "PrometheusRule")["spec"]["groups"]] == [
+        "gpugate"]
+
+
+def test_every_panel_and_every_alert_finds_its_series(monitored, cluster, objects, rules):
+    for namespace in "team", "granted":
+        store_privileged_pod(cluster, namespace)
     dashboard = json.loads(one(objects, "ConfigMap", f"{JOB}-dashboard")["data"]["gpugate.json"])
     queries = [target["expr"].replace("$job", JOB).replace("$__rate_interval", "1m")
                for panel in dashboard["panels"] for target in panel["targets"]]
-    for rule in rules["groups"][0]["rules"]:
+    for rule in alerts(rules):
         [selector] = re.findall(r"\w+\{.*?\}", rule["expr"])
         queries.append(selector)
 
@@ -137,10 +174,21 @@ def test_every_panel_and_every_alert_finds_its_series(monitored, objects, rules)
     eventually(empty, [])
 
 
-def test_alerts_fire_as_things_go_wrong(monitored):
-    eventually(monitored.firing, set())
+def test_alerts_fire_as_things_go_wrong(monitored, cluster):
+    expected = set()
+    eventually(monitored.firing, expected)
+    for namespace, alert in (("granted", "GpugateGrantExpiring"),
+                             ("team", "GpugateRunningPodsBreakRules")):
+        store_privileged_pod(cluster, namespace)
+        expected.add(alert)
+        eventually(monitored.firing, expected)
+
+    monitored.writer.stop()
+    expected = {"GpugateControlDown"}
+    eventually(monitored.firing, expected)
+
     (monitored.folder / "site.yaml").write_text("rulez: {}\n")
-    expected = {"GpugateReloadFailing"}
+    expected.add("GpugateReloadFailing")
     eventually(monitored.firing, expected)
 
     monitored.post("validate", "not a review")
@@ -159,15 +207,18 @@ def test_alerts_fire_as_things_go_wrong(monitored):
 @pytest.mark.parametrize("alert, series", [
     ("GpugateOverloaded", ['gpugate_reviews_total{decision="overloaded",']),
     ("GpugateLogLinesDropped", ["gpugate_log_lines_dropped_total{"]),
+    ("GpugateNamespacesStale", ["gpugate_namespace_cache_age_seconds{"]),
+    ("GpugateControlFailing", ['gpugate_control_failing{task="accounts",']),
     ("GpugatePolicyDiffers", [f'gpugate_policy_info{{digest="{each}",' for each in "ab"]),
     ("GpugateSlow", [f'gpugate_review_duration_seconds_bucket{{le="{each}",'
                      for each in ("1", "+Inf")]),
 ])
 def test_the_other_alerts_fire_on_made_up_series(rules, tmp_path, alert, series):
+    job = WRITER_JOB if "Control" in alert else JOB
     (tmp_path / "rules.yaml").write_text(yaml.safe_dump(rules))
     (tmp_path / "test.yaml").write_text(yaml.safe_dump({"rule_files": ["rules.yaml"], "tests": [{
         "interval": "1m",
-        "input_series": [{"series": f'{start}job="{JOB}"}}', "values": "1+60x30"}
+        "input_series": [{"series": f'{start}job="{job}"}}', "values": "1+60x30"}
                          for start in series],
         "promql_expr_test": [{
             "expr": f'count(ALERTS{{alertname="{alert}", alertstate="firing"}})',

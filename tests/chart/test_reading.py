@@ -129,6 +129,8 @@ def test_a_merge_key_in_a_comment_or_a_value_is_none():
     ({"namespaceSets": {"trusted": []}}, 'in "nvidia", which no profile assigns'),
     ({"namespaceSets": {"ours": SELECTOR}}, 'overlooks the selector "ours"'),
     ({"gpuResources": ["amd.com/gpu"]}, 'admit pods that request "amd.com/gpu"'),
+    ({"gpuShareResources": ["a.io/part"]}, 'admit pods that request "a.io/part"'),
+    ({"kaiSchedulers": ["runai-scheduler"]}, "admit pods that request a fraction"),
     ({"renameResources": {"a.io/gpu": "nvidia.com/gpu"}}, 'admit pods that request "a.io/gpu"'),
     ({"profiles": [profile("a", {"resources": ["a.io/*"]})]}, 'pods that request "a.io/*"'),
     ({"profiles": [profile("a", {"containers": "all"})]}, 'that a profile is for, in "*"'),
@@ -211,6 +213,7 @@ def test_helm_and_the_engine_agree_on_generated_policies(gpugate, tmp_path):
     for seed in range(SEEDS):
         draw = random.Random(seed)
         presets, custom = draw.sample(PRESETS, draw.randint(1, 2)), generated_policy(draw)
+        presets += draw.sample(["dra", "kai", "hami", "volcano"], draw.randint(0, 2))
         case = f"seed {seed}, presets {presets}:\n{custom}"
         objects = rendered(custom, presets)
         arguments = helm.mounted_arguments(objects, "Job", tmp_path / str(seed))

@@ -327,6 +327,7 @@ def test_the_image_reference(image, expected):
     ({"policy": {"presets": ["multi-tenant"]}}, "put your platform's preset before it"),
     ({"policy": {"presets": []}}, "there is no policy"),
     ({"policy": {"files": {"team": {}}}}, "must be a plain file name"),
+    ({"policy": {"files": {"team.test.yaml": {}}}}, "is named as a suite"),
     ({"policy": {"files": {"team.yaml": "grants: a"}}}, "team.yaml: grants must be a list"),
     ({"policy": {"custom": {"namespaceSets": {"a": {"matchLabels": {"a": "b"}}}}}},
      "needs watchNamespaces=true"),

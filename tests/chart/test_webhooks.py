@@ -6,8 +6,8 @@ from support.helm import one, render
 from support.process import run
 
 
-def webhooks(values=None):
-    objects = render(values)
+def webhooks(values=None, **options):
+    objects = render(values, **options)
     return {webhook["name"].removesuffix(".gpugate.io"): webhook
             for kind in ("Mutating", "Validating")
             for webhook in one(objects, f"{kind}WebhookConfiguration")["webhooks"]}
@@ -42,6 +42,12 @@ def test_where_the_mutator_fails_open_the_validator_requires_its_work():
                                       ({"failurePolicy": "Ignore"}, "Ignore", False)):
         assert webhooks({"webhook": webhook})["pods.mutate"]["failurePolicy"] == policy
         assert ("--require-mutation" in arguments({"webhook": webhook})) == required
+
+
+def test_with_all_the_mutator_fails_closed_in_default_too():
+    registered = webhooks({"webhook": {"failClosedFor": "all"}}, namespace="default")
+    assert registered["pods.mutate"]["failurePolicy"] == "Fail"
+    assert registered["other-pods.mutate"]["failurePolicy"] == "Ignore"
 
 
 def test_every_built_in_workload_is_registered_and_fails_open(gpugate):
