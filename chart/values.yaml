@@ -44,7 +44,7 @@ webhook:
   # Fail, or Ignore for a pilot: then an outage admits every pod unchecked.
   failurePolicy: Fail
   # Which pods an outage refuses: all, gpu-and-privileged, or auto.
-  # auto is `all` with multi-tenant or policy.custom, and otherwise gpu-and-privileged.
+  # auto is `all` with multi-tenant or a policy of your own, and otherwise gpu-and-privileged.
   failClosedFor: auto
   # Limits gpugate to some namespaces. Use only labels that tenants cannot change.
   namespaceSelector: {}
