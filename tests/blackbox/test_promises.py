@@ -268,3 +268,29 @@ def test_the_promises_hold(gpugate, folder, cli):
                     raise
     print(dict(seen))
     assert {case: seen[case] for case in CASES if seen[case] < 5} == {}
+
+
+def in_ray_cluster(manifest):
+    template = {"metadata": manifest["metadata"], "spec": manifest["spec"]}
+    return {"apiVersion": "ray.io/v1", "kind": "RayCluster", "metadata": manifest["metadata"],
+            "spec": {"workerGroupSpecs": [{"template": template}]}}
+
+
+def test_a_template_is_given_the_fate_of_its_pods(cli):
+    def fates(objects, policies):
+        results = cli.results("-", input="\n".join(map(json.dumps, objects)), policies=policies)
+        return [(each["allowed"], each["profiles"], each["grants"],
+                 [(found["rule"], found["mode"]) for found in each["violations"]])
+                for each in results]
+
+    verdicts = set()
+    for number in range(0, POLICIES, 2):
+        generator = Generator(random.Random(f"{SEED}/templates/{number}"))
+        policies = generator.policies(number + 1)
+        # Only such a template may hold a deadline.
+        pods = [with_spec(generator.pod(f"pod-{each}"), restartPolicy="Never")
+                for each in range(PODS)]
+        expected = fates(pods, policies)
+        assert fates(map(in_ray_cluster, pods), policies) == expected, json.dumps(policies)
+        verdicts |= {fate[0] for fate in expected}
+    assert verdicts == {True, False}
