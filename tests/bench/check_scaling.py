@@ -34,8 +34,9 @@ def measure(binary, folder):
     rows = [["Input", "Pods", "Size", "Time", "Peak memory"]]
     pod = json.loads(REVIEW.read_text())["request"]["object"]
     path = folder / "pods"
-    for name, (head, item, between, tail) in layouts(pod).items():
-        for count in SIZES:
+    inputs = [(name, layout, SIZES) for name, layout in layouts(pod).items()]
+    for name, (head, item, between, tail), sizes in *inputs, ("A raw PodList", pod_list(), [5000]):
+        for count in sizes:
             with open(path, "w") as file:
                 file.writelines([head, item, *[between + item] * (count - 1), tail])
             done = run(tools.locate("time"), "--format", "%e %M",
