@@ -2,7 +2,8 @@
 
 import pytest
 
-from cluster.pages import Reader, sections
+from cluster.pages import Reader, blocks, sections
+from support import ROOT
 from support.pods import PRIVILEGED, container, pod
 from support.process import wait_for
 
@@ -56,3 +57,15 @@ def test_recipes(reader):
 def test_tenants(gate, reader):
     gate.use("default", "multi-tenant")
     assert sum(map(reader.follow, sections("tenants.md").values())) > 0
+
+
+def test_the_readmes_commands(reader, tmp_path):
+    """As a new user meets them: in a checkout, with a cluster that has no gpugate yet."""
+    (tmp_path / "tests").symlink_to(ROOT / "tests")
+    block = dict(blocks(sections("../README.md")["See what it would do"]))["sh"]
+    # The first two find a privileged pod, and say so with status 1.
+    findings = ["...serviceAccountName: nvidia-deviceplugin...", "...calico-system...", "..."]
+    assert reader.follow("```console\n" + "".join(
+        f"$ {line}\n{shown}\n" for line, shown in zip(block.splitlines(), findings, strict=True))
+        + "```") == 3
+    assert "calico-system" in (tmp_path / "grants.yaml").read_text()

@@ -41,6 +41,18 @@ def test_the_api_server_gives_the_added_classs_priority(cluster, gate):
     assert priority_of(cluster, gpu_pod()) == (None, 0, "PreemptLowerPriority")
 
 
+def test_it_replaces_the_clusters_default_class_unless_the_author_named_that(cluster, gate):
+    gate.use("default", POLICY)
+    cluster.admin.patch(f"{CLASSES}/own", {"globalDefault": True}).require()
+    try:
+        eventually(lambda: priority_of(cluster, gpu_pod())[0], "own")
+        assert priority_of(cluster, gpu_pod(labels=BATCH)) == ("gpu-batch", 1000, "Never")
+        assert priority_of(cluster, gpu_pod(labels=BATCH, priorityClassName="own"))[0] == "own"
+    finally:
+        cluster.admin.patch(f"{CLASSES}/own", {"globalDefault": False}).require()
+        eventually(lambda: priority_of(cluster, gpu_pod())[0], None)
+
+
 @pytest.mark.parametrize("how", ["client", "server"])
 def test_a_pod_with_all_of_it_can_be_applied_again(cluster, gate, how):
     gate.use("default", POLICY)

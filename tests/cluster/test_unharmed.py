@@ -103,3 +103,20 @@ def test_a_binding_writes_annotations_that_no_review_sees(cluster, gate):
     cluster.admin.post(f"{path}/binding", binding).require()
     assert "cdi.k8s.io/a" in cluster.tenant.get(path).require()["metadata"]["annotations"]
     cluster.admin.delete(path, gracePeriodSeconds=0).require()
+
+
+def test_what_the_manual_warns_of_an_account_and_a_runtime_class(cluster, gate):
+    gate.use({"profiles": [
+        profile("account", {"namespaces": ["team"]}, serviceAccountName="tokenless"),
+        profile("runtime", {"labels": {"runtime": "absent"}}, runtimeClassName="absent")]})
+    cluster.admin.create({"apiVersion": "v1", "kind": "ServiceAccount",
+                          "metadata": {"name": "tokenless"},
+                          "automountServiceAccountToken": False}, "team").require()
+
+    def create(**fields):
+        return cluster.tenant.create(gpu_pod(**fields), "team", dry_run=True)
+
+    assert "volumes" not in create(serviceAccountName="tokenless").require()["spec"]
+    spec = create().require()["spec"]
+    assert spec["serviceAccountName"] == "tokenless" and "projected" in spec["volumes"][0]
+    assert 'RuntimeClass "absent" not found' in create(labels={"runtime": "absent"}).message

@@ -45,6 +45,8 @@ static bool may_remove(const json_t *map, const char *key, const struct policy *
     if (text_is(key, "imagePullSecrets"))
         return is_lone_default_secret(member(map, key)) &&
                !text_is(member_text(map, "serviceAccountName"), DEFAULT_ACCOUNT);
+    if (text_is(key, "gpugate.io/added"))
+        return true;
     if (text_is(key, "priority") || text_is(key, "preemptionPolicy"))
         return *member_text(map, "priorityClassName");
     const char *renamed = map_get(&policy->renames, key);
