@@ -1,5 +1,5 @@
 """`gpugate audit -o json` under `multi-tenant`, on a List of 100,000 GPU pods in 1,000 namespaces.
-Each is privileged and unmutated, so each has two findings."""
+Each is privileged and unmutated, so each has at least two findings."""
 
 import json
 

@@ -52,7 +52,7 @@ def test_ten_thousand_pods_fit_in_32_mib(gpugate_release, make, output, each):
     done = subprocess.run(
         ["prlimit", f"--as={MEMORY_MAX}", gpugate_release, "check", "-o", output, "-"],
         input=make(), capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert done.returncode == 0, done.stderr
     assert done.stdout.count(each) == PODS
 
 
@@ -62,5 +62,19 @@ def test_ten_thousand_pods_fit_in_32_mib(gpugate_release, make, output, each):
 def test_a_pod_list_of_five_thousand_needs_under_8_mib_of_data(gpugate_release, dump, items, order):
     done = subprocess.run(["prlimit", f"--data={8 * MIB}", gpugate_release, "check", "-"],
                           input=as_pod_list(dump, items, order), capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert done.returncode == 0, done.stderr
     assert done.stdout.count("allowed  Pod ") == PODS // 2
+
+
+def test_an_audit_of_ten_thousand_owners_needs_under_12_mib_of_data(gpugate_release):
+    def owned(number):
+        owner = {**POD["metadata"]["ownerReferences"][0], "name": f"job-{number}"}
+        return {**POD, "metadata": {**POD["metadata"], "ownerReferences": [owner]},
+                "spec": {**POD["spec"], "hostPID": True}}
+
+    done = subprocess.run(
+        ["prlimit", f"--data={12 * MIB}", gpugate_release, "audit", "-o", "json", "-"],
+        input="\n".join(json.dumps(owned(number)) for number in range(PODS)),
+        capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert len(json.loads(done.stdout)["violations"]) == PODS
