@@ -33,6 +33,8 @@ static const char *find_unnamable(const char *namespace, const struct pod *pod)
 {
     if (!pod)
         return "a claim";
+    if (!*namespace)
+        return "the namespaces that use it";
     if (!is_name(namespace, "-"))
         return text_format("namespace %s", text_quote(namespace));
     if (!is_name(pod_account(pod), "-."))
@@ -70,7 +72,8 @@ static void add_holder(struct search *search, const struct container *container,
     struct list sorted = map_sorted_keys(&images);
     LIST_EACH (const char, image, &sorted)
         if (!obstacle && !is_literal(image))
-            obstacle = text_format("image %s", text_quote(image));
+            obstacle = *image ? text_format("image %s", text_quote(image))
+                              : "the image that is left out (see --any-image)";
     if (!obstacle && holder.container && !is_literal(holder.container))
         obstacle = container_describe(container);
 

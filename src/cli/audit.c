@@ -107,7 +107,7 @@ static enum status run_audit(const struct arguments *arguments)
             stderr,
             "gpugate: note: audit reads only pods, and leaves out %zu workload%s; see `%s check`\n",
             run.workloads, run.workloads == 1 ? "" : "s", command_program());
-    bool is_partial = run.failed || (is_live && run.namespace);
+    bool is_partial = run.failed || (is_live && run.namespace) || (run.workloads && !total.pods);
     const char *format = flag_text(arguments, "output", "text");
     if (text_is(format, "policyreport"))
         print_reports(&run.audit);

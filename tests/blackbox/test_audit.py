@@ -2,11 +2,14 @@
 
 import datetime
 import json
+import os
 import re
+import select
 
 import pytest
 import yaml
 
+from blackbox.commands import read_screen
 from support.pods import container, gpu_pod, host_path_pod, pod, privileged, workload
 from support.policies import grant
 
@@ -202,6 +205,7 @@ def test_an_unreadable_pod_is_an_error_and_no_grant_is_called_unused(cli, broken
 def test_workloads_are_left_out_with_a_note(cli):
     done = cli("audit", "-", input=dump([workload("Deployment", pod(privileged()))]))
     assert "leaves out 1 workload" in done.stderr and "0 pods audited" in done.stdout
+    assert "gpu-workloads" not in done.stdout
 
 
 @pytest.mark.parametrize("output", ["text", "json", "policyreport"])
@@ -212,3 +216,18 @@ def test_control_characters_never_come_out_raw(cli, output):
     done = cli("audit", "-o", output, "-", policies=["default", policy], status=1,
                input=dump([stored(manifest, hostile, f"{hostile}/{hostile}")]))
     assert not re.search("[\x1b\u202e]|^b", done.stdout, re.M)
+
+
+def test_a_long_run_shows_progress_on_a_terminal(cli):
+    batch, sent, shown = (json.dumps(stored(pod())) + "\n").encode() * 100, 0, b""
+    with cli.on_terminal("audit", "-") as (process, screen):
+        while not re.search(rb"\r\d+ objects read", shown):
+            assert sent < 20_000, "no progress was shown"
+            process.stdin.write(batch)
+            process.stdin.flush()
+            sent += 100
+            if select.select([screen], [], [], 0.1)[0]:
+                shown += os.read(screen, 4096)
+        process.stdin.close()
+        assert re.search(rf"\r +\rgpugate: policy .*\n{sent} pods audited",
+                         shown.decode() + read_screen(screen), re.S)

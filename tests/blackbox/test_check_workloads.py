@@ -149,3 +149,23 @@ def test_quiet_prints_replicas_once(cli):
     assert "4 more pods of DaemonSet default/agent are like agent-0" in text
     assert "8 checked: 1 allowed, 7 refused" in text
     assert cli("check", name, status=1).stdout.count("refused  Pod") == 7
+
+
+def test_a_thousand_templates(cli):
+    name = cli.write("ray.json", json.dumps(ray(*[pod(privileged(gpus=1))] * 1000)))
+    results = cli.results(name, status=1)
+    assert len({each["template"] for each in results}) == 1000
+    assert {(len(each["violations"]), *each["profiles"]) for each in results} == {(1, "gpu")}
+
+
+def test_suggest_says_what_a_partial_pod_leaves_open(cli):
+    model = {"apiVersion": "serving.kserve.io/v1beta1", "kind": "InferenceService",
+             "spec": {"predictor": {"model": {"securityContext": {"privileged": True}}}}}
+    runtime = {"apiVersion": "serving.kserve.io/v1alpha1", "kind": "ClusterServingRuntime",
+               "spec": {"containers": [privileged()]}}
+    name = cli.write("model.yaml", model)
+    assert "--any-image" in cli("suggest", name, status=1).stderr
+    cli("suggest", "--any-image", name)
+    name = cli.write("runtime.yaml", runtime)
+    assert "the namespaces that use it" in cli("suggest", name, status=1).stderr
+    assert "\n(cluster)  privileged" in cli("check", name, status=1).stdout

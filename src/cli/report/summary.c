@@ -19,7 +19,9 @@ static void add_to_tally(void *context)
     struct tally *tally = map_get(addition->summary, addition->result->namespace);
     if (!tally) {
         tally = ARENA_NEW(struct tally);
-        tally->namespace = text_escape(addition->result->namespace, TEXT_SHOWN_MAX);
+        tally->namespace = *addition->result->namespace
+                               ? text_escape(addition->result->namespace, TEXT_SHOWN_MAX)
+                               : "(cluster)";
         map_put(addition->summary, addition->result->namespace, tally);
     }
     rule_set counted = 0;
