@@ -63,6 +63,7 @@ securityContext:
 {{- end }}
 {{- end }}
 
+{{/* It ends with `env`, so that more entries may follow. */}}
 {{- define "gpugate.container" -}}
 {{- $image := .Values.image -}}
 {{- $repository := required "set image.repository: no image is published, so build the Dockerfile and push it" $image.repository -}}
@@ -73,6 +74,9 @@ imagePullPolicy: {{ $image.pullPolicy }}
 terminationMessagePolicy: FallbackToLogsOnError
 securityContext:
   {{- toYaml .Values.securityContext | nindent 2 }}
+{{- /* The webhook never sees these pods, so they hide the GPUs themselves, as an audit expects. */}}
+env:
+  - {name: NVIDIA_VISIBLE_DEVICES, value: void}
 {{- end }}
 
 {{/*

@@ -51,6 +51,9 @@ spec:
       containers:
         - name: gpugate
           {{- include "gpugate.container" . | nindent 10 }}
+            {{- with .Values.extraEnv }}
+            {{- toYaml . | nindent 12 }}
+            {{- end }}
           resources:
             {{- toYaml .Values.resources | nindent 12 }}
           args:
@@ -88,10 +91,6 @@ spec:
             {{- range .Values.extraArgs }}
             - {{ kindIs "float64" . | ternary (int64 .) . | quote }}
             {{- end }}
-          {{- with .Values.extraEnv }}
-          env:
-            {{- toYaml . | nindent 12 }}
-          {{- end }}
           ports:
             - {name: https, containerPort: {{ .Values.server.port }}}
             - {name: metrics, containerPort: {{ .Values.metrics.port }}}

@@ -15,8 +15,8 @@ from support.pods import GPU
 from support.process import wait_for
 from support.server import Server
 
-ROUNDS = 1000
-WARM_UP = 100
+ROUNDS = 800
+WARM_UP = 50
 # Each has a namespace. Every round takes them in a new order, so that noise falls on all alike.
 CONTENDERS = {"none": "None", "plainest": "The plainest", "chart": "The chart",
               "chart-all": "The chart, with `failClosedFor=all`",

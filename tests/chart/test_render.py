@@ -293,8 +293,19 @@ def test_extra_arguments_and_variables_reach_the_server_alone():
     variables = [{"name": "TZ", "value": "UTC"}]
     objects = render({"extraArgs": ["--threads", "3", "a: {{ b }}"], "extraEnv": variables})
     [server], [hook] = pod_spec(objects)["containers"], pod_spec(objects, "Job")["containers"]
-    assert (server["args"][-3:], server["env"]) == (["--threads", "3", "a: {{ b }}"], variables)
+    assert server["args"][-3:] == ["--threads", "3", "a: {{ b }}"]
+    assert server["env"] == hook["env"] + variables
     assert "--threads" not in hook["args"]
+
+
+def test_an_audit_finds_nothing_in_the_charts_own_pods(gpugate):
+    objects = render({"tls": {"mode": "auto"}})
+    pods = [{"apiVersion": "v1", "kind": "Pod", "spec": found["spec"]["template"]["spec"],
+             "metadata": found["metadata"]}
+            for found in objects if found["kind"] in ("Deployment", "Job")]
+    audit = json.loads(run(gpugate, "audit", "-p", "default", "-p", "multi-tenant", "-o", "json",
+                           "-", input=yaml.safe_dump_all(pods)).stdout)
+    assert (len(pods), audit["violations"], audit["unmutated"]) == (3, [], [])
 
 
 def test_the_host_network_needs_a_port_that_the_kubelet_does_not_hold():
