@@ -23,13 +23,18 @@ const struct layout layout_container = {.containers = PATHS("")};
 
 static const struct layout ray = {
     .templates = PATHS("headGroupSpec.template", "workerGroupSpecs.*.template"),
+    .own_account = {"headGroupSpec.template", "", .if_true = "enableInTreeAutoscaling"},
     .below = {AT(&layout_container, "autoscalerOptions")}};
 
 static const struct layout ray_job = {
     .templates = PATHS("spec.submitterPodTemplate"), .below = {AT(&ray, "spec.rayClusterSpec")}};
 
+static const struct layout mpi_job = {
+    .templates = PATHS("spec.mpiReplicaSpecs.*.template"),
+    .own_account = {"spec.mpiReplicaSpecs.Launcher.template", "-launcher", .if_api = "kubeflow.org/v1"}};
+
 static const struct layout train_job = {.below = {
-    AT(&layout_container, "spec.trainer"),
+    AT(&layout_container, "spec.trainer", "spec.initializer.dataset|model"),
     AT(&layout_spec, "spec.podSpecOverrides.*", "spec.podTemplateOverrides.*.spec",
        "spec.runtimePatches.*.trainingRuntimeSpec.template." JOB_SET ".spec")}};
 
@@ -54,10 +59,11 @@ static const struct layout argo_workflow = {
     .below = {AT(&argo_template, "templateDefaults", "templates.*")}};
 
 static const struct layout spark_role = {
+    .templates = PATHS("template"),
+    .may_be_empty = true,
     .is_spec = true,
     .not_spec = PATHS("securityContext"),
-    .containers = PATHS("", "sidecars.*"),
-    .below = {AT(&layout_spec, "template.spec")}};
+    .containers = PATHS("", "sidecars.*")};
 
 static const struct layout spark = {
     .is_spec = true,
@@ -91,13 +97,13 @@ const struct kind kinds[] = {
     {"jobset.x-k8s.io", "JobSet", "jobsets", TEMPLATES(JOB_SET), 0, CONTROLLER("job")},
     {"kubeflow.org", "PyTorchJob", "pytorchjobs", TEMPLATES("spec.pytorchReplicaSpecs.*.template")},
     {"kubeflow.org", "TFJob", "tfjobs", TEMPLATES("spec.tfReplicaSpecs.*.template")},
-    {"kubeflow.org", "MPIJob", "mpijobs", TEMPLATES("spec.mpiReplicaSpecs.*.template"), KIND_OWN_ACCOUNT},
+    {"kubeflow.org", "MPIJob", "mpijobs", &mpi_job},
     {"kubeflow.org", "Notebook", "notebooks", &usual, KIND_ROLLS | KIND_NO_METADATA, CONTROLLER("statefulset")},
     {"leaderworkerset.x-k8s.io", "LeaderWorkerSet", "leaderworkersets",
      TEMPLATES("spec.leaderWorkerTemplate.leaderTemplate|workerTemplate"), KIND_ROLLS, CONTROLLER("statefulset")},
-    {"ray.io", "RayCluster", "rayclusters", ONLY_AT(&ray, "spec"), KIND_OWN_ACCOUNT},
-    {"ray.io", "RayJob", "rayjobs", &ray_job, KIND_OWN_ACCOUNT, NULL, "clusterSelector"},
-    {"ray.io", "RayService", "rayservices", ONLY_AT(&ray, "spec.rayClusterConfig"), KIND_OWN_ACCOUNT},
+    {"ray.io", "RayCluster", "rayclusters", ONLY_AT(&ray, "spec"), KIND_ROLLS},
+    {"ray.io", "RayJob", "rayjobs", &ray_job, 0, NULL, "clusterSelector"},
+    {"ray.io", "RayService", "rayservices", ONLY_AT(&ray, "spec.rayClusterConfig"), KIND_ROLLS},
     {"serving.knative.dev", "Service", "services", &usual, KIND_STRICT, CONTROLLER("replicaset")},
     {"serving.kserve.io", "InferenceService", "inferenceservices",
      ONLY_AT(&kserve_component, "spec.predictor|transformer|explainer", "spec.canary.*.predictor")},
@@ -106,11 +112,11 @@ const struct kind kinds[] = {
     {"serving.kserve.io", "ServingRuntime", "servingruntimes", ONLY_AT(&layout_spec, "spec", "spec.workerSpec")},
     {"serving.kserve.io", "ClusterServingRuntime", "clusterservingruntimes",
      ONLY_AT(&layout_spec, "spec", "spec.workerSpec"), KIND_CLUSTER_WIDE},
-    {"sparkoperator.k8s.io", "SparkApplication", "sparkapplications", ONLY_AT(&spark, "spec")},
+    {"sparkoperator.k8s.io", "SparkApplication", "sparkapplications", ONLY_AT(&spark, "spec"), KIND_COMPLETED},
     {"trainer.kubeflow.org", "TrainJob", "trainjobs", &train_job},
-    {"trainer.kubeflow.org", "TrainingRuntime", "trainingruntimes", TEMPLATES("spec.template." JOB_SET)},
+    {"trainer.kubeflow.org", "TrainingRuntime", "trainingruntimes", TEMPLATES("spec.template." JOB_SET), KIND_COMPLETED},
     {"trainer.kubeflow.org", "ClusterTrainingRuntime", "clustertrainingruntimes",
-     TEMPLATES("spec.template." JOB_SET), KIND_CLUSTER_WIDE},
+     TEMPLATES("spec.template." JOB_SET), KIND_COMPLETED | KIND_CLUSTER_WIDE},
     {"workload.codeflare.dev", "AppWrapper", "appwrappers",
      &(const struct layout){.objects = PATHS("spec.components.*.template")}},
     {0},

@@ -8,7 +8,16 @@
  * "*" is each item of a list or map, "a|b" is both keys, and "" is the place itself. */
 struct layout {
     const char *const *templates; /* whole pod templates */
+    bool may_be_empty;            /* they need no container */
     const char *const *objects;   /* whole objects of any kind */
+
+    /* Where this template names no account, its pods get one that is named after the object. */
+    struct {
+        const char *template; /* its path */
+        const char *suffix;   /* of the account's name */
+        const char *if_true;  /* only if this key of the place is true; or NULL */
+        const char *if_api;   /* only in this apiVersion; or NULL */
+    } own_account;
 
     /* The rest make one partial pod, which an operator completes. */
     bool is_spec;                  /* the place holds fields of a pod's spec */
@@ -32,7 +41,7 @@ enum {
     KIND_LOSES_AFFINITY = 1, /* its controller replaces the required node affinity */
     KIND_NO_METADATA = 2,    /* its templates have only a spec */
     KIND_ROLLS = 4,          /* its templates may change once it is made */
-    KIND_OWN_ACCOUNT = 8,    /* its operator may choose the account where a template names none */
+    KIND_COMPLETED = 8,      /* its templates may get their GPUs from elsewhere */
     KIND_STRICT = 16,        /* its API rejects some fields of a pod, tolerations among them */
     KIND_CLUSTER_WIDE = 32,
 };

@@ -34,29 +34,26 @@ static json_t *copy_container(const struct trail *bare)
             json_pack("{s{sO?}}", "limits", member_text(gpu, "name"), member(gpu, "quantity"));
     if (resources)
         json_object_set(container, "resources", resources);
-    if (!member(container, "name"))
+    if (!member(container, "name") || json_equal(member(container, "name"), json_string("")))
         member_set_text(container, "name", bare->key);
     return container;
 }
 
-static json_t *copy_spec(const struct layout *layout, const json_t *place, const char *account)
+static json_t *copy_spec(const struct layout *layout, const json_t *place)
 {
     json_t *spec = json_object();
     MEMBER_EACH (key, value, place)
         if (is_spec_key(layout, key))
             json_object_set_new_nocheck(
                 spec, text_is(key, "podSecurityContext") ? "securityContext" : key, copy_of(value));
-    if (*account && !*spec_account(spec))
-        member_set_text(spec, "serviceAccountName", account);
     return spec;
 }
 
 struct pod *part_read(const struct kind *kind, const struct layout *layout,
-                      const struct trail *place, const struct list *containers, const char *account,
-                      struct error *error)
+                      const struct trail *place, const struct list *containers, struct error *error)
 {
     const char *prefix = trail_prefix(place);
-    json_t *spec = copy_spec(layout, place->json, account);
+    json_t *spec = copy_spec(layout, place->json);
     bool has_metadata = json_is_object(member(spec, "metadata"));
     const json_t *holder = has_metadata ? member(spec, "metadata") : spec;
     json_t *metadata = json_pack("{sO*sO*}", "labels", member(holder, "labels"), "annotations",

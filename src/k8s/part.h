@@ -10,10 +10,10 @@
 bool part_has_content(const struct layout *layout, const json_t *place,
                       const struct list *containers);
 
-/* `containers` is a list of struct trail. `account` is that of the enclosing place, or "". NULL if
- * a field that gpugate reads has the wrong type. */
+/* `containers` is a list of struct trail. NULL if a field that gpugate reads has the wrong
+ * type. */
 struct pod *part_read(const struct kind *kind, const struct layout *layout,
-                      const struct trail *place, const struct list *containers, const char *account,
+                      const struct trail *place, const struct list *containers,
                       struct error *error);
 
 #endif

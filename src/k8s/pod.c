@@ -77,7 +77,7 @@ const char *spec_account(const json_t *spec)
 const char *pod_account(const struct pod *pod)
 {
     const char *account = spec_account(pod->spec);
-    return *account ? account : DEFAULT_ACCOUNT;
+    return *account ? account : pod->given_account ? pod->given_account : DEFAULT_ACCOUNT;
 }
 
 json_t *pod_labels(const struct pod *pod)

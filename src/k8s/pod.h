@@ -37,6 +37,7 @@ struct pod {
     const char *pointer;
     const char *metadata_prefix; /* of its fields' paths: "metadata." */
     const char *spec_prefix;
+    const char *given_account; /* what its operator sets if the spec names none; or NULL */
 
     bool is_part;           /* others will add to it, so what it lacks is no fault */
     bool is_copy;           /* changing it does not change the workload */

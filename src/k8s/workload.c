@@ -5,10 +5,12 @@
 #include "base/arena.h"
 #include "base/text.h"
 #include "codec/yaml_read.h"
+#include "k8s/fields.h"
 #include "k8s/part.h"
 
 struct walk {
     const struct kind *kind;
+    const json_t *object;
     const struct list *added;
     struct list *templates;
     struct map *seen; /* by pointer, since two paths may lead to one place */
@@ -58,23 +60,47 @@ static struct list find(const struct walk *walk, const struct trail *from, const
     return sound;
 }
 
-static void add_templates(const struct walk *walk, const struct trail *from,
-                          const char *const *paths)
+/* The account that the operator makes for the template at `path`, or NULL. */
+static const char *own_account(const struct walk *walk, const struct layout *layout,
+                               const struct trail *from, const char *path)
 {
-    struct list found = find(walk, from, paths, false);
+    const char *if_true = layout->own_account.if_true;
+    const char *if_api = layout->own_account.if_api;
+    if (!layout->own_account.template ||
+        !text_is(path + strlen(trail_prefix(from)), layout->own_account.template) ||
+        (if_true && !member_true(from->json, if_true)) ||
+        (if_api && !text_is(member_text(walk->object, "apiVersion"), if_api)))
+        return NULL;
+    return text_format("%s%s", object_name(walk->object), layout->own_account.suffix);
+}
+
+static struct pod *read_template(const struct kind *kind, const struct layout *layout, json_t *json,
+                                 struct error *error)
+{
+    if (kind->traits & KIND_NO_METADATA)
+        json = json_pack("{sO*}", "spec", member(json, "spec"));
+    if (!layout->may_be_empty)
+        return pod_read(kind, json, error);
+    return fields_check(pod_fields, json, error) ? pod_view(kind, json) : NULL;
+}
+
+/* `account` is that of the enclosing place, or NULL. */
+static void add_templates(const struct walk *walk, const struct layout *layout,
+                          const struct trail *from, const char *account)
+{
+    struct list found = find(walk, from, layout->templates, false);
     LIST_EACH (const struct trail, trail, &found) {
         if (!set_add(walk->seen, trail->pointer))
             continue;
         struct error error;
-        json_t *json = walk->kind->traits & KIND_NO_METADATA
-                           ? json_pack("{sO*}", "spec", member(trail->json, "spec"))
-                           : trail->json;
-        struct pod *pod = pod_read(walk->kind, json, &error);
+        struct pod *pod = read_template(walk->kind, layout, trail->json, &error);
         if (pod) {
             pod->path = trail->path;
             pod->pointer = trail->pointer;
             pod->metadata_prefix = text_format("%smetadata.", trail_prefix(trail));
             pod->spec_prefix = text_format("%sspec.", trail_prefix(trail));
+            pod->given_account = account ? account : own_account(walk, layout, from, trail->path);
+            pod->is_part = walk->kind->traits & KIND_COMPLETED;
             pod->is_copy = walk->in_text;
         } else {
             error_prefix(&error, "%s", trail_prefix(trail));
@@ -88,7 +114,7 @@ static void walk_object(const struct walk *outer, const struct kind *kind, const
 static bool holds_containers(const json_t *json)
 {
     MEMBER_EACH (key, value, json)
-        if (text_is(key, "containers") || holds_containers(value))
+        if ((text_is(key, "containers") && json_array_size(value)) || holds_containers(value))
             return true;
     JSON_EACH (item, json)
         if (holds_containers(item))
@@ -104,6 +130,8 @@ static void add_object(const struct walk *walk, const struct trail *at)
     if (kind) {
         if (kind->layout)
             walk_object(walk, kind, at);
+        else
+            add_unseen(walk, at->path, "a claim is judged only when it is created");
         return;
     }
     size_t before = walk->templates->count;
@@ -114,7 +142,8 @@ static void add_object(const struct walk *walk, const struct trail *at)
         struct buffer path = {0};
         for (written += strlen("template."); *written; written++)
             buffer_append(&path, *written == '[' ? "." : written, *written != ']');
-        add_templates(walk, at, (const char *[]){buffer_text(&path), NULL});
+        const char *paths[] = {buffer_text(&path), NULL};
+        add_templates(walk, &(struct layout){.templates = paths}, at, NULL);
     }
     if (walk->templates->count == before && holds_containers(at->json))
         add_unseen(walk, at->path, text_format("gpugate does not know kind %s", text_quote(name)));
@@ -122,6 +151,23 @@ static void add_object(const struct walk *walk, const struct trail *at)
 
 static void walk_layout(const struct walk *walk, const struct layout *layout,
                         const struct trail *at, const char *account);
+
+/* An amount that is a parameter of the workflow counts as 1, so that the rest can be judged.
+ * Returns whether one was of an extended resource, such as a GPU. */
+static bool settle_amounts(const json_t *json, bool is_amounts)
+{
+    bool guessed = false;
+    MEMBER_EACH (key, value, json) {
+        if (is_amounts && json_is_string(value) && strstr(json_string_value(value), "{{")) {
+            json_string_set((json_t *)value, "1");
+            guessed |= strchr(key, '/') != NULL;
+        }
+        guessed |= settle_amounts(value, text_among(key, resource_sections));
+    }
+    JSON_EACH (item, json)
+        guessed |= settle_amounts(item, false);
+    return guessed;
+}
 
 /* With `layout` NULL, each text holds whole objects. Text inside such text is not opened. */
 static void add_texts(const struct walk *outer, const struct trail *from, const char *const *paths,
@@ -140,6 +186,8 @@ static void add_texts(const struct walk *outer, const struct trail *from, const 
             struct trail at = {node_to_json(document, &unshown), NULL, text->key, text->path,
                                text_format("%s/%zu", text->pointer, document_at)};
             read = read && json_is_object(at.json);
+            if (read && settle_amounts(at.json, false))
+                add_unseen(&walk, text->path, "an amount in it is a parameter, and is taken as 1");
             if (read && layout)
                 walk_layout(&walk, layout, &at, account);
             else if (read)
@@ -153,7 +201,9 @@ static void add_texts(const struct walk *outer, const struct trail *from, const 
 static void walk_layout(const struct walk *walk, const struct layout *layout,
                         const struct trail *at, const char *account)
 {
-    add_templates(walk, at, layout->templates);
+    if (layout->is_spec && *spec_account(at->json))
+        account = spec_account(at->json);
+    add_templates(walk, layout, at, account);
     struct list objects = find(walk, at, layout->objects, false);
     LIST_EACH (const struct trail, object, &objects)
         add_object(walk, object);
@@ -161,13 +211,13 @@ static void walk_layout(const struct walk *walk, const struct layout *layout,
     struct list containers = find(walk, at, layout->containers, false);
     if (part_has_content(layout, at->json, &containers)) {
         struct error error;
-        add(walk, at->path, part_read(walk->kind, layout, at, &containers, account, &error),
-            error.text);
+        struct pod *pod = part_read(walk->kind, layout, at, &containers, &error);
+        if (pod)
+            pod->given_account = account;
+        add(walk, at->path, pod, error.text);
     }
-    if (layout->is_spec && *spec_account(at->json))
-        account = spec_account(at->json);
     add_texts(walk, at, layout->spec_texts, &layout_spec, account);
-    add_texts(walk, at, layout->object_texts, NULL, "");
+    add_texts(walk, at, layout->object_texts, NULL, NULL);
     for (size_t i = 0; i < sizeof layout->below / sizeof *layout->below; i++) {
         struct list places = find(walk, at, layout->below[i].paths, false);
         LIST_EACH (const struct trail, place, &places)
@@ -190,25 +240,30 @@ static void walk_object(const struct walk *outer, const struct kind *kind, const
 {
     struct walk walk = *outer;
     walk.kind = kind;
+    walk.object = at->json;
     const json_t *spec = member(at->json, "spec");
     bool is_excused = kind->instead && member(spec, kind->instead);
     const json_t *template = member(spec, "template");
     if (is_excused && template && !json_array_size(member(member(template, "spec"), "containers")))
         return;
     size_t before = walk.templates->count;
-    walk_layout(&walk, kind->layout, at, "");
-    const char *expected =
-        walk.templates->count > before || is_excused ? NULL : expected_path(kind->layout);
-    if (expected) {
-        const char *path = text_format("%s%s", trail_prefix(at), expected);
+    walk_layout(&walk, kind->layout, at, NULL);
+    if (walk.templates->count > before || is_excused)
+        return;
+    const char *expected = expected_path(kind->layout);
+    const char *path = text_format("%s%s", trail_prefix(at), expected ? expected : "spec");
+    if (expected)
         add(&walk, path, NULL, text_format("%s.spec.containers is missing or empty", path));
-    }
+    else if (holds_containers(spec))
+        add(&walk, path, NULL,
+            text_format("%s holds containers, but at no path that gpugate knows for kind %s", path,
+                        kind->name));
 }
 
 struct list workload_templates(const struct kind *kind, json_t *object, const struct list *added)
 {
     struct list templates = {0};
-    struct walk walk = {kind, added, &templates, &(struct map){0}};
+    struct walk walk = {.added = added, .templates = &templates, .seen = &(struct map){0}};
     walk_object(&walk, kind, &(struct trail){object, NULL, "", "", ""});
     return templates;
 }

@@ -64,8 +64,6 @@ static void warn_of_scc(struct edit *edit, const char *account)
 
 void account_settle(struct edit *edit, const struct list *matches)
 {
-    if (edit->is_template && edit->pod->kind->traits & KIND_OWN_ACCOUNT)
-        return;
     struct list violations = {0};
     bool inspected = false;
     bool own_account = !text_is(pod_account(edit->pod), DEFAULT_ACCOUNT);
