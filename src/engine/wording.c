@@ -127,7 +127,8 @@ struct list word_warnings(const struct decision *decision, enum mode strictest)
     add_within(&warnings, &notices, MUTATION_WARNINGS_MAX);
 
     size_t before = warnings.count;
-    bool places = decision->templates.count > 1;
+    bool places = decision->templates.count > 1 || (decision->templates.count && decision->pod &&
+                                                    strchr(decision->pod->kind->group, '.'));
     struct list violations = order_violations(&decision->violations, strictest);
     struct list texts = word_violations(&violations, false, places);
     if (add_within(&warnings, &texts, VIOLATION_WARNINGS_MAX) > 0) {
