@@ -32,17 +32,18 @@ def rules_in(lines):
 
 
 @functools.cache
-def _chart():
-    return helm.render(values={"webhook": {"failClosedFor": "all"}})
+def _chart(mutate_workloads):
+    return helm.render(values={"webhook": {"failClosedFor": "all",
+                                           "mutateWorkloads": mutate_workloads}})
 
 
 def client_config(server, path):
     return {"url": server.url + path, "caBundle": base64.b64encode(server.ca.read_bytes()).decode()}
 
 
-def chart_webhooks(kind, server, version="v1"):
+def chart_webhooks(kind, server, version="v1", mutate_workloads=False):
     """The chart's webhooks, aimed at `server`. Their filters go, so that gpugate decides."""
-    webhooks = copy.deepcopy(helm.one(_chart(), kind)["webhooks"])
+    webhooks = copy.deepcopy(helm.one(_chart(mutate_workloads), kind)["webhooks"])
     for webhook in webhooks:
         webhook.pop("matchConditions", None)
         webhook.pop("namespaceSelector")
@@ -102,7 +103,7 @@ class Gate:
         for kind in KINDS:
             self._registered.enter_context(registered(
                 self._cluster, self.server, kind, "gpugate",
-                chart_webhooks(kind, self.server, version)))
+                chart_webhooks(kind, self.server, version, "--mutate-workloads" in flags)))
         self._settings = settings
 
     def stop(self):

@@ -100,4 +100,5 @@ class Reader:
         words = helm.mounted_arguments(objects, "Deployment", mounted, "gpugate")
         watching = ["--watch-namespaces", "--kubeconfig", self._cluster.kubeconfig]
         self._gate.use(*(value for flag, value in zip(words, words[1:]) if flag == "--policy"),
-                       flags=watching * ("--watch-namespaces" in words))
+                       flags=watching * ("--watch-namespaces" in words)
+                       + ["--mutate-workloads"] * ("--mutate-workloads" in words))
