@@ -1,5 +1,6 @@
-"""Time inside the server to mutate and then validate one pod, with 100 and 1,000 of each."""
+"""Time inside the server to mutate and then validate one object, with 100 and 1,000 of each."""
 
+from support.kinds import ray_cluster, template
 from support.pods import container, pod, review
 from support.server import Server, patched
 
@@ -43,8 +44,14 @@ def grants(count):
                                     serviceAccountName=f"a{count - 1}")
 
 
+def templates(count):
+    """A RayCluster's, each of which gets the Tegra profile."""
+    return {}, ray_cluster(*[template(container(gpus=1), nodeSelector=ARM)] * count)
+
+
 def milliseconds(binary, folder, policy, manifest):
-    with Server(binary, folder, ["default", "multi-tenant", policy]) as server:
+    with Server(binary, folder, ["default", "multi-tenant", policy],
+                ["--mutate-workloads"]) as server:
         mutated = patched(manifest, server.review("/mutate", review(manifest, **TRUSTED)))
         assert mutated != manifest
         for _ in range(REPEATS):
@@ -55,7 +62,7 @@ def milliseconds(binary, folder, policy, manifest):
 
 def measure(binary, folder):
     rows = [["Of", *(f"{size:,}" for size in SIZES), "Ratio"]]
-    for case in (containers, variables, volumes, profiles, grants):
+    for case in (containers, variables, volumes, profiles, grants, templates):
         small, large = (milliseconds(binary, folder, *case(size)) for size in SIZES)
         rows.append([case.__name__.title(), f"{small:.2f} ms", f"{large:.2f} ms",
                      f"{large / small:.1f}"])

@@ -1,0 +1,41 @@
+"""DRA where no API server is needed: malformed claims, grants, and the pods' side."""
+
+import pytest
+
+from support.kinds import claim, devices
+from support.pods import CLAIM, limited, pod
+from support.policies import grant
+
+LIMITED = ["default", {"maxGPUsPerPod": 2, "maxClaimsPerPod": 1,
+                       "gpuDeviceClasses": ["gpu.example.com"]}]
+
+
+@pytest.mark.parametrize("manifest, problem", [
+    (claim(devices(count="4")), "spec.devices.requests[0].exactly.count must be a whole number"),
+    (claim({"count": 4}), "spec.devices.requests[0] names no deviceClassName"),
+    ({**claim(devices(count=4)), "kind": "ResourceClaimTemplate"}, "spec.spec is missing")])
+def test_an_unreadable_claim_is_not_admitted(cli, webhook, manifest, problem):
+    assert problem in cli("check", cli.write("claim.yaml", manifest), status=2).stderr
+    outcome = webhook(*LIMITED).validate(manifest)
+    assert not outcome.allowed and problem in outcome.message
+
+
+@pytest.mark.parametrize("manifest", [
+    claim(devices(count=2**63 - 1), devices(count=2**63 - 1)),
+    claim(devices(allocationMode="AsManyAsFit")),
+    pod(resourceClaims=[CLAIM, {**CLAIM, "name": "second"}]),
+    pod(limited("app", {"deviceclass.resource.kubernetes.io/gpu.example.com": "3"})),
+], ids=["sum past 64 bits", "unknown mode", "claims of a pod", "class as a resource"])
+def test_what_is_over_a_limit(webhook, manifest):
+    assert webhook(*LIMITED).admit(manifest).refusals == ["gpuLimit"]
+
+
+def test_a_claim_from_before_the_limit_can_still_be_released(webhook):
+    held = claim(devices(count=4))
+    assert webhook(*LIMITED).validate(held, old=held).allowed
+
+
+@pytest.mark.parametrize("account, allowed", [("*", True), ("default", False)])
+def test_only_a_grant_to_every_account_covers_a_claim(webhook, account, allowed):
+    server = webhook(*LIMITED, {"grants": [grant("large", "gpuLimit", account=account)]})
+    assert server.validate(claim(devices(count=4))).allowed == allowed
