@@ -104,7 +104,7 @@ bool text_starts(const char *text, const char *prefix)
 bool text_among(const char *text, const char *const *choices)
 {
     for (; *choices; choices++)
-        if (text_is(text, *choices))
+        if (*text == **choices && text_is(text, *choices))
             return true;
     return false;
 }
