@@ -1,9 +1,12 @@
 #include "engine/kai.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/glob.h"
 #include "base/text.h"
+
+#define DIGITS_MAX 20 /* a longer count is not read, and is taken for the largest */
 
 static bool is_scheduled_by_kai(const struct policy *policy, const struct pod *pod)
 {
@@ -32,7 +35,9 @@ int64_t kai_devices(const struct policy *policy, const struct pod *pod,
     if (!is_chosen || container->role == CONTAINER_EPHEMERAL ||
         !(is_scheduled_by_kai(policy, pod) || may_go_to_kai(policy)))
         return 0;
-    int64_t devices = strtoll(member_text(annotations, "gpu-fraction-num-devices"), NULL, 10);
+    const char *count = member_text(annotations, "gpu-fraction-num-devices");
+    int64_t devices =
+        strnlen(count, DIGITS_MAX + 1) > DIGITS_MAX ? INT64_MAX : strtoll(count, NULL, 10);
     return devices > 1 ? devices : 1;
 }
 

@@ -8,13 +8,19 @@
 #include "k8s/fields.h"
 #include "k8s/part.h"
 
+/* libyaml is quadratic in some text, and aliases multiply. So one text has a limit in bytes, and an
+ * object's texts share an allowance of bytes and of nodes. */
+#define TEXT_MAX (64 * KIB)
+#define TEXT_ALLOWANCE (256 * KIB)
+
 struct walk {
     const struct kind *kind;
     const json_t *object;
     const struct list *added;
     struct list *templates;
     struct map *seen; /* by pointer, since two paths may lead to one place */
-    bool in_text;     /* inside YAML text, where an operator fills in parameters */
+    size_t *text_spent;
+    bool in_text; /* inside YAML text, where an operator fills in parameters */
 };
 
 const char *object_group(const json_t *object)
@@ -159,17 +165,41 @@ static bool settle_amounts(const json_t *json, bool is_amounts)
     bool guessed = false;
     MEMBER_EACH (key, value, json) {
         if (is_amounts && json_is_string(value) && strstr(json_string_value(value), "{{")) {
-            json_string_set((json_t *)value, "1");
+            member_set_text((json_t *)json, key, "1");
             guessed |= strchr(key, '/') != NULL;
+        } else {
+            guessed |= settle_amounts(value, text_among(key, resource_sections));
         }
-        guessed |= settle_amounts(value, text_among(key, resource_sections));
     }
     JSON_EACH (item, json)
         guessed |= settle_amounts(item, false);
     return guessed;
 }
 
-/* With `layout` NULL, each text holds whole objects. Text inside such text is not opened. */
+/* Returns why the text is not read, or NULL. Text inside such text is not opened. */
+static const char *read_text(const struct walk *walk, const json_t *text, struct list *documents)
+{
+    const char *too_much = "there is too much YAML text to read";
+    const char *not_plain = "it is not plain YAML";
+    size_t length = json_string_length(text);
+    struct error unshown; /* it may quote a value */
+    if (length > TEXT_MAX || (*walk->text_spent += length) > TEXT_ALLOWANCE)
+        return too_much;
+    struct list nodes = {0};
+    if (walk->in_text || !yaml_read_all("", json_string_value(text), length, &nodes, &unshown))
+        return not_plain;
+    LIST_EACH (const struct node, node, &nodes) {
+        if ((*walk->text_spent += node->weight) > TEXT_ALLOWANCE)
+            return too_much;
+        json_t *json = node_to_json(node, &unshown);
+        if (!json_is_object(json))
+            return not_plain;
+        list_add(documents, json);
+    }
+    return NULL;
+}
+
+/* With `layout` NULL, each text holds whole objects. */
 static void add_texts(const struct walk *outer, const struct trail *from, const char *const *paths,
                       const struct layout *layout, const char *account)
 {
@@ -178,23 +208,19 @@ static void add_texts(const struct walk *outer, const struct trail *from, const 
     struct list texts = find(outer, from, paths, true);
     LIST_EACH (const struct trail, text, &texts) {
         struct list documents = {0};
-        struct error unshown; /* it may quote a value */
-        bool read =
-            !outer->in_text && yaml_read_all("", json_string_value(text->json),
-                                             json_string_length(text->json), &documents, &unshown);
-        LIST_EACH (const struct node, document, &documents) {
-            struct trail at = {node_to_json(document, &unshown), NULL, text->key, text->path,
-                               text_format("%s/%zu", text->pointer, document_at)};
-            read = read && json_is_object(at.json);
-            if (read && settle_amounts(at.json, false))
+        const char *why = read_text(outer, text->json, &documents);
+        LIST_EACH (json_t, json, &documents) {
+            struct trail at = {json, NULL, text->key, text->path,
+                               text_format("%s/%zu", text->pointer, json_at)};
+            if (settle_amounts(json, false))
                 add_unseen(&walk, text->path, "an amount in it is a parameter, and is taken as 1");
-            if (read && layout)
+            if (layout)
                 walk_layout(&walk, layout, &at, account);
-            else if (read)
+            else
                 add_object(&walk, &at);
         }
-        if (!read)
-            add_unseen(&walk, text->path, "it is not plain YAML");
+        if (why)
+            add_unseen(&walk, text->path, why);
     }
 }
 
@@ -263,7 +289,10 @@ static void walk_object(const struct walk *outer, const struct kind *kind, const
 struct list workload_templates(const struct kind *kind, json_t *object, const struct list *added)
 {
     struct list templates = {0};
-    struct walk walk = {.added = added, .templates = &templates, .seen = &(struct map){0}};
+    struct walk walk = {.added = added,
+                        .templates = &templates,
+                        .seen = &(struct map){0},
+                        .text_spent = &(size_t){0}};
     walk_object(&walk, kind, &(struct trail){object, NULL, "", "", ""});
     return templates;
 }

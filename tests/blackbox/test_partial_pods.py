@@ -95,15 +95,26 @@ def test_a_part_is_judged_and_named_as_its_author_wrote_it(cli, manifest, expect
     ("{{inputs.parameters.patch}}", "it is not plain YAML"),
     ('hostPID: "{{inputs.parameters.debug}}"', "hostPID must be true or false"),
     (json.dumps({"containers": [container(gpus="{{count}}")]}), "is a parameter"),
-    ("[" * 100_000, "it is not plain YAML"),
+    ("[" * 60_000, "it is not plain YAML"),
+    ("#" * 65_537, "too much YAML text"),
     ("a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(40)),
      "it is not plain YAML"),
-], ids=["parameter", "field", "amount", "deep", "aliases"])
+], ids=["parameter", "field", "amount", "deep", "long", "aliases"])
 def test_text_that_only_the_operator_can_read_gets_a_warning(cli, webhook, patch, reason):
     manifest = workflow(podSpecPatch=patch)
     [warning] = judge(cli, manifest, STRICT)
     assert warning.startswith("spec.podSpecPatch is not checked until") and reason in warning
     assert webhook(*STRICT).validate(manifest).warnings == [warning]
+
+
+@pytest.mark.parametrize("patch", [
+    "#" * 5000,
+    "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(12)),
+], ids=["bytes", "aliases"])
+def test_an_objects_texts_share_one_allowance(cli, patch):
+    manifest = workflow(*[{"podSpecPatch": f"hostPID: true\n{patch}"}] * 100)
+    first, *_, last = cli.results(cli.write("work.yaml", manifest), policies=STRICT, status=1)
+    assert not first["allowed"] and "too much YAML text" in last["warnings"][0]
 
 
 @pytest.mark.parametrize("manifest, allowed", [

@@ -121,8 +121,9 @@ class TestKai:
         [line] = refusals(create(made))
         assert line.startswith('gpuBypass: container "sidecar"')
 
-    def test_fractions_count_as_gpus(self, create):
-        many = {"gpu-fraction": "0.5", "gpu-fraction-num-devices": "3"}
+    @pytest.mark.parametrize("count", ["3", "0" * 30 + "3"])
+    def test_fractions_count_as_gpus(self, create, count):
+        many = {"gpu-fraction": "0.5", "gpu-fraction-num-devices": count}
         assert rules_in(refusals(create(pod(**{**FRACTION, "annotations": many})))) == {"gpuLimit"}
 
 
