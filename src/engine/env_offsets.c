@@ -5,20 +5,24 @@
 
 #include "engine/rules/gpu_variables.h"
 
+/* A container's name, and a number. An entry is looked up and read for each violation. */
+#define ENTRY_MAX 80
+
 struct map env_offsets_read(const struct pod *pod)
 {
     struct map offsets = {0};
     struct list entries =
         text_split(member_text(pod_annotations(pod), ANNOTATION_ENV_OFFSETS), ',');
     LIST_EACH (const char, entry, &entries)
-        if (strchr(entry, '='))
+        if (strlen(entry) <= ENTRY_MAX && strchr(entry, '='))
             map_put(&offsets, text_copy(entry, strcspn(entry, "=")), entry);
     return offsets;
 }
 
 size_t env_offset_of(const struct map *offsets, const struct container *container)
 {
-    const char *entry = map_get(offsets, container->name);
+    bool may_be_named = strnlen(container->name, ENTRY_MAX) < ENTRY_MAX;
+    const char *entry = may_be_named ? map_get(offsets, container->name) : NULL;
     return entry ? strtoul(strchr(entry, '=') + 1, NULL, 10) : 0;
 }
 

@@ -46,6 +46,13 @@ def test_a_fields_path_is_the_one_that_its_author_wrote(server, cli, own, index)
     assert [each["field"] for each in result["violations"]] == [field]
 
 
+@pytest.mark.parametrize("offset", ["0" * 200_000 + "1", "-0", "x"], ids=len)
+def test_a_note_of_moved_variables_that_gpugate_cannot_have_written_is_ignored(server, offset):
+    manifest = pod(container(env=env(OWN="1", **{VISIBLE: "all"})),
+                   annotations={"gpugate.io/env-offsets": f"app={offset}"})
+    assert "(spec.containers[0].env[1])" in server.validate(manifest).message
+
+
 def test_a_container_without_a_gpu_is_told_to_request_one(server):
     assert ADVICE in server.admit(pod(container(env=env(**{VISIBLE: "all"})))).message
 
