@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.kinds import claim, devices
 from support.pods import (CLAIM, GPU, container, gpu_pod, limited, pod, privileged, with_spec,
                           workload)
 from support.policies import grant
@@ -120,3 +121,14 @@ def test_help_text_ends_each_refusal(server):
         assert server.admit(manifest).message.endswith("See https://wiki.example/gpu")
         assert server.admit(manifest, "slices").message.endswith("Ask your tutor.")
     assert "wiki" not in str(server.admit(pod(hostPID=True)).warnings)
+
+
+@pytest.mark.parametrize("limits, allowed", [
+    ({GPU: 1}, False), ({"nvidia.com/gpu*": 1}, False), ({"nvidia.com/*": 1}, False),
+    ({"nvidia.com/*": 1, "gpu.nvidia.com": 2}, True), ({"*": 1, "gpu.nvidia.com": 2}, False),
+    ({"nvidia.com/mig-*": 1}, True)], ids=str)
+def test_what_limits_whole_gpus_limits_their_class(cli, limits, allowed):
+    objects = cli.write("two.yaml", claim(devices(count=2)), pod(limited("a", {
+        "deviceclass.resource.kubernetes.io/gpu.nvidia.com": "2"})))
+    results = cli.results(objects, policies=[{"gpuLimits": limits}])
+    assert [result["allowed"] for result in results] == [allowed] * 2

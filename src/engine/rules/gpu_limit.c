@@ -27,8 +27,9 @@ static bool is_counted(const struct demands *demands, const char *pattern,
     if (!pattern)
         return asked->is_gpu;
     const char *class = gpu_class_of(asked->name);
-    if (text_is(pattern, GPU_RESOURCE) && text_is(class, GPU_CLASS))
-        return !member(demands->limits, class) && !member(demands->limits, asked->name);
+    if (text_is(class, GPU_CLASS) && glob_match(pattern, GPU_RESOURCE) &&
+        !member(demands->limits, class) && !member(demands->limits, asked->name))
+        return true;
     return (asked->is_gpu || !strchr(pattern, '*')) &&
            (glob_match(pattern, asked->name) || glob_match(pattern, class));
 }
