@@ -44,7 +44,7 @@ static struct list find_violations(struct scope *scope, enum occasion occasion,
     if (old)
         inspection.old_containers = pod_containers_by_name(old);
     struct list violations = rules_inspect(inspection, checked);
-    if (!old || violations.count == 0 || runs_new_code(pod, old))
+    if (!pod || !old || violations.count == 0 || runs_new_code(pod, old))
         return violations;
     struct list old_violations = rules_inspect((struct inspection){scope, old}, checked);
     return without_old(&violations, &old_violations);
