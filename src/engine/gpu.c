@@ -8,8 +8,6 @@
 #include "engine/kai.h"
 #include "k8s/quantity.h"
 
-#define CLASS_PREFIX "deviceclass.resource.kubernetes.io/"
-
 const char *gpu_class_of(const char *resource)
 {
     return text_starts(resource, CLASS_PREFIX) ? resource + strlen(CLASS_PREFIX) : resource;
@@ -33,13 +31,22 @@ bool gpu_is_resource(const struct policy *policy, const char *resource)
            (device_class != resource && gpu_is_class(policy, device_class));
 }
 
-bool gpu_is_requested(const struct policy *policy, const struct container *container)
+static bool names_gpu(const struct policy *policy, const struct container *container,
+                      bool whole_only)
 {
     struct list names = container_resource_names(container);
     LIST_EACH (const char, name, &names)
-        if (gpu_is_resource(policy, name) && container_amount(container, name) > 0)
+        if (gpu_is_resource(policy, name) && container_amount(container, name) > 0 &&
+            (!whole_only || gpu_class_of(name) == name ||
+             quantity_is_whole(container_quantity(container, name))))
             return true;
     return false;
+}
+
+/* The API server takes a fraction of a device class, and the scheduler claims nothing for it. */
+bool gpu_is_requested(const struct policy *policy, const struct container *container)
+{
+    return names_gpu(policy, container, true);
 }
 
 const char *gpu_rename(const struct policy *policy, const struct container *container,
@@ -86,7 +93,7 @@ int64_t gpu_shares(const struct policy *policy, const struct pod *pod,
 bool gpu_is_wanted(const struct policy *policy, const struct pod *pod,
                    const struct container *container)
 {
-    return gpu_is_requested(policy, container) || gpu_shares(policy, pod, container) ||
+    return names_gpu(policy, container, false) || gpu_shares(policy, pod, container) ||
            (policy->renames.values.count && gpu_resources_of(policy, container).count);
 }
 

@@ -171,12 +171,15 @@ bool container_has_claim(const struct container *container)
     return json_array_size(member(member(container->json, "resources"), "claims")) > 0;
 }
 
-/* The limits if they name the resource, or else the requests. */
+/* A device class's request may be below its limit, even 0, and the scheduler goes by the request.
+ */
 static const json_t *amounts_of(const struct container *container, const char *name)
 {
     const json_t *resources = member(container->json, "resources");
     const json_t *limits = member(resources, "limits");
-    return member_exists(limits, name) ? limits : member(resources, "requests");
+    const json_t *requests = member(resources, "requests");
+    bool by_request = text_starts(name, CLASS_PREFIX) && member_exists(requests, name);
+    return member_exists(limits, name) && !by_request ? limits : requests;
 }
 
 bool container_names_resource(const struct container *container, const char *name)
@@ -198,7 +201,12 @@ struct list container_resource_names(const struct container *container)
     return names;
 }
 
+const json_t *container_quantity(const struct container *container, const char *name)
+{
+    return member(amounts_of(container, name), name);
+}
+
 int64_t container_amount(const struct container *container, const char *name)
 {
-    return quantity_value(member(amounts_of(container, name), name));
+    return quantity_value(container_quantity(container, name));
 }

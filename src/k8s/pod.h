@@ -11,6 +11,7 @@
 #include "k8s/kind.h"
 
 #define DEFAULT_ACCOUNT "default"
+#define CLASS_PREFIX "deviceclass.resource.kubernetes.io/" /* a device class as a resource */
 #define MIRROR_ANNOTATION "kubernetes.io/config.mirror"
 
 enum container_role { CONTAINER_INIT, CONTAINER_REGULAR, CONTAINER_EPHEMERAL };
@@ -103,7 +104,9 @@ bool container_names_resource(const struct container *container, const char *nam
 /* The name of each resource in the container's limits or requests, once. */
 struct list container_resource_names(const struct container *container);
 
-/* How much of a resource the container gets: its limit, or else its request. */
+/* How much of a resource the container gets: its limit, or else its request; for a device class,
+ * the other way round. The amount is rounded up. */
+const json_t *container_quantity(const struct container *container, const char *name);
 int64_t container_amount(const struct container *container, const char *name);
 
 #endif

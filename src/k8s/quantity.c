@@ -50,11 +50,11 @@ static int64_t round_up(long double number)
 }
 
 /* With NULL for `value`, only checks the form. */
-static bool parse_text(const char *text, int64_t *value)
+static bool parse_text(const char *text, long double *value)
 {
     size_t plain = strspn(text, DIGITS);
     if (value && plain > 0 && plain <= PLAIN_DIGITS_MAX && !text[plain]) {
-        *value = strtoll(text, NULL, 10);
+        *value = (long double)strtoll(text, NULL, 10);
         return true;
     }
     bool negative = *text == '-';
@@ -78,7 +78,7 @@ static bool parse_text(const char *text, int64_t *value)
     /* strtold applies the power of ten exactly, so "1000m" is 1 and not a hair above it. */
     char decimal[MANTISSA_MAX + 32];
     snprintf(decimal, sizeof decimal, "%.*se%ld", (int)(end - text), text, tens);
-    *value = negative ? 0 : round_up(strtold(decimal, NULL) * (long double)((uint64_t)1 << twos));
+    *value = negative ? 0 : strtold(decimal, NULL) * (long double)((uint64_t)1 << twos);
     return true;
 }
 
@@ -90,27 +90,30 @@ static const char *without_blanks(const char *text)
     return only_blanks_follow ? text_copy(text, length) : text;
 }
 
-bool quantity_parse(const json_t *quantity, int64_t *value)
+static long double number_of(const json_t *quantity)
 {
-    *value = 0;
+    long double number = json_number_value(quantity);
     if (json_is_string(quantity))
-        return parse_text(without_blanks(json_string_value(quantity)), value);
-    if (json_is_number(quantity))
-        *value = round_up(json_number_value(quantity));
-    return !quantity || json_is_number(quantity) || json_is_null(quantity);
+        parse_text(without_blanks(json_string_value(quantity)), &number);
+    return number;
 }
 
 bool quantity_is_valid(const json_t *quantity)
 {
-    return json_is_string(quantity) ? parse_text(without_blanks(json_string_value(quantity)), NULL)
-                                    : quantity_parse(quantity, &(int64_t){0});
+    return json_is_string(quantity)
+               ? parse_text(without_blanks(json_string_value(quantity)), NULL)
+               : !quantity || json_is_number(quantity) || json_is_null(quantity);
 }
 
 int64_t quantity_value(const json_t *quantity)
 {
-    int64_t value = 0;
-    quantity_parse(quantity, &value);
-    return value;
+    return round_up(number_of(quantity));
+}
+
+bool quantity_is_whole(const json_t *quantity)
+{
+    long double number = number_of(quantity);
+    return (long double)round_up(number) <= number;
 }
 
 int64_t quantity_add(int64_t a, int64_t b)

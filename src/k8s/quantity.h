@@ -6,15 +6,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Gives the value rounded up to a whole number, at most INT64_MAX; 0 if it is not above zero.
- * Null is 0. Fails for anything that is not a quantity. */
-bool quantity_parse(const json_t *quantity, int64_t *value);
-
-/* The same test, without the cost of converting. */
+/* True for null too, which is 0. */
 bool quantity_is_valid(const json_t *quantity);
 
-/* The same, for a quantity whose shape is checked. */
+/* Rounded up to a whole number, at most INT64_MAX; 0 if it is not valid or not above zero. */
 int64_t quantity_value(const json_t *quantity);
+
+/* False if quantity_value had to round it up. */
+bool quantity_is_whole(const json_t *quantity);
 
 /* Stops at INT64_MAX. */
 int64_t quantity_add(int64_t a, int64_t b);

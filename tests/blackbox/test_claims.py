@@ -3,9 +3,10 @@
 import pytest
 
 from support.kinds import claim, devices
-from support.pods import CLAIM, limited, pod
+from support.pods import CLAIM, GPU, VISIBLE, container, env, limited, pod
 from support.policies import grant
 
+CLASS = "deviceclass.resource.kubernetes.io/gpu.nvidia.com"
 LIMITED = ["default", {"maxGPUsPerPod": 2, "maxClaimsPerPod": 1,
                        "gpuDeviceClasses": ["gpu.example.com"]}]
 
@@ -39,3 +40,16 @@ def test_a_claim_from_before_the_limit_can_still_be_released(webhook):
 def test_only_a_grant_to_every_account_covers_a_claim(webhook, account, allowed):
     server = webhook(*LIMITED, {"grants": [grant("large", "gpuLimit", account=account)]})
     assert server.validate(claim(devices(count=4))).allowed == allowed
+
+
+@pytest.mark.parametrize("resources, hidden", [
+    ({"limits": {CLASS: "1"}}, False), ({"limits": {CLASS: "1000m"}}, False),
+    ({"limits": {CLASS: "2"}, "requests": {CLASS: "1"}}, False),
+    ({"limits": {CLASS: "1"}, "requests": {CLASS: "0"}}, True),
+    ({"limits": {CLASS: "1"}, "requests": {CLASS: "1m"}}, True),
+    ({"limits": {CLASS: "1500m"}}, True), ({"limits": {CLASS: 0.5}}, True)], ids=str)
+def test_a_class_for_which_the_scheduler_claims_nothing_is_hidden(webhook, resources, hidden):
+    server, manifest = webhook("default", "multi-tenant"), pod(container(resources=resources))
+    outcome = server.admit(manifest)
+    assert outcome.allowed and (env(**{VISIBLE: "void"})[0] in outcome.first["env"]) == hidden
+    assert server.validate(manifest).refusals == ["gpuBypass"] * hidden

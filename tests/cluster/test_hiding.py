@@ -26,6 +26,16 @@ def test_every_container_without_a_gpu_is_hidden(cluster, gate):
                                        "first": "void", "second": "void"}
 
 
+def test_a_device_class_can_be_named_without_being_requested(cluster, gate):
+    gate.use("default", "multi-tenant")
+    name = "deviceclass.resource.kubernetes.io/gpu.nvidia.com"
+    stored = cluster.tenant.create(pod(*[
+        container(key, resources={"limits": {name: "1"}, "requests": {name: request}})
+        for key, request in {"none": "0", "fraction": "1m", "whole": "1"}.items()],
+        name="classes"), "team").require()
+    assert visible_devices(stored) == {"none": "void", "fraction": "void", "whole": None}
+
+
 def test_a_debug_container_cannot_ask_for_the_gpus(cluster, gate):
     gate.use("default", "multi-tenant")
     cluster.tenant.create(pod(name="probed"), "team").require()

@@ -32,8 +32,8 @@ TEST(quantities_round_up_and_saturate)
         {"9007199254740993", 9007199254740993},
     };
     EACH_ROW (rows) {
-        int64_t value = -1;
-        ck_assert_msg(quantity_parse(json_string(row->text), &value), "%s", row->text);
+        int64_t value = quantity_value(json_string(row->text));
+        ck_assert_msg(quantity_is_valid(json_string(row->text)), "%s", row->text);
         ck_assert_msg(value == row->value, "%s gave %lld", row->text, (long long)value);
     }
     ck_assert_int_eq(quantity_value(json_integer(3)), 3);
@@ -59,8 +59,7 @@ TEST(other_text_is_no_quantity)
                                        "8e-4294967296",
                                        "1e999999999999999999999",
                                        "inf"};
-    int64_t value = 0;
     EACH_ROW (rows)
-        ck_assert_msg(!quantity_parse(json_string(*row), &value), "%s", *row);
-    ck_assert(!quantity_parse(json_true(), &value) && !quantity_parse(json_array(), &value));
+        ck_assert_msg(!quantity_is_valid(json_string(*row)), "%s", *row);
+    ck_assert(!quantity_is_valid(json_true()) && !quantity_is_valid(json_array()));
 }
