@@ -60,10 +60,30 @@ json_t *json_share(json_t *json)
     return json;
 }
 
+bool json_same(const json_t *a, const json_t *b)
+{
+    if (!a || !b || json_spelt_alike(a, b))
+        return a && b;
+    a = json_resolve(a);
+    b = json_resolve(b);
+    const char *key;
+    json_t *value;
+    json_object_foreach ((json_t *)a, key, value)
+        if (!json_same(value, json_object_get(b, key)))
+            return false;
+    JSON_EACH (item, a)
+        if (!json_same(item, json_array_get(b, item_at)))
+            return false;
+    if (json_is_object(a))
+        return json_is_object(b) && json_object_size(a) == json_object_size(b);
+    return json_is_array(a) ? json_is_array(b) && json_array_size(a) == json_array_size(b)
+                            : json_equal(a, b);
+}
+
 bool json_holds(const json_t *list, const json_t *value)
 {
     JSON_EACH (item, list)
-        if (json_equal(json_whole(item), json_whole(value)))
+        if (json_same(value, item))
             return true;
     return false;
 }

@@ -36,8 +36,11 @@ bool member_true(const json_t *object, const char *key);
 /* Moves `*key` to the next member, from NULL to the first, and returns its value or NULL. */
 json_t *member_after(json_t *object, const char **key);
 
-/* Parses all that is deferred below `json`, for jansson to compare, copy or print. Returns it. */
+/* Parses all that is deferred below `json`, for jansson to copy or print. Returns it. */
 json_t *json_whole(const json_t *json);
+
+/* As json_equal, but it parses no more of what is deferred than it must. */
+bool json_same(const json_t *a, const json_t *b);
 
 /* Whether an item of `list`, which may be NULL, equals `value`. */
 bool json_holds(const json_t *list, const json_t *value);

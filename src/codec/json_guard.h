@@ -4,5 +4,5 @@
 
 #undef json_object_foreach
 #pragma GCC poison json_object_get json_object_getn json_object_foreach
-#define json_equal(a, b) json_equal(json_whole(a), json_whole(b))
+#define json_equal json_same
 #define json_deep_copy(json) json_deep_copy(json_whole(json))

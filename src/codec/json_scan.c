@@ -138,11 +138,15 @@ static json_t *defer(struct pass *pass)
     return sound ? &deferred->json : NULL;
 }
 
+static inline bool is_same_span(struct span a, struct span b)
+{
+    return a.length == b.length && memcmp(a.bytes, b.bytes, a.length) == 0;
+}
+
 static bool add_key(struct keys *keys, struct span key)
 {
     for (size_t i = 0; i < keys->count; i++)
-        if (keys->few[i].length == key.length &&
-            memcmp(keys->few[i].bytes, key.bytes, key.length) == 0)
+        if (is_same_span(keys->few[i], key))
             return false;
     if (keys->count == FEW_KEYS)
         return set_add(&keys->many, text_copy(key.bytes, key.length));
@@ -179,7 +183,9 @@ static json_t *scan_members(struct pass *pass, json_t *object, const struct fiel
             pass->checks_only
                 ? add_key(&keys, key)
                 : add_member(object, field ? field->name : text_copy(key.bytes, key.length), value);
-        if (!is_new && !pass->scan->as_kubectl)
+        /* One key may have had NUL where the other has its stand-in. Nothing reads such a key. */
+        if (!is_new && !pass->scan->as_kubectl &&
+            !memmem(key.bytes, key.length, TEXT_NUL, strlen(TEXT_NUL)))
             return fail(pass, "a duplicate key");
     } while (accept(pass, ','));
     return accept(pass, '}') ? object : fail(pass, "',' or '}' is expected");
@@ -244,6 +250,14 @@ json_t *json_scan(struct json_scan *scan)
         value = fail(&pass, "more text follows the value");
     scan->offset = (size_t)(pass.at - scan->bytes);
     return value;
+}
+
+bool json_spelt_alike(const json_t *a, const json_t *b)
+{
+    if (a->type != JSON_DEFERRED || b->type != JSON_DEFERRED)
+        return false;
+    const struct deferred *first = (const struct deferred *)a, *second = (const struct deferred *)b;
+    return !first->value && !second->value && is_same_span(first->text, second->text);
 }
 
 json_t *json_resolve(const json_t *json)

@@ -32,6 +32,9 @@ struct json_scan {
 /* NULL if there is a fault. */
 json_t *json_scan(struct json_scan *scan);
 
+/* Whether both are deferred, unread and spelt alike. */
+bool json_spelt_alike(const json_t *a, const json_t *b);
+
 /* The value that a deferred member stands for; any other value, or NULL, as it is. */
 json_t *json_resolve(const json_t *json);
 

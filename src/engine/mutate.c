@@ -124,7 +124,7 @@ void mutate(struct scope *scope, enum occasion occasion, const struct pod *old,
     if (pod_is_mirror(edit.pod))
         return;
     if (old) {
-        if (!json_equal(json_whole(edit.pod->spec), json_whole(old->spec))) {
+        if (!json_equal(edit.pod->spec, old->spec)) {
             restore(&edit);
             hide_gpus(&edit);
         }

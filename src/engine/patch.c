@@ -79,7 +79,7 @@ static struct site reach(struct patch *patch, const struct place *place, bool is
 
 bool patch_set(struct patch *patch, const struct place *map, const char *key, json_t *value)
 {
-    if (patch->restores && !json_equal(json_whole(member(find(map, true), key)), value))
+    if (patch->restores && !json_equal(value, member(find(map, true), key)))
         return false;
     struct site site = reach(patch, map, false);
     record(patch, site, &(struct place){map, key}, value)->before =

@@ -5,6 +5,7 @@
 #include "engine/match.h"
 #include "engine/mutate.h"
 #include "k8s/fields.h"
+#include "k8s/stored.h"
 #include "k8s/workload.h"
 
 struct job {
@@ -14,16 +15,6 @@ struct job {
     struct map recorded; /* a set of lines */
     struct map lines;    /* a set: those to record now */
 };
-
-/* A controller that finds its template changed takes the object for another's, and makes one more,
- * without end. The owner's own template is the one to change. */
-static bool is_controlled(const json_t *object)
-{
-    JSON_EACH (owner, member(member(object, "metadata"), "ownerReferences"))
-        if (member_true(owner, "controller"))
-            return true;
-    return false;
-}
 
 static const char *line_for(const struct pod *pod, const json_t *value)
 {
@@ -83,7 +74,7 @@ static void note_additions(struct job *job, const struct pod *pod, const struct 
 static void mutate_one(struct job *job, const struct pod *pod, bool rolls, bool is_update)
 {
     const struct pod *old = map_get(&job->old_pods, pod->path);
-    bool changed = !old || !json_equal(json_whole(pod->json), json_whole(old->json));
+    bool changed = !old || !json_equal(pod->json, old->json);
     struct decision own = {.pod = pod};
     struct edit edit = edit_begin(job->scope, &own, rolls ? NULL : old);
     if (changed && rolls && old)
@@ -123,7 +114,9 @@ void templates_mutate(struct scope *scope, const struct kind *kind, json_t *obje
                       json_t *old_object, struct decision *decision)
 {
     struct error unused; /* the API server will reject it */
-    if (is_controlled(object) || kind->traits & KIND_CLUSTER_WIDE ||
+    /* A controller that finds its template changed takes the object for another's, and makes one
+     * more, without end. The owner's own template is the one to change. */
+    if (object_controller(object) || kind->traits & KIND_CLUSTER_WIDE ||
         !json_is_object(member(object, "metadata")) ||
         !fields_check(pod_metadata_fields, member(object, "metadata"), &unused))
         return;

@@ -18,15 +18,10 @@ bool part_has_content(const struct layout *layout, const json_t *place,
     return containers->count > 0;
 }
 
-static json_t *copy_of(const json_t *json)
-{
-    return json_deep_copy(json_whole(json));
-}
-
 /* Kubeflow's TrainJob and Spark have their own ways to ask for resources. */
 static json_t *copy_container(const struct trail *bare)
 {
-    json_t *container = copy_of(bare->json);
+    json_t *container = json_deep_copy(bare->json);
     const json_t *gpu = member(container, "gpu");
     json_t *resources = member(container, "resourcesPerNode");
     if (*member_text(gpu, "name"))
@@ -45,7 +40,8 @@ static json_t *copy_spec(const struct layout *layout, const json_t *place)
     MEMBER_EACH (key, value, place)
         if (is_spec_key(layout, key))
             json_object_set_new_nocheck(
-                spec, text_is(key, "podSecurityContext") ? "securityContext" : key, copy_of(value));
+                spec, text_is(key, "podSecurityContext") ? "securityContext" : key,
+                json_deep_copy(value));
     return spec;
 }
 

@@ -8,15 +8,20 @@
 
 /* jansson takes no NUL in a key, so each \u0000 is first spelt as TEXT_NUL. It overlooks a raw NUL
  * that follows a number or a word, which is no JSON. */
-static json_t *parse_with_jansson(const char *bytes, size_t length)
+static json_t *parse_with_jansson(const char *bytes, size_t length, bool *is_unsure)
 {
     char *copy = text_copy(bytes, length);
     for (size_t at = 0; at < length; at += copy[at] == '\\' ? 2 : 1)
         if (text_starts(copy + at, "\\u0000"))
             memcpy(copy + at + 2, (char[]){'F', 'D', 'D', '0'}, 4);
-    return memchr(bytes, '\0', length)
-               ? NULL
-               : json_loadb(copy, length, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, NULL);
+    json_error_t error = {0};
+    json_t *json = memchr(bytes, '\0', length)
+                       ? NULL
+                       : json_loadb(copy, length, JSON_DECODE_ANY | JSON_REJECT_DUPLICATES, &error);
+    /* That can make two keys alike, so the scanner takes no key that holds it for a duplicate. */
+    *is_unsure = json_error_code(&error) == json_error_duplicate_key &&
+                 (strcasestr(copy, "\\ufdd0") || strstr(copy, TEXT_NUL));
+    return json;
 }
 
 static size_t depth_of(const json_t *json)
@@ -77,7 +82,10 @@ static void require_same_answer(struct reply usual, struct reply other, const ch
 void target_test(const char *bytes, size_t length)
 {
     const struct policy *policy = target_policy(length);
-    const json_t *review = parse_with_jansson(bytes, length);
+    bool is_unsure = false;
+    const json_t *review = parse_with_jansson(bytes, length, &is_unsure);
+    if (is_unsure)
+        return;
     require_same_value(bytes, length, NULL, review);
     require_same_value(bytes, length, (const struct field[]){{0}}, review);
     bool too_deep = require_same_value(bytes, length, review_fields, review);

@@ -82,6 +82,37 @@ TEST(what_is_deferred_takes_no_memory_until_it_is_read)
     ck_assert_uint_eq(json_array_size(member(json, "x")), 1001);
 }
 
+TEST(comparing_builds_nothing_that_is_spelt_alike)
+{
+    const char *large = text_format("{'x':[%s1],'y':", repeated("{},", 1000));
+    json_t *json = scanned(text_format("%s{'a':1,'b':[2]}}", large), listed);
+    static const struct {
+        const char *y;
+        bool same;
+    } rows[] = {{"{'b':[2], 'a':1}", true},       {"{'a':1,'b':[2,3]}", false}, {"{'a':1}", false},
+                {"{'a':1,'b':[2],'c':3}", false}, {"{'a':1,'b':{}}", false},    {"null", false}};
+    EACH_ROW (rows) {
+        size_t before = arena_running()->used;
+        json_t *other = scanned(text_format("%s%s}", large, row->y), listed);
+        ck_assert_msg(json_same(json, other) == row->same && json_same(other, json) == row->same,
+                      "%s", row->y);
+        ck_assert_uint_lt(arena_running()->used - before, 16 * KIB);
+    }
+}
+
+TEST(what_was_deferred_and_then_changed_differs)
+{
+    json_t *json = scanned("{'x':{}}", listed), *other = scanned("{'x':{}}", listed);
+    member_set_text(member(json, "x"), "a", "b");
+    ck_assert(!json_same(json, other) && !json_same(other, json));
+}
+
+TEST(a_nul_and_its_stand_in_are_not_one_key)
+{
+    json_t *json = scanned("{'x':{'\\u0000':1,'\\ufdd0':2,'y':true}}", listed);
+    ck_assert(member_true(member(json, "x"), "y"));
+}
+
 TEST(a_nul_stays_visible)
 {
     json_t *json = scanned("{'a\\u0000':'\\u0000\\\\u0000'}", listed);
