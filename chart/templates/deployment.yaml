@@ -85,9 +85,8 @@ spec:
             {{- if .Values.webhook.mutateWorkloads }}
             - --mutate-workloads
             {{- end }}
-            {{- if include "gpugate.requiresMutation" . }}
-            - --require-mutation
-            {{- end }}
+            - --require-mutation-unless
+            - /etc/gpugate/policy/mutation-not-required
             {{- range .Values.extraArgs }}
             - {{ kindIs "float64" . | ternary (int64 .) . | quote }}
             {{- end }}

@@ -15,7 +15,7 @@ static enum status run(const struct arguments *arguments)
         .client_authority = flag_text(arguments, "client-ca", NULL),
         .log_level = log_level_named(flag_text(arguments, "log-level", "info")),
         .webhooks.mutate_workloads = flag_given(arguments, "mutate-workloads"),
-        .webhooks.require_mutation = flag_given(arguments, "require-mutation"),
+        .mutation_waiver = flag_text(arguments, "require-mutation-unless", NULL),
         .watch_namespaces = flag_given(arguments, "watch-namespaces"),
         .kubeconfig = flag_text(arguments, "kubeconfig", NULL),
     };
@@ -48,7 +48,8 @@ const struct command command_serve = {
             {"tls-key", 0, "F", "Its key, in PEM"},
             {"client-ca", 0, "F", "Take reviews only with a client certificate from this CA"},
             {"mutate-workloads", 0, NULL, "Put the account and tolerations into pod templates too"},
-            {"require-mutation", 0, NULL, "Refuse a new pod that needed /mutate and missed it"},
+            {"require-mutation-unless", 0, "F",
+             "While there is no F, refuse a new pod that has missed /mutate"},
             {"watch-namespaces", 0, NULL,
              "Read namespaces' labels from the cluster, for selectors"},
             {"kubeconfig", 0, "F", "For that (default: KUBECONFIG, then the pod's account)"},

@@ -101,6 +101,7 @@ static struct review review_of(struct http_exchange *exchange, const struct poli
                             exchange->body.length,
                             time(NULL),
                             .options = service->options};
+    review.options.require_mutation = service->requires_mutation;
     if (policy->uses_labels) {
         review.find_labels = find_labels;
         review.context = &service->namespaces->cache;

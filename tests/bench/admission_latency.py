@@ -91,7 +91,7 @@ def column(cluster, pod):
 
 def measure(binary, folder):
     with Cluster(MUTATING_POLICY_FLAGS) as cluster, Server(
-            binary, folder, flags=["--require-mutation"]) as server:
+            binary, folder, flags=["--require-mutation-unless", folder / "absent"]) as server:
         for namespace in CONTENDERS:
             cluster.namespace(namespace)
         register(cluster, server)

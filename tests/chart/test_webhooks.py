@@ -1,8 +1,9 @@
 """What the chart registers, and with how many conditions."""
 
 import json
+from pathlib import Path
 
-from support.helm import one, render
+from support.helm import mounted_arguments, one, render
 from support.process import run
 
 
@@ -36,12 +37,14 @@ def test_a_new_pod_meets_two_conditions_at_most():
         "pods.mutate": 0, "pods.validate": 0}
 
 
-def test_where_the_mutator_fails_open_the_validator_requires_its_work():
+def test_where_the_mutator_fails_open_the_validator_requires_its_work(tmp_path):
     for webhook, policy, required in (({}, "Ignore", True),
                                       ({"failClosedFor": "all"}, "Fail", False),
                                       ({"failurePolicy": "Ignore"}, "Ignore", False)):
         assert webhooks({"webhook": webhook})["pods.mutate"]["failurePolicy"] == policy
-        assert ("--require-mutation" in arguments({"webhook": webhook})) == required
+        objects = render({"webhook": webhook})
+        words = mounted_arguments(objects, "Deployment", tmp_path / str(webhook))
+        assert Path(words[words.index("--require-mutation-unless") + 1]).exists() != required
 
 
 def test_with_all_the_mutator_fails_closed_in_default_too():
@@ -76,3 +79,7 @@ def test_values_that_are_newer_than_a_release_may_be_absent(version):
               "policy": {"files": None}, "webhook": {"extraWorkloads": None},
               "tls": {"mode": "openshift"}}
     assert render(absent, version=version) == render({"tls": absent["tls"]}, version=version)
+
+
+def test_a_first_policy_of_ones_own_restarts_nothing():
+    assert arguments({"policy": {"custom": {"maxGPUsPerPod": 1}}}) == arguments({})

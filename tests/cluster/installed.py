@@ -13,7 +13,8 @@ def installed(cluster, binary, folder, values):
     objects = helm.render(values=values)
     words = helm.mounted_arguments(objects, "Deployment", folder / "mounted", "gpugate")
     policies = [value for flag, value in zip(words, words[1:]) if flag == "--policy"]
-    flags = [word for word in words if word in ("--mutate-workloads", "--require-mutation")]
+    flags = [word for word in words if word == "--mutate-workloads"]
+    flags += words[words.index("--require-mutation-unless"):][:2]
     with contextlib.ExitStack() as serving, contextlib.ExitStack() as registrations:
         server = serving.enter_context(Server(binary, folder, policies, flags))
         for kind in KINDS:
