@@ -11,11 +11,15 @@
 #define PLAIN_KEY_MAX 63
 #define PLAIN_KEY "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
 
+/* The keys of a `workloads` entry. */
+enum shape { TEMPLATE, POD_SPEC, CONTAINER, SHAPES };
+static const char *const shape_keys[SHAPES] = {"templates", "podSpecs", "containers"};
+
 struct tally {
     const char *group;
     const char *kind;
     size_t objects;
-    struct map paths; /* a set */
+    struct map paths[SHAPES]; /* sets */
 };
 
 struct search {
@@ -42,23 +46,34 @@ static void search_below(struct search *search, const char *key, const json_t *v
     search->steps.count--;
 }
 
+/* SHAPES if it has none of them. */
+static enum shape shape_of(const struct search *search, const json_t *value)
+{
+    const char *key = list_at(&search->steps, search->steps.count - 1);
+    if (is_container_list(member(member(value, "spec"), "containers")))
+        return key ? TEMPLATE : SHAPES;
+    if (is_container_list(member(value, "containers")))
+        return POD_SPEC;
+    bool is_container = (key && text_is(key, "container")) || member(value, "resources");
+    return is_container && *member_text(value, "image") ? CONTAINER : SHAPES;
+}
+
 static void search_value(struct search *search, const json_t *value)
 {
-    struct tally *found = &search->found;
-    if (is_container_list(member(member(value, "spec"), "containers"))) {
-        found->objects = 1;
-        if (search->steps.count && found->paths.values.count < PATHS_MAX)
-            set_add(&found->paths, text_join(&search->steps, "."));
-        return;
+    enum shape shape = shape_of(search, value);
+    if (shape != SHAPES) {
+        struct map *paths = &search->found.paths[shape];
+        search->found.objects = 1;
+        if (search->steps.count && paths->values.count < PATHS_MAX)
+            set_add(paths, text_join(&search->steps, "."));
     }
-    if (is_container_list(member(value, "containers")) ||
-        *member_text(member(value, "container"), "image") ||
-        (*member_text(value, "image") && member(value, "resources")))
-        found->objects = 1;
+    if (shape == TEMPLATE)
+        return;
     JSON_EACH (item, value)
         search_below(search, "*", item);
     MEMBER_EACH (key, inner, value)
-        if (search->steps.count || !text_is(key, "status"))
+        if ((search->steps.count || !text_is(key, "status")) &&
+            !(shape == POD_SPEC && (text_is(key, "containers") || text_is(key, "initContainers"))))
             search_below(search, key, inner);
 }
 
@@ -74,9 +89,12 @@ static void keep(void *context)
     }
     tally->objects++;
     search->unknown->objects++;
-    LIST_EACH (const char, path, &search->found.paths.values)
-        if (tally->paths.values.count < PATHS_MAX && !map_get(&tally->paths, path))
-            set_add(&tally->paths, text_format("%s", path));
+    for (enum shape shape = 0; shape < SHAPES; shape++) {
+        struct map *paths = &tally->paths[shape];
+        LIST_EACH (const char, path, &search->found.paths[shape].values)
+            if (paths->values.count < PATHS_MAX && !map_get(paths, path))
+                set_add(paths, text_format("%s", path));
+    }
 }
 
 bool unknown_kinds_add(struct unknown_kinds *unknown, const json_t *object)
@@ -92,8 +110,12 @@ bool unknown_kinds_add(struct unknown_kinds *unknown, const json_t *object)
 
 static json_t *entry_of(const struct tally *tally)
 {
-    return json_pack("{ssssso}", "apiGroup", tally->group, "kind", tally->kind, "templates",
-                     texts_to_json(&tally->paths.values));
+    json_t *entry = json_pack("{ssss}", "apiGroup", tally->group, "kind", tally->kind);
+    for (enum shape shape = 0; shape < SHAPES; shape++)
+        if (tally->paths[shape].values.count)
+            json_object_set_new(entry, shape_keys[shape],
+                                texts_to_json(&tally->paths[shape].values));
+    return entry;
 }
 
 json_t *unknown_kinds_to_json(const struct unknown_kinds *unknown)
@@ -114,9 +136,9 @@ struct list unknown_kinds_describe(const struct unknown_kinds *unknown)
         list_add(&lines,
                  text_format("not judged: %zu of kind %s in %s, which seems to hold containers. %s",
                              tally->objects, text_quote(tally->kind), text_quote(tally->group),
-                             tally->paths.values.count
+                             json_object_size(entry_of(tally)) > 2
                                  ? text_format("Add to the policy: workloads: [%s]",
                                                yaml_line(entry_of(tally)))
-                                 : "It has no pod template, so only its pods can be judged."));
+                                 : "No path leads to them, so only its pods can be judged."));
     return lines;
 }

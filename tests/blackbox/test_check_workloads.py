@@ -8,7 +8,7 @@ import jsonpatch
 import pytest
 import yaml
 
-from support.pods import GPU_TOLERATION, container, gpu_pod, pod, privileged
+from support.pods import GPU_TOLERATION, gpu_pod, pod, privileged
 
 HEAD, WORKER = "spec.headGroupSpec.template", "spec.workerGroupSpecs[0].template"
 
@@ -108,13 +108,21 @@ def test_an_unknown_kind_is_counted_with_the_entry_that_adds_it(cli):
         False, True]
 
 
-@pytest.mark.parametrize("spec, counted", [
-    ({"containers": [container()]}, True), ({"step": {"container": container()}}, True),
-    ({"server": container(gpus=1)}, True), ({"containers": {"type": "array"}}, False),
-    ({"image": "a"}, False)])
-def test_what_seems_to_hold_containers(cli, spec, counted):
-    text = cli("check", cli.write("t.yaml", trainer(inner=spec))).stdout
-    assert ("only its pods can be judged" in text) == ("1 not judged" in text) == counted
+@pytest.mark.parametrize("spec, paths", [
+    ({"containers": [privileged()]}, "podSpecs: [spec.inner]"),
+    ({"step": {"container": privileged()}}, "containers: [spec.inner.step.container]"),
+    ({"servers": [privileged(gpus=1)]}, "containers: [spec.inner.servers.*]")])
+def test_the_entry_for_a_partial_pod_gets_it_judged(cli, spec, paths):
+    name = cli.write("t.yaml", trainer(inner=spec))
+    entry = re.search(r"workloads: .*", cli("check", name).stdout)[0]
+    assert paths in entry
+    [result] = cli.results(name, policies=["default", cli.write("entry.yaml", entry)])
+    assert [each["rule"] for each in result["violations"]] == ["privileged"]
+
+
+@pytest.mark.parametrize("spec", [{"containers": {"type": "array"}}, {"image": "a"}])
+def test_what_does_not_seem_to_hold_containers(cli, spec):
+    assert "not judged" not in cli("check", cli.write("t.yaml", trainer(inner=spec))).stdout
 
 
 @pytest.mark.parametrize("version, kind, meant", [
