@@ -82,6 +82,11 @@ static void lint_name_in_folder(struct lint *lint, struct map *seen, const char 
 static void lint_folders(struct lint *lint)
 {
     struct map seen = {0};
+    LIST_EACH (const char, folder, &lint->policy->empty_folders)
+        lint_report(
+            lint, "empty-folder", NULL,
+            text_format("the folder %s holds no policy file; folders inside it are not read",
+                        text_quote(folder)));
     LIST_EACH (const struct node, document, &lint->policy->documents) {
         LIST_EACH (const struct pair, set, node_pairs(document, "namespaceSets"))
             lint_name_in_folder(lint, &seen, "namespace set", set->key->text, set->key);

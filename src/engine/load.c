@@ -18,25 +18,36 @@ struct policy *policy_from_files(const struct list *files, struct error *error)
     return policy_from_documents(&documents, error);
 }
 
-struct policy *policy_load_over(struct list files, struct map folders, const struct list *names,
-                                struct error *error)
+void policy_note_folders(struct policy *policy, const struct list *names)
 {
     LIST_EACH (const char, name, names) {
         struct list paths = {0};
+        if (policy_list_files(name, &paths, &(struct error){0}) && paths.count == 0)
+            list_add(&policy->empty_folders, name);
+        LIST_EACH (const char, path, &paths)
+            if (path != name)
+                map_put(&policy->folders, path, name);
+    }
+}
+
+struct policy *policy_load_over(struct list files, struct map folders, const struct list *names,
+                                struct error *error)
+{
+    struct list paths = {0};
+    LIST_EACH (const char, name, names)
         if (!policy_list_files(name, &paths, error))
             return NULL;
-        LIST_EACH (const char, path, &paths) {
-            const struct file *file = policy_read_file(path, error);
-            if (!file)
-                return NULL;
-            list_add(&files, file);
-            if (path != name)
-                map_put(&folders, file->name, name);
-        }
+    LIST_EACH (const char, path, &paths) {
+        const struct file *file = policy_read_file(path, error);
+        if (!file)
+            return NULL;
+        list_add(&files, file);
     }
     struct policy *policy = policy_from_files(&files, error);
-    if (policy)
+    if (policy) {
         policy->folders = folders;
+        policy_note_folders(policy, names);
+    }
     return policy;
 }
 

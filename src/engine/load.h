@@ -14,6 +14,9 @@ struct policy *policy_from_documents(const struct list *documents, struct error 
 /* From a list of struct file. */
 struct policy *policy_from_files(const struct list *files, struct error *error);
 
+/* Tells a policy from files what lint asks about the folders among `names`. */
+void policy_note_folders(struct policy *policy, const struct list *names);
+
 /* From a list of presets, files and folders. */
 struct policy *policy_load(const struct list *names, struct error *error);
 

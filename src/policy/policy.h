@@ -80,6 +80,7 @@ struct policy {
     const char *digest;        /* "sha256:..." of `merged`; comments and layout do not count */
     struct list documents;     /* struct node: each as it was checked, in order */
     struct map folders;        /* by file name, the --policy folder that it came from */
+    struct list empty_folders; /* those that gave no file */
     struct oddities oddities;
 
     struct namespace_index sets;

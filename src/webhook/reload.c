@@ -57,25 +57,12 @@ struct announcement {
     struct metrics *metrics;
 };
 
-/* A policy that was made from a list of files does not know their folders, which lint asks about.
- */
-static const struct policy *with_folders(const struct snapshot *snapshot)
-{
-    struct policy *policy = ARENA_NEW(struct policy);
-    *policy = *(const struct policy *)snapshot->value;
-    LIST_EACH (const char, name, &snapshot->watch->names) {
-        struct list paths = {0};
-        policy_list_files(name, &paths, &(struct error){0});
-        LIST_EACH (const char, path, &paths)
-            if (path != name)
-                map_put(&policy->folders, path, name);
-    }
-    return policy;
-}
-
 static void announce(void *context)
 {
-    const struct policy *policy = with_folders(((struct announcement *)context)->snapshot);
+    const struct snapshot *snapshot = ((struct announcement *)context)->snapshot;
+    struct policy *policy = ARENA_NEW(struct policy); /* reviews are reading the original */
+    *policy = *(const struct policy *)snapshot->value;
+    policy_note_folders(policy, &snapshot->watch->names);
     metrics_follow_grants(((struct announcement *)context)->metrics, policy);
     struct list routes = policy_privilege_routes(policy, time(NULL));
     log_fields(LOG_INFO, "policy loaded",

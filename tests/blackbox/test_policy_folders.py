@@ -27,6 +27,13 @@ def test_what_is_no_policy_is_passed_over(cli):
     assert merged(cli, "site")["digest"] == alone["digest"]
 
 
+def test_lint_warns_of_a_folder_that_gives_nothing(cli):
+    cli.write("repo/site/a.yaml", {"maxGPUsPerPod": 1})
+    for folder, warned in ("repo", True), ("repo/site", False):
+        found = json.loads(cli("lint", "-o", "json", policies=["default", folder]).stdout)
+        assert ("empty-folder" in [warning["check"] for warning in found["warnings"]]) == warned
+
+
 def test_a_mounted_config_map_is_read_once(cli):
     cli.write("site/..2030_01_01/team.yaml", {"tenants": [{"namespaces": ["a"]}]})
     (cli.folder / "site/..data").symlink_to("..2030_01_01")
