@@ -17,18 +17,41 @@ struct installation {
     struct map *folders;
 };
 
+static const json_t *list_labelled(struct kube *kube, const char *api_version, const char *resource,
+                                   struct error *error)
+{
+    struct kube_target target = {api_version, resource, .label_selector = SERVER_LABELS};
+    return member(kube_get(kube, &target, error), "items");
+}
+
+/* A tenant can give a Deployment those labels, but cannot have the API server call it. */
+static const json_t *find_called(struct kube *kube, const struct map *deployments)
+{
+    const json_t *configurations =
+        list_labelled(kube, "admissionregistration.k8s.io/v1", "validatingwebhookconfigurations",
+                      &(struct error){0});
+    const json_t *webhook =
+        json_array_get(member(json_array_get(configurations, 0), "webhooks"), 0);
+    const json_t *service = member(member(webhook, "clientConfig"), "service");
+    return json_array_size(configurations) == 1
+               ? map_get(deployments, text_format("%s/%s", member_text(service, "namespace"),
+                                                  member_text(service, "name")))
+               : NULL;
+}
+
 static const json_t *find_deployment(struct kube *kube, struct error *error)
 {
-    const json_t *list = kube_get(
-        kube, &(struct kube_target){"apps/v1", "deployments", .label_selector = SERVER_LABELS},
-        error);
-    if (!list)
+    const json_t *items = list_labelled(kube, "apps/v1", "deployments", error);
+    if (!items)
         return NULL;
-    struct list names = {0};
-    JSON_EACH (deployment, member(list, "items"))
-        list_add(&names, text_format("%s/%s", kube_namespace(deployment), kube_name(deployment)));
-    if (names.count == 1)
-        return json_array_get(member(list, "items"), 0);
+    struct map deployments = {0};
+    JSON_EACH (item, items)
+        map_put(&deployments, text_format("%s/%s", kube_namespace(item), kube_name(item)), item);
+    struct list names = map_sorted_keys(&deployments);
+    const json_t *found =
+        names.count > 1 ? find_called(kube, &deployments) : json_array_get(items, 0);
+    if (found)
+        return found;
     if (names.count)
         error_set(error, "there are several releases, so name the files with --policy: %s",
                   text_join(&names, ", "));

@@ -32,12 +32,12 @@ def running(cluster, gate):
 
 
 @contextlib.contextmanager
-def installed(cluster, namespace="gpugate", **policy):
-    """The chart's Deployment and ConfigMaps. With no node, its pods never run."""
+def installed(cluster, namespace="gpugate", kinds=("ConfigMap", "Deployment"), **policy):
+    """Some of the chart's objects. With no node, its pods never run."""
     cluster.namespace(namespace)
-    objects = helm.render({"policy": policy}, namespace=namespace)
-    text = yaml.safe_dump_all(helm.of_kind(objects, "ConfigMap")
-                              + helm.of_kind(objects, "Deployment"))
+    objects = helm.render({"policy": policy, "webhook": {"failurePolicy": "Ignore"}},
+                          namespace=namespace)
+    text = yaml.safe_dump_all(each for kind in kinds for each in helm.of_kind(objects, kind))
     cluster.kubectl("create", "-f", "-", input=text)
     try:
         yield
@@ -91,3 +91,9 @@ def test_the_installed_policy_is_the_servers(cluster, live):
         with installed(cluster, "second"):
             assert "gpugate/gpugate, second/gpugate" in live(
                 "lint", "--installed-policy", status=2).stderr
+
+
+def test_a_tenants_deployment_does_not_pass_for_the_installed_one(cluster, live):
+    with installed(cluster, "audited"), installed(
+            cluster, kinds=["ConfigMap", "Deployment", "ValidatingWebhookConfiguration"]):
+        assert "installed as gpugate/gpugate (" in live("lint", "--installed-policy").stderr
