@@ -79,13 +79,6 @@ static const struct flag *flag_for_code(const struct list *flags, int code)
     return NULL;
 }
 
-static bool fits_schema(const struct flag *flag, const char *value)
-{
-    struct error unused; /* it names a file and a line, which a flag has not */
-    return schema_apply(flag->schema, node_new_text(value, &(struct node){.file = ""}), flag->name,
-                        &unused) != NULL;
-}
-
 static enum status reject_flag(const struct command *command, const struct list *flags, int code,
                                const char *word)
 {
@@ -134,7 +127,7 @@ enum status command_run(const struct command *command, int count, char **words)
         if (flag->choices && !text_among(value, flag->choices))
             return command_misuse(command, "--%s must be one of %s, not %s", flag->name,
                                   describe_choices(flag), text_quote(value));
-        if (flag->schema && !fits_schema(flag, value))
+        if (flag->schema && !schema_accepts(flag->schema, value))
             return command_misuse(command, "--%s must be %s, not %s", flag->name,
                                   flag->schema->what, text_quote(value));
         list_add(map_list(&arguments.flags, flag->name), value);

@@ -81,13 +81,6 @@ static void load_within_limit(struct loading *loading, const char *title)
                   POLICY_MEMORY_MAX / MIB);
 }
 
-static bool is_valid(const struct schema *schema, const char *text)
-{
-    struct error unused; /* it names a file and a line, which a flag has not */
-    return schema_apply(schema, node_new_text(text, &(struct node){.file = ""}), "", &unused) !=
-           NULL;
-}
-
 static bool parse_labels(struct offline *offline, const struct list *values, struct error *error)
 {
     json_t *labels = values->count ? json_object() : NULL;
@@ -95,7 +88,8 @@ static bool parse_labels(struct offline *offline, const struct list *values, str
     LIST_EACH (const char, pair, &pairs) {
         const char *value = strchr(pair, '=');
         const char *key = text_copy(pair, strcspn(pair, "="));
-        if (!value || !is_valid(schema_labels.key, key) || !is_valid(schema_labels.item, value + 1))
+        if (!value || !schema_accepts(schema_labels.key, key) ||
+            !schema_accepts(schema_labels.item, value + 1))
             return error_set(error, "--namespace-labels takes labels as KEY=VALUE, not %s",
                              text_quote(pair));
         member_set_text(labels, key, value + 1);

@@ -185,6 +185,12 @@ const struct node *schema_apply(const struct schema *schema, const struct node *
     return applied && (!schema->check || schema->check(applied, error)) ? applied : NULL;
 }
 
+bool schema_accepts(const struct schema *schema, const char *text)
+{
+    return schema_apply(schema, node_new_text(text, &(struct node){.file = ""}), "",
+                        &(struct error){0});
+}
+
 static json_t *text_to_json(const struct schema *schema)
 {
     if (schema->choices) {

@@ -64,6 +64,9 @@ extern const struct schema schema_count;
 const struct node *schema_apply(const struct schema *schema, const struct node *node,
                                 const char *name, struct error *error);
 
+/* For text that comes from no file, such as a flag's value. */
+bool schema_accepts(const struct schema *schema, const char *text);
+
 /* JSON Schema, draft 7, for all but the `check` functions. */
 json_t *schema_to_json(const struct schema *schema);
 
