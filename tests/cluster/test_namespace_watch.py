@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from cluster.gate import KINDS, chart_webhooks, registered
-from support.namespaces import NamespaceCluster, Relay
+from support.namespaces import NAMESPACES, NamespaceCluster, Relay
 from support.pods import container, gpu_pod, pod, review
 from support.process import eventually, wait_for
 from support.server import Server
@@ -180,6 +180,35 @@ def test_a_restart_that_loses_the_history(api, server, relay):
     assert server.metrics()[AGE] < time.monotonic() - back
     api.label(changed, SMALL)
     eventually(lambda: size_of(server, changed), "small")
+
+
+def test_a_history_that_is_compacted(gpugate, tmp_path):
+    """Without its own cache, the API server resumes a watch from what etcd still has."""
+    with NamespaceCluster(["--watch-cache=false", "--etcd-compaction-interval=1s"]) as api, \
+            Relay(api.port) as relay, Server(gpugate, tmp_path, ["default", POLICY],
+                                             api.watch_flags(tmp_path, port=relay.port)) as server:
+        name = make_and_see_it_watched(api, server, "compacted")
+        relay.refusing = True
+        relay.cut()
+        api.label(name, LARGE)
+        later = api.admin.get(NAMESPACES).require()["metadata"]["resourceVersion"]
+        api.make("after-that")
+        eventually(lambda: api.admin.get(NAMESPACES, resourceVersion=later,
+                                         resourceVersionMatch="Exact").status, 410)
+        assert size_of(server, name) == "small"
+        relay.refusing = False
+        eventually(lambda: size_of(server, name), "large")
+        eventually(lambda: len(logged(server, "listed")), 2)
+
+
+@pytest.mark.slow
+def test_a_watch_that_falls_silent_is_opened_again(api, server, relay):
+    name = make_and_see_it_watched(api, server, "silenced")
+    relay.freeze()
+    api.label(name, LARGE)
+    assert size_of(server, name) == "small"
+    wait_for(lambda: size_of(server, name) == "large", "a new watch", timeout=120, interval=1)
+    assert "no answer" in "".join(logged(server, "cannot follow"))
 
 
 def test_a_token_that_is_replaced(gpugate, api, relay, tmp_path):

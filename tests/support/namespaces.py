@@ -1,7 +1,6 @@
 """A real API server for a webhook that watches namespaces, and ways to make it fail."""
 
 import contextlib
-import json
 import select
 import signal
 import socket
@@ -10,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from support.cluster import Cluster
 from support.process import wait_for
+from support.writer import address_of, kubeconfig
 
 NAMESPACES = "/api/v1/namespaces"
 RBAC = "rbac.authorization.k8s.io"
@@ -88,14 +88,9 @@ class NamespaceCluster(Cluster):
     def watch_flags(self, folder, token=None, port=None):
         """For `serve`. The token is read from the file `token` in `folder`."""
         (folder / "token").write_text(token or self.allow("gpugate"))
-        (folder / "kubeconfig").write_text(json.dumps({
-            "current-context": "test",
-            "clusters": [{"name": "test", "cluster": {
-                "server": f"https://127.0.0.1:{port or self.port}",
-                "certificate-authority": str(self.ca_file)}}],
-            "users": [{"name": "gpugate", "user": {"tokenFile": str(folder / "token")}}],
-            "contexts": [{"name": "test", "context": {"cluster": "test", "user": "gpugate"}}]}))
-        return ["--watch-namespaces", "--kubeconfig", folder / "kubeconfig"]
+        address = {**address_of(self), "server": f"https://127.0.0.1:{port or self.port}"}
+        return ["--watch-namespaces", "--kubeconfig",
+                kubeconfig(folder / "kubeconfig", address, {"tokenFile": str(folder / "token")})]
 
 
 class Relay:
