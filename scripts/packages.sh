@@ -13,7 +13,8 @@ run_packages=(curl jq)
 
 test_packages=(
   ca-certificates check curl file groff-base jq openssl prometheus valgrind
-  python3-pytest python3-jsonpatch python3-jsonschema python3-yaml python3-cryptography
+  python3-pytest python3-pytest-xdist python3-jsonpatch python3-jsonschema python3-yaml
+  python3-cryptography
 )
 
 # For scripts/test --all: load and races, building the image, and a node to run it on.

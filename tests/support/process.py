@@ -1,5 +1,6 @@
 """Running programs, and waiting for what they do."""
 
+import os
 import random
 import shlex
 import socket
@@ -48,9 +49,14 @@ _ports_given = set()
 
 
 def free_port():
-    """An unused loopback port, below those that the kernel gives to outgoing connections."""
+    """An unused loopback port, below those that the kernel gives to outgoing connections.
+
+    Workers that run side by side never choose the same one.
+    """
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    workers = int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1))
     while True:
-        port = random.SystemRandom().randrange(12000, 32000)
+        port = random.SystemRandom().randrange(12000 + worker, 32000, workers)
         with socket.socket() as probe:
             try:
                 probe.bind(("127.0.0.1", port))
