@@ -43,7 +43,7 @@ static bool names_gpu(const struct policy *policy, const struct container *conta
     return false;
 }
 
-/* The API server takes a fraction of a device class, and the scheduler claims nothing for it. */
+/* The API server takes a fraction of a device class, which stands for no device. */
 bool gpu_is_requested(const struct policy *policy, const struct container *container)
 {
     return names_gpu(policy, container, true);

@@ -3,7 +3,7 @@
 import pytest
 
 from support.kinds import claim, devices
-from support.pods import CLAIM, GPU, VISIBLE, container, env, limited, pod
+from support.pods import CLAIM, VISIBLE, container, env, limited, pod
 from support.policies import grant
 
 CLASS = "deviceclass.resource.kubernetes.io/gpu.nvidia.com"
@@ -48,8 +48,14 @@ def test_only_a_grant_to_every_account_covers_a_claim(webhook, account, allowed)
     ({"limits": {CLASS: "1"}, "requests": {CLASS: "0"}}, True),
     ({"limits": {CLASS: "1"}, "requests": {CLASS: "1m"}}, True),
     ({"limits": {CLASS: "1500m"}}, True), ({"limits": {CLASS: 0.5}}, True)], ids=str)
-def test_a_class_for_which_the_scheduler_claims_nothing_is_hidden(webhook, resources, hidden):
+def test_an_amount_of_a_class_that_is_no_device_is_hidden(webhook, resources, hidden):
     server, manifest = webhook("default", "multi-tenant"), pod(container(resources=resources))
     outcome = server.admit(manifest)
     assert outcome.allowed and (env(**{VISIBLE: "void"})[0] in outcome.first["env"]) == hidden
     assert server.validate(manifest).refusals == ["gpuBypass"] * hidden
+
+
+def test_a_class_can_be_refused_as_a_resource_and_still_be_claimed(webhook):
+    server = webhook("default", {"gpuLimits": {CLASS: 0}})
+    assert server.admit(pod(limited("app", {CLASS: "1"}))).refusals == ["gpuLimit"]
+    assert server.validate(claim(devices())).allowed
