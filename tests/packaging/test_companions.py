@@ -73,7 +73,8 @@ def test_preset_passes_its_suite(gpugate, preset):
 def test_docs_name_a_presets_sets_profiles_and_grants(preset):
     policy = yaml.safe_load((ROOT / f"policies/{preset}.yaml").read_text())
     common, *sections = (ROOT / "docs/presets.md").read_text().split("\n## ")
-    [section] = [text for text in sections if text.startswith(f"{preset}\n")]
+    [section] = [text for text in sections
+                 if preset in re.split(", | and ", text.partition("\n")[0])]
     names = [*policy.get("namespaceSets", []),
              *(entry["name"] for key in ("profiles", "grants") for entry in policy.get(key, []))]
     assert [name for name in names if f"`{name}`" not in common + section] == []
@@ -97,3 +98,8 @@ def test_links_between_pages_lead_somewhere():
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.M)
             assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
                               for heading in headings], f"{page.name} links to {path}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    listed = set(re.findall(r"]\(docs/([^)#]+)", (ROOT / "README.md").read_text()))
+    assert {page.name for page in ROOT.glob("docs/*.md")} == listed
