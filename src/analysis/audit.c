@@ -24,13 +24,6 @@ struct entry {
     struct list privilege_keys;
 };
 
-static const char *keep_text(struct audit *audit, const char *text)
-{
-    if (!map_get(&audit->texts, text))
-        set_add(&audit->texts, text_format("%s", text));
-    return map_get(&audit->texts, text);
-}
-
 static int compare_owners(const struct audit_owner *a, const struct audit_owner *b)
 {
     int order = strcmp(a->namespace, b->namespace);
@@ -44,9 +37,9 @@ static const struct audit_owner *keep_owner(struct audit *audit, const struct au
     if (audit->last_owner && compare_owners(audit->last_owner, owner) == 0)
         return audit->last_owner;
     struct audit_owner *kept = ARENA_NEW(struct audit_owner);
-    *kept = (struct audit_owner){keep_text(audit, owner->namespace),
-                                 keep_text(audit, owner->api_version),
-                                 keep_text(audit, owner->kind), text_format("%s", owner->name)};
+    *kept = (struct audit_owner){
+        set_keep(&audit->texts, owner->namespace), set_keep(&audit->texts, owner->api_version),
+        set_keep(&audit->texts, owner->kind), text_format("%s", owner->name)};
     return audit->last_owner = kept;
 }
 
@@ -55,8 +48,8 @@ static const struct audit_owner *keep_owner(struct audit *audit, const struct au
 static void count_finding(struct entry *entry, struct list *findings, struct audit_finding found)
 {
     found.owner = keep_owner(entry->audit, &entry->owner);
-    found.field = keep_text(entry->audit, found.field);
-    found.message = keep_text(entry->audit, found.message);
+    found.field = set_keep(&entry->audit->texts, found.field);
+    found.message = set_keep(&entry->audit->texts, found.message);
     for (size_t back = 1; back <= RECENT_FINDINGS && back <= findings->count; back++) {
         struct audit_finding *recent = list_at(findings, findings->count - back);
         if (recent->owner == found.owner && recent->message == found.message &&
@@ -77,21 +70,20 @@ static void count_privilege(struct audit *audit, struct map *privileges, const c
     struct audit_privilege *privilege = map_get(privileges, key);
     if (!privilege) {
         privilege = ARENA_NEW(struct audit_privilege);
-        *privilege = (struct audit_privilege){keep_text(audit, used->account), used->grant};
+        *privilege = (struct audit_privilege){set_keep(&audit->texts, used->account), used->grant};
         map_put(privileges, key, privilege);
     }
     privilege->rules |= used->rules;
     privilege->pods++;
 }
 
-static void keep_entry(void *context)
+static void keep_entry(struct entry *entry)
 {
-    struct entry *entry = context;
     struct audit *audit = entry->audit;
     struct audit_namespace *namespace = map_get(&audit->namespaces, entry->owner.namespace);
     if (!namespace) {
         namespace = ARENA_NEW(struct audit_namespace);
-        namespace->name = keep_text(audit, entry->owner.namespace);
+        namespace->name = set_keep(&audit->texts, entry->owner.namespace);
         map_put(&audit->namespaces, namespace->name, namespace);
     }
     audit_counts_add(&namespace->counts, &entry->counts);
@@ -200,7 +192,9 @@ bool audit_add(struct audit *audit, json_t *pod, const json_t *labels, struct er
     if (decision->pod)
         count_holdings(&entry, decision->pod,
                        text_is(phase, "Pending") && !member(decision->pod->spec, "nodeName"));
-    arena_visit(audit->arena, keep_entry, &entry);
+    struct arena *own = arena_switch(audit->arena);
+    keep_entry(&entry);
+    arena_switch(own);
     return true;
 }
 

@@ -24,12 +24,6 @@ static json_t *sorted_json(const struct map *set)
     return texts.count ? texts_to_json(&texts) : NULL;
 }
 
-static void keep(struct map *set, const char *text)
-{
-    if (text && !map_get(set, text))
-        set_add(set, text_format("%s", text));
-}
-
 static struct map *watchers_of(struct suggestion *suggestion, const char *namespace)
 {
     if (!map_get(&suggestion->watchers, namespace))
@@ -37,33 +31,28 @@ static struct map *watchers_of(struct suggestion *suggestion, const char *namesp
     return map_get(&suggestion->watchers, namespace);
 }
 
-struct addition {
-    struct suggestion *suggestion;
-    const json_t *whom;
-    const char *key;
-    const struct holder *holder;
-};
-
-static void add_to_draft(void *context)
+static void add_to_draft(struct suggestion *suggestion, const char *key, const json_t *whom,
+                         const struct holder *holder)
 {
-    const struct addition *addition = context;
-    struct draft *draft = map_get(&addition->suggestion->drafts, addition->key);
+    struct draft *draft = map_get(&suggestion->drafts, key);
     if (!draft) {
         draft = ARENA_NEW(struct draft);
-        draft->whom = json_deep_copy(addition->whom);
-        map_put(&addition->suggestion->drafts, addition->key, draft);
+        draft->whom = json_deep_copy(whom);
+        map_put(&suggestion->drafts, key, draft);
     }
-    if (addition->holder->watcher)
-        keep(watchers_of(addition->suggestion, member_text(draft->whom, "namespace")),
-             addition->holder->watcher);
-    LIST_EACH (const struct violation, violation, &addition->holder->violations) {
+    if (holder->watcher)
+        set_keep(watchers_of(suggestion, member_text(whom, "namespace")), holder->watcher);
+    LIST_EACH (const struct violation, violation, &holder->violations) {
         draft->rules |= RULE_BIT(violation->rule);
         draft->unlisted |= violation->item ? 0 : RULE_BIT(violation->rule);
         draft->covers_pod |= !violation->container;
-        if (violation->item && !draft->items[violation->rule])
+        if (!violation->item)
+            continue;
+        if (!draft->items[violation->rule])
             draft->items[violation->rule] = ARENA_NEW(struct map);
-        keep(draft->items[violation->rule], violation->item);
-        keep(&draft->writable_paths, violation->writable ? violation->item : NULL);
+        set_keep(draft->items[violation->rule], violation->item);
+        if (violation->writable)
+            set_keep(&draft->writable_paths, violation->item);
     }
 }
 
@@ -78,8 +67,10 @@ struct list suggestion_add(struct suggestion *suggestion, const char *namespace,
         const json_t *whom =
             json_pack("{sssssO*ss*}", "namespace", namespace, "account", pod_account(decision->pod),
                       "images", holder->images, "container", holder->container);
-        arena_visit(suggestion->arena, add_to_draft,
-                    &(struct addition){suggestion, whom, json_to_line(whom), holder});
+        const char *key = json_to_line(whom);
+        struct arena *own = arena_switch(suggestion->arena);
+        add_to_draft(suggestion, key, whom, holder);
+        arena_switch(own);
     }
     return obstacles;
 }

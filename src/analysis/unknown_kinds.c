@@ -23,8 +23,6 @@ struct tally {
 };
 
 struct search {
-    struct unknown_kinds *unknown;
-    const char *key;
     struct tally found;
     struct list steps; /* the keys that lead to the value in hand */
 };
@@ -77,34 +75,32 @@ static void search_value(struct search *search, const json_t *value)
             search_below(search, key, inner);
 }
 
-static void keep(void *context)
+static void keep(struct unknown_kinds *unknown, const char *key, const struct tally *found)
 {
-    const struct search *search = context;
-    struct tally *tally = map_get(&search->unknown->kinds, search->key);
+    struct tally *tally = map_get(&unknown->kinds, key);
     if (!tally) {
         tally = ARENA_NEW(struct tally);
-        tally->group = text_format("%s", search->found.group);
-        tally->kind = text_format("%s", search->found.kind);
-        map_put(&search->unknown->kinds, search->key, tally);
+        *tally = (struct tally){text_format("%s", found->group), text_format("%s", found->kind)};
+        map_put(&unknown->kinds, key, tally);
     }
     tally->objects++;
-    search->unknown->objects++;
-    for (enum shape shape = 0; shape < SHAPES; shape++) {
-        struct map *paths = &tally->paths[shape];
-        LIST_EACH (const char, path, &search->found.paths[shape].values)
-            if (paths->values.count < PATHS_MAX && !map_get(paths, path))
-                set_add(paths, text_format("%s", path));
-    }
+    unknown->objects++;
+    for (enum shape shape = 0; shape < SHAPES; shape++)
+        LIST_EACH (const char, path, &found->paths[shape].values)
+            if (tally->paths[shape].values.count < PATHS_MAX)
+                set_keep(&tally->paths[shape], path);
 }
 
 bool unknown_kinds_add(struct unknown_kinds *unknown, const json_t *object)
 {
-    struct search search = {unknown, .found = {object_group(object), member_text(object, "kind")}};
+    struct search search = {{object_group(object), member_text(object, "kind")}};
     search_value(&search, object);
     if (search.found.objects == 0)
         return false;
-    search.key = text_format("%s/%s", search.found.group, search.found.kind);
-    arena_visit(unknown->arena, keep, &search);
+    const char *key = text_format("%s/%s", search.found.group, search.found.kind);
+    struct arena *own = arena_switch(unknown->arena);
+    keep(unknown, key, &search.found);
+    arena_switch(own);
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "base/arena.h"
 
 #include <jansson.h>
+#include <setjmp.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,11 +36,13 @@ struct arena_block {
 };
 
 static _Thread_local struct arena *running __attribute__((tls_model("initial-exec")));
+static _Thread_local jmp_buf *escape; /* of the innermost run */
+static _Thread_local enum arena_status outcome;
 
 void arena_abandon(enum arena_status status)
 {
-    running->status = status;
-    longjmp(*running->escape, 1);
+    outcome = status;
+    longjmp(*escape, 1);
 }
 
 static void charge(struct arena *arena, size_t size)
@@ -186,19 +189,17 @@ void *arena_alloc(size_t size)
 
 enum arena_status arena_run(struct arena *arena, void (*job)(void *), void *context)
 {
-    struct arena *outer = running;
-    jmp_buf *outer_escape = arena->escape;
-    jmp_buf escape;
-
-    running = arena;
-    arena->escape = &escape;
-    if (setjmp(escape) == 0) {
+    struct arena *outer = arena_switch(arena);
+    jmp_buf *outer_escape = escape;
+    jmp_buf own_escape;
+    escape = &own_escape;
+    if (setjmp(own_escape) == 0) {
         job(context);
-        arena->status = ARENA_OK;
+        outcome = ARENA_OK;
     }
-    arena->escape = outer_escape;
+    escape = outer_escape;
     running = outer;
-    return arena->status;
+    return outcome;
 }
 
 void arena_guard(void (*job)(void *), void (*cleanup)(void *), void *context)
@@ -214,11 +215,11 @@ struct arena *arena_running(void)
     return running;
 }
 
-void arena_visit(struct arena *arena, void (*job)(void *), void *context)
+struct arena *arena_switch(struct arena *arena)
 {
-    enum arena_status status = arena_run(arena, job, context);
-    if (status != ARENA_OK)
-        arena_abandon(status);
+    struct arena *before = running;
+    running = arena;
+    return before;
 }
 
 static void pop_blocks_after(struct arena *arena, size_t serial)

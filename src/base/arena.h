@@ -7,7 +7,6 @@
 #ifndef GPUGATE_BASE_ARENA_H
 #define GPUGATE_BASE_ARENA_H
 
-#include <setjmp.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -38,8 +37,6 @@ struct arena {
     struct arena_block *large;  /* one allocation each; newest first */
     size_t chunk_used;
     size_t blocks_made;
-    enum arena_status status;
-    jmp_buf *escape;
 };
 
 struct arena_mark {
@@ -68,9 +65,9 @@ void arena_guard(void (*job)(void *), void (*cleanup)(void *), void *context);
 
 struct arena *arena_running(void);
 
-/* Runs job(context) in another arena, to keep something for longer. If that job is abandoned, so
- * is this one. */
-void arena_visit(struct arena *arena, void (*job)(void *), void *context);
+/* Moves the job to another arena, to keep something for longer. Returns the one to switch back to.
+ */
+struct arena *arena_switch(struct arena *arena);
 
 /* Abandons the job, as when an allocation fails. */
 _Noreturn void arena_abandon(enum arena_status status);

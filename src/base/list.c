@@ -54,6 +54,14 @@ bool set_add(struct map *set, const char *key)
     return map_add(set, key, key);
 }
 
+const char *set_keep(struct map *set, const char *key)
+{
+    size_t size = strlen(key) + 1;
+    if (!map_get(set, key))
+        set_add(set, memcpy(arena_alloc(size), key, size));
+    return map_get(set, key);
+}
+
 static int by_text(const void *a, const void *b)
 {
     return strcmp(*(const char *const *)a, *(const char *const *)b);

@@ -45,6 +45,9 @@ bool map_add(struct map *map, const char *key, const void *value);
 /* For a map used as a set of text: `values` then lists the keys. */
 bool set_add(struct map *set, const char *key);
 
+/* The same with a copy of the key, for one that may not last. Returns the set's own. */
+const char *set_keep(struct map *set, const char *key);
+
 struct list map_sorted_keys(const struct map *map);
 
 /* For a map of lists: the key's list, made empty if it is new. */

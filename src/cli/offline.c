@@ -144,7 +144,6 @@ struct reading {
     struct offline *offline;
     struct arena *arena;
     struct manifest_visitor visitor;
-    const json_t *metadata; /* of the Namespace to keep */
 };
 
 static bool is_namespace(const json_t *object)
@@ -162,20 +161,17 @@ static bool has_text_labels(const json_t *object)
     return !labels || json_is_object(labels);
 }
 
-static void keep_labels(void *context)
-{
-    const struct reading *reading = context;
-    const json_t *labels = member(reading->metadata, "labels");
-    json_object_set_new(reading->offline->labels, member_text(reading->metadata, "name"),
-                        labels ? json_deep_copy(labels) : json_object());
-}
-
 static void survey(void *context, const struct manifest *manifest)
 {
-    struct reading *reading = context;
-    reading->metadata = member(manifest->object, "metadata");
-    if (is_namespace(manifest->object) && has_text_labels(manifest->object))
-        arena_visit(reading->arena, keep_labels, reading);
+    const struct reading *reading = context;
+    if (!is_namespace(manifest->object) || !has_text_labels(manifest->object))
+        return;
+    const json_t *metadata = member(manifest->object, "metadata");
+    const json_t *labels = member(metadata, "labels");
+    struct arena *own = arena_switch(reading->arena);
+    json_object_set_new(reading->offline->labels, member_text(metadata, "name"),
+                        labels ? json_deep_copy(labels) : json_object());
+    arena_switch(own);
 }
 
 static void fail(void *context, const struct error *error)

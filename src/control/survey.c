@@ -9,7 +9,6 @@ struct run {
     json_t *labels;   /* by namespace; NULL if the policy needs none */
     struct map late;  /* namespaces that have pods, and were not there when we listed namespaces */
     bool defers_late; /* else their labels are unknown for good */
-    const char *seen; /* for note_late */
     size_t pods;
 };
 
@@ -20,21 +19,16 @@ static void keep_labels(void *context, json_t *object)
                         labels ? json_deep_copy(labels) : json_object());
 }
 
-static void note_late(void *context)
-{
-    struct run *run = context;
-    if (!map_get(&run->late, run->seen))
-        set_add(&run->late, text_format("%s", run->seen));
-}
-
 static void take_pod(void *context, json_t *pod)
 {
     struct run *run = context;
     const struct survey *survey = run->survey;
-    run->seen = kube_namespace(pod);
-    const json_t *labels = member(run->labels, run->seen);
+    const char *namespace = kube_namespace(pod);
+    const json_t *labels = member(run->labels, namespace);
     if (run->labels && !labels && run->defers_late) {
-        arena_visit(run->arena, note_late, run);
+        struct arena *own = arena_switch(run->arena);
+        set_keep(&run->late, namespace);
+        arena_switch(own);
         return;
     }
     struct error error;

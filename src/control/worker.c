@@ -25,8 +25,7 @@ static void run_task(void *context)
 static void copy_notes(struct map *to, const struct map *from)
 {
     LIST_EACH (const char, note, &from->values)
-        if (!map_get(to, note))
-            set_add(to, text_format("%s", note));
+        set_keep(to, note);
 }
 
 /* A failure is a note like any other, so one that lasts is logged once. A pass that broke off says

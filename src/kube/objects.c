@@ -76,26 +76,20 @@ struct listing {
     struct arena arena;
     struct source source;
     bool is_read;
-    json_t *item;
     char *version;
     char next[TOKEN_SIZE];
     bool has_page;
     bool succeeded;
 };
 
-static void give_item(void *context)
-{
-    struct listing *listing = context;
-    listing->take(listing->context, listing->item);
-}
-
 static void take_item(void *context, json_t *item, size_t line, const char *api_version,
                       const char *kind)
 {
     (void)line, (void)api_version, (void)kind;
     struct listing *listing = context;
-    listing->item = item;
-    arena_visit(listing->keeper ? listing->keeper : arena_running(), give_item, listing);
+    struct arena *own = arena_switch(listing->keeper ? listing->keeper : arena_running());
+    listing->take(listing->context, item);
+    arena_switch(own);
 }
 
 /* `page` is a list without its items, or a Status. */

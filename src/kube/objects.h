@@ -12,7 +12,7 @@ json_t *kube_get(struct kube *kube, const struct kube_target *target, struct err
 
 /* Hands over each item in turn, holding one at a time whatever the list's length. The item, and
  * whatever `take` allocates, is in an arena of its own and released as soon as it returns; to keep
- * something, use arena_visit. Items have no `kind`. `take` must not use this client.
+ * something, use arena_switch. Items have no `kind`. `take` must not use this client.
  *
  * Returns the resourceVersion to watch from, or NULL. If the server forgets a list between two
  * pages, the rest is read as it is now; no item comes twice. */

@@ -75,7 +75,8 @@ struct trace {
 static void visit_too_small(void *context)
 {
     struct trace *trace = context;
-    arena_visit(&trace->inner, allocate, &(size_t){2 * KIB});
+    arena_switch(&trace->inner);
+    allocate(&(size_t){2 * KIB});
     trace->went_on = true;
 }
 

@@ -17,7 +17,7 @@ struct manifest {
     json_t *object;
 };
 
-/* These run in an arena that is emptied after each object; arena_visit keeps something longer.
+/* These run in an arena that is emptied after each object; arena_switch keeps something longer.
  * After an error, reading goes on with the next object if it can, and else with the next file. */
 struct manifest_visitor {
     void *context;

@@ -17,15 +17,11 @@ static const char *xml(const char *text)
     return buffer_text(&escaped);
 }
 
-struct addition {
-    struct report *report;
-    const char *text;
-};
-
-static void keep(void *context)
+static void keep(struct report *report, const char *text)
 {
-    const struct addition *addition = context;
-    list_add(&addition->report->cases, text_format("%s", addition->text));
+    struct arena *own = arena_switch(report->arena);
+    list_add(&report->cases, text_format("%s", text));
+    arena_switch(own);
 }
 
 static void write_failure(struct buffer *text, const struct decision *decision)
@@ -61,7 +57,7 @@ static void add_result(struct report *report, const struct result *result)
     if (warnings.count)
         buffer_format(&text, "      <system-out>%s</system-out>\n", text_join(&warnings, "\n"));
     buffer_add(&text, "    </testcase>\n");
-    arena_visit(report->arena, keep, &(struct addition){report, text.bytes});
+    keep(report, text.bytes);
 }
 
 static void add_error(struct report *report, const struct error *error)
@@ -69,7 +65,7 @@ static void add_error(struct report *report, const struct error *error)
     const char *text = text_format("    <testcase classname=\"input\" name=\"error %zu\">\n"
                                    "      <error message=\"%s\"/>\n    </testcase>\n",
                                    report->errors, xml(error->text));
-    arena_visit(report->arena, keep, &(struct addition){report, text});
+    keep(report, text);
 }
 
 static void end(struct report *report)

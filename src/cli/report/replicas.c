@@ -7,21 +7,6 @@ struct replicas {
     size_t others;
 };
 
-struct addition {
-    struct map *all;
-    const char *key;
-    struct replicas replicas;
-};
-
-static void keep(void *context)
-{
-    const struct addition *addition = context;
-    struct replicas *replicas = ARENA_NEW(struct replicas);
-    replicas->owner = text_format("%s", addition->replicas.owner);
-    replicas->first = text_format("%s", addition->replicas.first);
-    map_put(addition->all, addition->key, replicas);
-}
-
 bool replicas_repeat(struct report *report, const struct result *result)
 {
     const json_t *controller = object_controller(result->object);
@@ -35,14 +20,16 @@ bool replicas_repeat(struct report *report, const struct result *result)
     LIST_EACH (const struct violation, violation, &result->decision.violations)
         buffer_format(&key, "\n%s", violation->message);
     struct replicas *known = map_get(&report->replicas, buffer_text(&key));
-    if (known)
+    if (known) {
         known->others++;
-    else
-        arena_visit(report->arena, keep,
-                    &(struct addition){&report->replicas,
-                                       buffer_text(&key),
-                                       {owner, text_escape(result->name, TEXT_SHOWN_MAX)}});
-    return known != NULL;
+        return true;
+    }
+    struct arena *own = arena_switch(report->arena);
+    known = ARENA_NEW(struct replicas);
+    *known = (struct replicas){text_format("%s", owner), text_escape(result->name, TEXT_SHOWN_MAX)};
+    map_put(&report->replicas, buffer_text(&key), known);
+    arena_switch(own);
+    return false;
 }
 
 void replicas_print(const struct report *report)

@@ -8,34 +8,25 @@ struct tally {
     enum mode modes[RULE_COUNT];
 };
 
-struct addition {
-    struct map *summary;
-    const struct result *result;
-};
-
-static void add_to_tally(void *context)
+void summary_add(struct report *report, const struct result *result)
 {
-    const struct addition *addition = context;
-    struct tally *tally = map_get(addition->summary, addition->result->namespace);
+    if (result->decision.violations.count == 0)
+        return;
+    struct tally *tally = map_get(&report->summary, result->namespace);
     if (!tally) {
+        struct arena *own = arena_switch(report->arena);
         tally = ARENA_NEW(struct tally);
-        tally->namespace = *addition->result->namespace
-                               ? text_escape(addition->result->namespace, TEXT_SHOWN_MAX)
-                               : "(cluster)";
-        map_put(addition->summary, addition->result->namespace, tally);
+        tally->namespace =
+            *result->namespace ? text_escape(result->namespace, TEXT_SHOWN_MAX) : "(cluster)";
+        map_put(&report->summary, result->namespace, tally);
+        arena_switch(own);
     }
     rule_set counted = 0;
-    LIST_EACH (const struct violation, violation, &addition->result->decision.violations) {
+    LIST_EACH (const struct violation, violation, &result->decision.violations) {
         tally->objects[violation->rule] += !(counted & RULE_BIT(violation->rule));
         tally->modes[violation->rule] = violation->mode;
         counted |= RULE_BIT(violation->rule);
     }
-}
-
-void summary_add(struct report *report, const struct result *result)
-{
-    if (result->decision.violations.count)
-        arena_visit(report->arena, add_to_tally, &(struct addition){&report->summary, result});
 }
 
 void summary_print(const struct report *report)
