@@ -1,6 +1,5 @@
 /* The request in an AdmissionReview. */
-#ifndef GPUGATE_ADMISSION_REQUEST_H
-#define GPUGATE_ADMISSION_REQUEST_H
+#pragma once
 
 #include "engine/decide.h"
 #include "k8s/fields.h"
@@ -29,5 +28,3 @@ extern const struct field envelope_fields[];
 
 /* Fails if `review` is no AdmissionReview with a request that can be answered. */
 bool request_read(const json_t *review, struct request *request, struct error *error);
-
-#endif

@@ -1,10 +1,7 @@
-#ifndef GPUGATE_ADMISSION_RESPONSE_H
-#define GPUGATE_ADMISSION_RESPONSE_H
+#pragma once
 
 #include "admission/webhooks.h"
 
 /* The AdmissionReview that answers `request`, in the same version. */
 const char *response_write(const struct policy *policy, const struct request *request,
                            const struct decision *decision);
-
-#endif

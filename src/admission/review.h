@@ -1,6 +1,5 @@
 /* Review bytes in, response bytes out. No socket, file or clock. */
-#ifndef GPUGATE_ADMISSION_REVIEW_H
-#define GPUGATE_ADMISSION_REVIEW_H
+#pragma once
 
 #include "admission/webhooks.h"
 #include "base/arena.h"
@@ -40,5 +39,3 @@ struct answer {
 /* Always gives an answer, whatever the body and however little memory there is. `arena` must be
  * empty, and the caller releases it when done with the answer. */
 void review_answer(struct arena *arena, const struct review *review, struct answer *answer);
-
-#endif

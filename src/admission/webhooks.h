@@ -1,6 +1,5 @@
 /* What each webhook asks the engine, and what it makes of the answer. */
-#ifndef GPUGATE_ADMISSION_WEBHOOKS_H
-#define GPUGATE_ADMISSION_WEBHOOKS_H
+#pragma once
 
 #include "admission/request.h"
 
@@ -23,5 +22,3 @@ struct decision webhook_decide(const struct policy *policy, enum webhook webhook
  * `request->object`. */
 struct decision webhooks_decide(const struct policy *policy, const struct request *request,
                                 bool explain);
-
-#endif

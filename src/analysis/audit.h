@@ -1,7 +1,6 @@
 /* What runs now: stored pods judged as they are, one at a time, and added up. Its memory follows
  * the number of findings, not of pods. */
-#ifndef GPUGATE_ANALYSIS_AUDIT_H
-#define GPUGATE_ANALYSIS_AUDIT_H
+#pragma once
 
 #include "base/arena.h"
 #include "policy/policy.h"
@@ -91,5 +90,3 @@ struct audit_counts audit_total(const struct audit *audit);
  * AUDIT_EXPIRY_DAYS. */
 struct list audit_unused_grants(const struct audit *audit);
 struct list audit_expiring_grants(const struct audit *audit);
-
-#endif

@@ -1,6 +1,5 @@
 /* What one pod would have to be granted, by who in it would hold each grant. */
-#ifndef GPUGATE_ANALYSIS_HOLDERS_H
-#define GPUGATE_ANALYSIS_HOLDERS_H
+#pragma once
 
 #include "engine/decision.h"
 
@@ -23,5 +22,3 @@ struct holders_query {
  * exactly: above all, a `*` that a tenant wrote into an image or path must not become a wildcard.
  */
 struct list holders_find(const struct holders_query *query, struct list *obstacles);
-
-#endif

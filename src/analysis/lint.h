@@ -1,6 +1,5 @@
 /* Risks in a policy that loads. */
-#ifndef GPUGATE_ANALYSIS_LINT_H
-#define GPUGATE_ANALYSIS_LINT_H
+#pragma once
 
 #include "analysis/lint/context.h"
 
@@ -9,5 +8,3 @@ struct list policy_lint(const struct policy *policy, time_t now);
 
 /* Who can get privilege and where: a sentence for each way. */
 struct list policy_privilege_routes(const struct policy *policy, time_t now);
-
-#endif

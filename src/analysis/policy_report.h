@@ -1,6 +1,5 @@
 /* An audit in the format of the Kubernetes Policy Working Group. */
-#ifndef GPUGATE_ANALYSIS_POLICY_REPORT_H
-#define GPUGATE_ANALYSIS_POLICY_REPORT_H
+#pragma once
 
 #include "analysis/audit.h"
 
@@ -14,5 +13,3 @@
 /* NULL if the namespace has no violation. The same findings always give the same report. Those
  * that do not fit are counted in its summary and its last result. */
 json_t *policy_report(const struct audit_namespace *namespace, const char *api_version);
-
-#endif

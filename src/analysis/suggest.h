@@ -1,6 +1,5 @@
 /* The narrowest grants that would admit the pods seen. */
-#ifndef GPUGATE_ANALYSIS_SUGGEST_H
-#define GPUGATE_ANALYSIS_SUGGEST_H
+#pragma once
 
 #include "engine/decision.h"
 #include "policy/policy.h"
@@ -24,5 +23,3 @@ json_t *suggestion_grants(const struct suggestion *suggestion);
 
 /* Profiles that keep device plugins and exporters from being hidden from the GPUs. */
 json_t *suggestion_profiles(const struct suggestion *suggestion);
-
-#endif

@@ -1,6 +1,5 @@
 /* Kinds that gpugate does not know, though their objects seem to hold containers. */
-#ifndef GPUGATE_ANALYSIS_UNKNOWN_KINDS_H
-#define GPUGATE_ANALYSIS_UNKNOWN_KINDS_H
+#pragma once
 
 #include "base/arena.h"
 #include "base/list.h"
@@ -20,5 +19,3 @@ json_t *unknown_kinds_to_json(const struct unknown_kinds *unknown);
 
 /* For each kind a line, with the `workloads` entry that would add it. */
 struct list unknown_kinds_describe(const struct unknown_kinds *unknown);
-
-#endif

@@ -4,8 +4,7 @@
  * that arena and lives as long as it does, so nothing is freed or reference-counted singly.
  * Allocation never returns NULL: when memory runs out the job is abandoned and arena_run says why.
  * No half-built result can therefore be mistaken for a whole one. */
-#ifndef GPUGATE_BASE_ARENA_H
-#define GPUGATE_BASE_ARENA_H
+#pragma once
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -75,5 +74,3 @@ _Noreturn void arena_abandon(enum arena_status status);
 /* Rewinding releases all that was allocated since the mark. */
 struct arena_mark arena_mark(void);
 void arena_rewind(struct arena_mark mark);
-
-#endif

@@ -1,5 +1,4 @@
-#ifndef GPUGATE_BASE_CLOCK_H
-#define GPUGATE_BASE_CLOCK_H
+#pragma once
 
 #include <time.h>
 
@@ -10,5 +9,3 @@ static inline double clock_seconds(void)
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* The error convention: a function that can fail returns false or NULL and fills a struct error,
  * to which its callers may add context. The text is one line, fit to show to a person. */
-#ifndef GPUGATE_BASE_ERROR_H
-#define GPUGATE_BASE_ERROR_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -15,5 +14,3 @@ struct error {
  * the result are escaped. */
 bool error_set(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
 bool error_prefix(struct error *error, const char *format, ...) PRINTF_LIKE(2, 3);
-
-#endif

@@ -1,6 +1,5 @@
 /* Characters, and how they are shown. */
-#ifndef GPUGATE_BASE_ESCAPE_H
-#define GPUGATE_BASE_ESCAPE_H
+#pragma once
 
 #include <stddef.h>
 #include <stdint.h>
@@ -17,5 +16,3 @@ size_t text_decode(const char *bytes, size_t available, uint32_t *point);
  * direction overrides and bad UTF-8 become escapes, and what does not fit in `size` (at least 8)
  * becomes "...". Needs no arena. */
 void text_escape_into(char *out, size_t size, const char *text);
-
-#endif

@@ -1,5 +1,4 @@
-#ifndef GPUGATE_BASE_FILE_H
-#define GPUGATE_BASE_FILE_H
+#pragma once
 
 #include "base/arena.h"
 #include "base/text.h"
@@ -14,5 +13,3 @@ struct file {
 
 /* The error starts with the path. */
 const struct file *file_read(const char *path, struct error *error);
-
-#endif

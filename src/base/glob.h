@@ -1,7 +1,6 @@
 /* Patterns in which `*` is the only special character, and paths. fnmatch would also give meaning
  * to `?`, `[` and `\`, which images, users and paths may hold. */
-#ifndef GPUGATE_BASE_GLOB_H
-#define GPUGATE_BASE_GLOB_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -23,5 +22,3 @@ const char *path_clean(const char *path);
 
 /* Whether `path` is what `pattern` names or lies below it. Both are clean; `*` stops at `/`. */
 bool path_covers(const char *pattern, const char *path);
-
-#endif

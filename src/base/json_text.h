@@ -1,6 +1,5 @@
 /* Between text and JSON values. */
-#ifndef GPUGATE_BASE_JSON_TEXT_H
-#define GPUGATE_BASE_JSON_TEXT_H
+#pragma once
 
 #include "base/text.h"
 
@@ -29,5 +28,3 @@ void buffer_add_json(struct buffer *buffer, const json_t *json,
 
 /* The same for a string, with its quotes. A byte that is not UTF-8 is shown as text_escape does. */
 void buffer_add_json_text(struct buffer *buffer, const char *text);
-
-#endif

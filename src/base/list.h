@@ -1,6 +1,5 @@
 /* A list of pointers and a map from text to pointers, in the running arena. Zero is empty. */
-#ifndef GPUGATE_BASE_LIST_H
-#define GPUGATE_BASE_LIST_H
+#pragma once
 
 #include <jansson.h>
 #include <stdbool.h>
@@ -52,5 +51,3 @@ struct list map_sorted_keys(const struct map *map);
 
 /* For a map of lists: the key's list, made empty if it is new. */
 struct list *map_list(struct map *map, const char *key);
-
-#endif

@@ -1,7 +1,6 @@
 /* JSON lines on standard error. Logging never waits: a thread of its own does the writing, and
  * lines that find its queue full are counted and dropped. */
-#ifndef GPUGATE_BASE_LOG_H
-#define GPUGATE_BASE_LOG_H
+#pragma once
 
 #include "base/json_text.h"
 
@@ -31,5 +30,3 @@ void log_end(const struct buffer *line);
 void log_message(enum log_level level, const char *format, ...) PRINTF_LIKE(2, 3);
 
 uint64_t log_dropped(void);
-
-#endif

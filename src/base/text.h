@@ -1,6 +1,5 @@
 /* Strings, in the running arena. */
-#ifndef GPUGATE_BASE_TEXT_H
-#define GPUGATE_BASE_TEXT_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -64,5 +63,3 @@ const char *text_quote(const char *text);
 /* `; did you mean "x"?` for the choice that is nearest in spelling. If none is near, a list of them
  * all, or "" if they are many. */
 const char *text_suggest(const char *text, const struct list *choices);
-
-#endif

@@ -1,5 +1,4 @@
-#ifndef GPUGATE_BASE_THREAD_H
-#define GPUGATE_BASE_THREAD_H
+#pragma once
 
 #include <pthread.h>
 #include <string.h>
@@ -12,5 +11,3 @@ static inline bool thread_start(pthread_t *thread, void *(*run)(void *), void *c
     int failure = pthread_create(thread, NULL, run, context);
     return !failure || error_set(error, "cannot start a thread: %s", strerror(failure));
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* A command of the program, and the arguments it is given. Each command has a file of its own. */
-#ifndef GPUGATE_CLI_COMMAND_H
-#define GPUGATE_CLI_COMMAND_H
+#pragma once
 
 #include "base/text.h"
 #include "codec/schema.h"
@@ -79,5 +78,3 @@ struct list flag_policies(const struct arguments *arguments);
 enum status command_fail(const struct error *error);
 enum status command_misuse(const struct command *command, const char *format, ...)
     PRINTF_LIKE(2, 3);
-
-#endif

@@ -78,9 +78,7 @@ static bool read_keys(const struct installation *installation, const char *name,
     if (!config_map)
         return false;
     struct map texts = {0};
-    const char *each;
-    json_t *text;
-    json_object_foreach (member(config_map, "data"), each, text)
+    MEMBER_EACH (each, text, member(config_map, "data"))
         if (json_is_string(text) && (*key ? text_is(each, key) : policy_is_file_name(each)))
             map_put(&texts, each, json_string_value(text));
     struct list keys = map_sorted_keys(&texts);

@@ -1,7 +1,6 @@
 /* The policy that the chart installed, found as the server finds it: through the arguments and
  * volumes of its Deployment. */
-#ifndef GPUGATE_CLI_INSTALLED_POLICY_H
-#define GPUGATE_CLI_INSTALLED_POLICY_H
+#pragma once
 
 #include "kube/client.h"
 
@@ -9,5 +8,3 @@
  * Deployment as "namespace/name", or NULL. */
 const char *installed_policy_read(struct kube *kube, struct list *files, struct map *folders,
                                   struct error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the commands that serve nothing share: their policy, and the namespaces' labels. */
-#ifndef GPUGATE_CLI_OFFLINE_H
-#define GPUGATE_CLI_OFFLINE_H
+#pragma once
 
 #include "cli/command.h"
 #include "cli/input/manifests.h"
@@ -48,5 +47,3 @@ const json_t *offline_labels(const struct offline *offline, const char *namespac
 bool offline_ask_cluster(const struct arguments *arguments,
                          bool (*job)(void *context, struct kube *kube, struct error *error),
                          void *context, struct error *error);
-
-#endif

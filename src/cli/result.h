@@ -1,6 +1,5 @@
 /* What would happen to a manifest. `check`, `suggest` and `test` all start from this. */
-#ifndef GPUGATE_CLI_RESULT_H
-#define GPUGATE_CLI_RESULT_H
+#pragma once
 
 #include "admission/webhooks.h"
 #include "analysis/unknown_kinds.h"
@@ -54,5 +53,3 @@ bool result_is_unreadable(const struct result *result, struct error *error);
 
 /* Says on standard error which kinds were not judged. */
 void results_note_unknown(const struct unknown_kinds *unknown);
-
-#endif

@@ -65,9 +65,7 @@ static void print_grants(const json_t *grants)
                     DEFAULT_ACCOUNT))
             puts(
                 "  # Every pod here that names no account gets this. Better give these their own.");
-        const char *key;
-        json_t *value;
-        json_object_foreach (grant, key, value) {
+        MEMBER_EACH (key, value, grant) {
             bool one_a_line = text_is(key, "hostPaths") || text_is(key, "images");
             printf("%s%s:%s%s\n", lead, key, one_a_line ? "" : " ",
                    one_a_line ? "" : yaml_line(value));

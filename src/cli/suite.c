@@ -134,9 +134,7 @@ static bool contains(const json_t *whole, json_t *part)
     JSON_EACH (item, part)
         if (!any_contains(whole, item))
             return false;
-    const char *key;
-    json_t *value;
-    json_object_foreach (part, key, value)
+    MEMBER_EACH (key, value, part)
         if (!contains(member(whole, key), value))
             return false;
     if (json_is_object(part))
@@ -160,9 +158,7 @@ static void compare_part(const struct comparison *comparison, const char *path, 
         return;
     const char *got = whole ? yaml_line(whole) : "nothing";
     if (json_object_size(part) > 0 && (!whole || json_is_object(whole))) {
-        const char *key;
-        json_t *value;
-        json_object_foreach (part, key, value)
+        MEMBER_EACH (key, value, part)
             compare_part(comparison,
                          text_format("%s%s%s", path, *path ? "." : "", text_escape(key, SHOWN_MAX)),
                          member(whole, key), value);

@@ -1,6 +1,5 @@
 /* Colour and progress, both only for a person at a terminal. */
-#ifndef GPUGATE_CLI_TERMINAL_H
-#define GPUGATE_CLI_TERMINAL_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -31,5 +30,3 @@ void progress_clear(struct progress *progress);
 
 /* Call before writing to standard output. */
 void progress_make_way(struct progress *progress);
-
-#endif

@@ -1,7 +1,6 @@
 /* Tables of the fields that code reads, with their types. A field that is not listed can be read
  * all the same: its type is not checked, and it is parsed only when it is asked for. */
-#ifndef GPUGATE_CODEC_FIELD_H
-#define GPUGATE_CODEC_FIELD_H
+#pragma once
 
 #include <string.h>
 
@@ -43,5 +42,3 @@ static inline const struct field *fields_find(const struct field *fields, const 
             return fields;
     return NULL;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Shorthands over jansson. As in Kubernetes, null reads as absent; so does any member of NULL. */
-#ifndef GPUGATE_CODEC_JSON_H
-#define GPUGATE_CODEC_JSON_H
+#pragma once
 
 #include <jansson.h>
 #include <stdbool.h>
@@ -50,5 +49,3 @@ const char *json_pointer_to(const char *parent, const char *key);
 
 /* Lets threads put the value into their own without writing to it. Returns it; accepts NULL. */
 json_t *json_share(json_t *json);
-
-#endif

@@ -1,8 +1,7 @@
 /* The one JSON scanner. In one pass it checks the text as jansson would, and builds jansson's
  * values. Unlike jansson it takes \u0000, as TEXT_NUL, and it can defer members: most of a review
  * is fields that nothing reads, and building them would be most of its cost. */
-#ifndef GPUGATE_CODEC_JSON_SCAN_H
-#define GPUGATE_CODEC_JSON_SCAN_H
+#pragma once
 
 #include <jansson.h>
 #include <stdbool.h>
@@ -37,5 +36,3 @@ bool json_spelt_alike(const json_t *a, const json_t *b);
 
 /* The value that a deferred member stands for; any other value, or NULL, as it is. */
 json_t *json_resolve(const json_t *json);
-
-#endif

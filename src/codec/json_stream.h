@@ -1,6 +1,5 @@
 /* Reads JSON from a file, as kubectl does. Errors start with the file and line. */
-#ifndef GPUGATE_CODEC_JSON_STREAM_H
-#define GPUGATE_CODEC_JSON_STREAM_H
+#pragma once
 
 #include "codec/source.h"
 
@@ -9,5 +8,3 @@ json_t *json_read_value(struct source *source, struct error *error);
 /* Reads maps for as long as one comes next, and leaves the rest, which may be YAML. libyaml alone
  * would reject some JSON: surrogate pairs, long keys, maps one after another. */
 bool json_read_stream(struct source *source, const struct document_sink *sink, struct error *error);
-
-#endif

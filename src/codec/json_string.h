@@ -1,6 +1,5 @@
 /* The scanner's reading of strings. */
-#ifndef GPUGATE_CODEC_JSON_STRING_H
-#define GPUGATE_CODEC_JSON_STRING_H
+#pragma once
 
 #include <endian.h>
 #include <stdint.h>
@@ -33,5 +32,3 @@ static inline const char *json_string_skip_plain(const char *at, const char *end
  * unless it is NULL. Returns NULL, or what is wrong at `*at`. */
 const char *json_string_finish(const char *start, const char **at, const char *end,
                                struct span *text);
-
-#endif

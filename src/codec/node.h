@@ -1,6 +1,5 @@
 /* A YAML value that remembers where it was written. */
-#ifndef GPUGATE_CODEC_NODE_H
-#define GPUGATE_CODEC_NODE_H
+#pragma once
 
 #include <jansson.h>
 
@@ -55,5 +54,3 @@ bool node_error(const struct node *node, struct error *error, const char *format
 
 /* Fails only for a number that JSON cannot hold. */
 json_t *node_to_json(const struct node *node, struct error *error);
-
-#endif

@@ -1,7 +1,6 @@
 /* Describes the YAML files that admins write, so that one table checks a file, words its errors
  * and yields the JSON Schema for editors. */
-#ifndef GPUGATE_CODEC_SCHEMA_H
-#define GPUGATE_CODEC_SCHEMA_H
+#pragma once
 
 #include "codec/node.h"
 
@@ -69,5 +68,3 @@ bool schema_accepts(const struct schema *schema, const char *text);
 
 /* JSON Schema, draft 7, for all but the `check` functions. */
 json_t *schema_to_json(const struct schema *schema);
-
-#endif

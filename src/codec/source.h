@@ -1,7 +1,6 @@
 /* A file that is read a piece at a time, and what its documents are handed to. A List's items are
  * handed over one by one, so that a dump of a whole cluster never has to fit in memory. */
-#ifndef GPUGATE_CODEC_SOURCE_H
-#define GPUGATE_CODEC_SOURCE_H
+#pragma once
 
 #include <jansson.h>
 #include <stdbool.h>
@@ -47,5 +46,3 @@ void source_skip(struct source *source, size_t count);
 /* Skips a UTF-8 byte order mark, which `cat` of files from Windows leaves before any document.
  * libyaml takes only the first. */
 void source_skip_mark(struct source *source);
-
-#endif

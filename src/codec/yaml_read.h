@@ -1,7 +1,6 @@
 /* Reads YAML into nodes, with anchors, aliases and merge keys resolved. libyaml takes UTF-8, and
  * UTF-16 that has a byte order mark. */
-#ifndef GPUGATE_CODEC_YAML_READ_H
-#define GPUGATE_CODEC_YAML_READ_H
+#pragma once
 
 #include "codec/node.h"
 #include "codec/source.h"
@@ -17,5 +16,3 @@ bool yaml_read_all(const char *file, const char *bytes, size_t length, struct li
 
 /* Reads manifests as kubectl does, a piece at a time: the later of two keys wins, merged or not. */
 bool yaml_read_stream(struct source *source, const struct document_sink *sink, struct error *error);
-
-#endif

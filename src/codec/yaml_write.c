@@ -78,9 +78,7 @@ static void emit_value(struct writer *writer, const json_t *value)
         yaml_mapping_style_t style =
             writer->flow ? YAML_FLOW_MAPPING_STYLE : YAML_BLOCK_MAPPING_STYLE;
         emit(writer, yaml_mapping_start_event_initialize(event, NULL, NULL, 1, style));
-        const char *key;
-        json_t *child;
-        json_object_foreach ((json_t *)value, key, child) {
+        MEMBER_EACH (key, child, value) {
             emit_text(writer, key);
             emit_value(writer, child);
         }

@@ -1,6 +1,5 @@
 /* Writes JSON values as YAML that kubectl reads back unchanged, and that is safe on a terminal. */
-#ifndef GPUGATE_CODEC_YAML_WRITE_H
-#define GPUGATE_CODEC_YAML_WRITE_H
+#pragma once
 
 #include <jansson.h>
 
@@ -9,5 +8,3 @@ const char *yaml_block(const json_t *value);
 
 /* In flow style, on one line, with no line break. */
 const char *yaml_line(const json_t *value);
-
-#endif

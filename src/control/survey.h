@@ -1,6 +1,5 @@
 /* Audits the pods of a live cluster. It only reads. */
-#ifndef GPUGATE_CONTROL_SURVEY_H
-#define GPUGATE_CONTROL_SURVEY_H
+#pragma once
 
 #include "analysis/audit.h"
 #include "kube/client.h"
@@ -17,5 +16,3 @@ struct survey {
 
 /* Lists namespaces too, if the policy has a selector. Fails only if a list does. */
 bool survey_cluster(struct kube *kube, const struct survey *survey, struct error *error);
-
-#endif

@@ -1,7 +1,6 @@
 /* One of the writer's jobs. A pass reads the cluster afresh and mends what differs, so a task has
  * no state to lose, and may be killed after any write. */
-#ifndef GPUGATE_CONTROL_TASK_H
-#define GPUGATE_CONTROL_TASK_H
+#pragma once
 
 #include "base/log.h"
 #include "http/prometheus.h"
@@ -60,5 +59,3 @@ bool pass_record(struct pass *pass, bool written, const char *action,
 
 bool is_managed(const json_t *object);
 const struct kube_target *target_copy(struct kube_target target);
-
-#endif

@@ -1,6 +1,5 @@
 /* Runs one task's passes: when what it follows changes, when the policy does, and when it asks. */
-#ifndef GPUGATE_CONTROL_WORKER_H
-#define GPUGATE_CONTROL_WORKER_H
+#pragma once
 
 #include <semaphore.h>
 
@@ -50,5 +49,3 @@ void worker_add_metrics(struct worker *worker, struct buffer *text);
 
 /* Accepts a worker that failed to open. */
 void worker_close(struct worker *worker);
-
-#endif

@@ -1,6 +1,5 @@
 /* `gpugate control`: the only code that writes to a cluster. It never sees a review. */
-#ifndef GPUGATE_CONTROL_WRITER_H
-#define GPUGATE_CONTROL_WRITER_H
+#pragma once
 
 #include "control/task.h"
 
@@ -16,5 +15,3 @@ struct writer_options {
 
 /* Runs until SIGTERM or SIGINT, or with `once` for one pass of each task. */
 bool writer_run(const struct writer_options *options, struct error *error);
-
-#endif

@@ -1,7 +1,6 @@
 /* The engine: what becomes of one object. The server and every command ask it. It has no socket,
  * file or clock, and is handed every fact. */
-#ifndef GPUGATE_ENGINE_DECIDE_H
-#define GPUGATE_ENGINE_DECIDE_H
+#pragma once
 
 #include "engine/decision.h"
 #include "engine/scope.h"
@@ -23,5 +22,3 @@ struct question {
 
 /* A workload is previewed. On creation or update, it gets only what templates.h says. */
 struct decision decide(const struct question *question);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the engine answers, and on which occasions. */
-#ifndef GPUGATE_ENGINE_DECISION_H
-#define GPUGATE_ENGINE_DECISION_H
+#pragma once
 
 #include "engine/patch.h"
 #include "k8s/claim.h"
@@ -68,5 +67,3 @@ struct decision {
     struct list warnings;    /* notices and violations, cut to what the API server passes on */
     struct list explanation; /* if asked for: why each profile and grant did or did not match */
 };
-
-#endif

@@ -1,8 +1,7 @@
 /* One pod while it is being mutated, and what an addition is. An addition yields to what is there,
  * so the pod's own value wins, then the first profile's, and a second mutation finds nothing to do.
  */
-#ifndef GPUGATE_ENGINE_EDIT_H
-#define GPUGATE_ENGINE_EDIT_H
+#pragma once
 
 #include "base/text.h"
 #include "engine/grants.h"
@@ -81,5 +80,3 @@ struct map *edit_listed(struct edit *edit, const char *annotation);
 /* Tells `notes`, if there is someone to read them. */
 #define EDIT_NOTE(edit, ...) \
     ((edit)->notes ? list_add((edit)->notes, text_format(__VA_ARGS__)) : (void)0)
-
-#endif

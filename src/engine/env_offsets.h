@@ -1,8 +1,7 @@
 /* Profiles put their variables before a container's own. A refusal must still name the entry that
  * the author wrote, and /validate sees only the result. So where an entry could be named, the
  * mutator notes how far it moved them. A pod that forges the note garbles only its own messages. */
-#ifndef GPUGATE_ENGINE_ENV_OFFSETS_H
-#define GPUGATE_ENGINE_ENV_OFFSETS_H
+#pragma once
 
 #include "engine/edit.h"
 
@@ -14,5 +13,3 @@ struct map env_offsets_read(const struct pod *pod);
 size_t env_offset_of(const struct map *offsets, const struct container *container);
 
 void env_offsets_record(struct edit *edit);
-
-#endif

@@ -1,5 +1,4 @@
-#ifndef GPUGATE_ENGINE_EXEMPT_H
-#define GPUGATE_ENGINE_EXEMPT_H
+#pragma once
 
 #include "engine/scope.h"
 
@@ -7,5 +6,3 @@
  * has been read. A namespace that only its unknown labels could exempt is not exempt here. */
 const char *exempt_reason(const struct scope *scope, const struct kind *kind,
                           const struct pod *pod);
-
-#endif

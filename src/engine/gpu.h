@@ -1,6 +1,5 @@
 /* What counts as a GPU under a policy, and which containers have one. */
-#ifndef GPUGATE_ENGINE_GPU_H
-#define GPUGATE_ENGINE_GPU_H
+#pragma once
 
 #include "policy/policy.h"
 
@@ -52,5 +51,3 @@ struct list gpu_amounts(const struct policy *policy, const struct pod *pod);
 
 /* The sum of those that are GPUs. */
 int64_t gpu_count(const struct policy *policy, const struct pod *pod);
-
-#endif

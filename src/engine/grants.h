@@ -1,6 +1,5 @@
 /* Finds the grant that covers a violation. One grant must cover all of it: grants never pool. */
-#ifndef GPUGATE_ENGINE_GRANTS_H
-#define GPUGATE_ENGINE_GRANTS_H
+#pragma once
 
 #include "engine/rules/rule.h"
 
@@ -31,5 +30,3 @@ void grants_explain(struct grant_search *search, const char *account,
 
 /* Whether the grant allows the rule and the item, whatever the pod. */
 bool grant_allows(const struct grant *grant, const struct violation *violation);
-
-#endif

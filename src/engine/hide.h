@@ -1,7 +1,6 @@
 /* CUDA images set NVIDIA_VISIBLE_DEVICES=all, and the device plugin overrides that only in
  * containers that request a GPU. The others are hidden from the GPUs by the value `void`. */
-#ifndef GPUGATE_ENGINE_HIDE_H
-#define GPUGATE_ENGINE_HIDE_H
+#pragma once
 
 #include "engine/edit.h"
 
@@ -12,5 +11,3 @@ void hide_gpus(struct edit *edit);
 
 /* Notes in an annotation which containers' `void` is gpugate's, for the next call. */
 void hide_record(struct edit *edit);
-
-#endif

@@ -1,5 +1,4 @@
-#ifndef GPUGATE_ENGINE_JUDGE_H
-#define GPUGATE_ENGINE_JUDGE_H
+#pragma once
 
 #include "engine/decision.h"
 #include "engine/scope.h"
@@ -9,5 +8,3 @@
  * match. */
 void judge(struct scope *scope, enum occasion occasion, const struct pod *old,
            struct decision *decision, struct list *notes);
-
-#endif

@@ -1,7 +1,6 @@
 /* The KAI scheduler's fractions. A pod asks by annotation and requests no GPU. KAI's webhook then
  * points one container's NVIDIA_VISIBLE_DEVICES at a ConfigMap, which its binder fills. */
-#ifndef GPUGATE_ENGINE_KAI_H
-#define GPUGATE_ENGINE_KAI_H
+#pragma once
 
 #include "policy/policy.h"
 
@@ -13,5 +12,3 @@ int64_t kai_devices(const struct policy *policy, const struct pod *pod,
  * says that the pod's nodeName, if any, is its author's. */
 const char *kai_config_map(const struct policy *policy, const struct pod *pod,
                            const struct container *container, bool is_new);
-
-#endif

@@ -1,7 +1,6 @@
 /* Loading: read the files, parse them, check each document, merge, compile, and try each profile.
  * All of it runs in the arena that will own the policy. */
-#ifndef GPUGATE_ENGINE_LOAD_H
-#define GPUGATE_ENGINE_LOAD_H
+#pragma once
 
 #include "policy/files.h"
 #include "policy/policy.h"
@@ -23,5 +22,3 @@ struct policy *policy_load(const struct list *names, struct error *error);
 /* The same, on top of files that are already read. `folders` is as in struct policy. */
 struct policy *policy_load_over(struct list files, struct map folders, const struct list *names,
                                 struct error *error);
-
-#endif

@@ -1,9 +1,6 @@
-#ifndef GPUGATE_ENGINE_MATCH_H
-#define GPUGATE_ENGINE_MATCH_H
+#pragma once
 
 #include "engine/edit.h"
 
 /* A list of struct match, in the policy's order. */
 struct list match_profiles(struct edit *edit);
-
-#endif

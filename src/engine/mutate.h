@@ -1,6 +1,5 @@
 /* Gives a pod what the policy holds for it. */
-#ifndef GPUGATE_ENGINE_MUTATE_H
-#define GPUGATE_ENGINE_MUTATE_H
+#pragma once
 
 #include "engine/edit.h"
 
@@ -12,5 +11,3 @@ void mutate(struct scope *scope, enum occasion occasion, const struct pod *old,
 
 /* Adds only the account and the tolerations; with `edit->old`, only those that it had. */
 void mutate_template(struct edit *edit);
-
-#endif

@@ -1,7 +1,6 @@
 /* Changes a JSON object and records each change, so that the object and its JSON Patch cannot
  * disagree. No operation rewrites a list or map that the user wrote. */
-#ifndef GPUGATE_ENGINE_PATCH_H
-#define GPUGATE_ENGINE_PATCH_H
+#pragma once
 
 #include <jansson.h>
 
@@ -59,5 +58,3 @@ void patch_fill(struct patch *patch, const struct place *map, json_t *members);
 
 /* The list of operations, which may be empty. */
 json_t *patch_to_json(const struct patch *patch);
-
-#endif

@@ -1,7 +1,6 @@
 /* OpenShift's SCC admission. It runs before any webhook, stamps each container with a restricted
  * context, and runs again on what the webhooks made. */
-#ifndef GPUGATE_ENGINE_SCC_H
-#define GPUGATE_ENGINE_SCC_H
+#pragma once
 
 #include "policy/policy.h"
 
@@ -13,5 +12,3 @@ bool scc_needs_own_account(const struct pod *pod);
 
 /* Whether the container's runAsUser and runAsNonRoot are an SCC's stamps and not its author's. */
 bool scc_stamped_user(const struct pod *pod, const struct container *container);
-
-#endif

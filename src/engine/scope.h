@@ -3,8 +3,7 @@
  * The namespace's labels may be unknown. Whatever then depends on them sets `needs_labels`, and
  * the answer is void. Ask for a setting or a set only once it matters, so that a pod which does not
  * depend on labels never waits for them. */
-#ifndef GPUGATE_ENGINE_SCOPE_H
-#define GPUGATE_ENGINE_SCOPE_H
+#pragma once
 
 #include "policy/policy.h"
 
@@ -52,5 +51,3 @@ bool scope_may_set(const struct scope *scope, enum setting_id id);
 
 /* The rules whose mode is, or may be, `least` or stricter. Ask scope_mode about what they find. */
 rule_set scope_rules(const struct scope *scope, enum mode least);
-
-#endif

@@ -1,7 +1,6 @@
 /* --mutate-workloads: puts the account and the tolerations into a workload's templates, for those
  * who read a template before any pod exists, such as Kueue and OpenShift's SCC admission. */
-#ifndef GPUGATE_ENGINE_TEMPLATES_H
-#define GPUGATE_ENGINE_TEMPLATES_H
+#pragma once
 
 #include "engine/decision.h"
 #include "engine/scope.h"
@@ -14,5 +13,3 @@
  */
 void templates_mutate(struct scope *scope, const struct kind *kind, json_t *object,
                       json_t *old_object, struct decision *decision);
-
-#endif

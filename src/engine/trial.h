@@ -1,8 +1,7 @@
 /* What a profile may do is worked out from what it really does. When the policy loads, its
  * additions are applied to a blank pod, the trial. That pod is judged by the same rules and grants
  * as any other, so a profile can neither get a pod refused nor give more than the grants allow. */
-#ifndef GPUGATE_ENGINE_TRIAL_H
-#define GPUGATE_ENGINE_TRIAL_H
+#pragma once
 
 #include "engine/edit.h"
 
@@ -16,5 +15,3 @@ const char *trial_obstacle(struct edit *edit, const struct match *match, const c
 
 /* `privileged`, or `hostPath "/dev"`. */
 const char *trial_describe(const struct violation *violation);
-
-#endif

@@ -1,6 +1,5 @@
 /* What users read: refusals and warnings. */
-#ifndef GPUGATE_ENGINE_WORDING_H
-#define GPUGATE_ENGINE_WORDING_H
+#pragma once
 
 #include "engine/decision.h"
 
@@ -22,5 +21,3 @@ const char *word_help(const struct decision *decision);
 /* The notices, and the violations from `warn` up to `strictest`. MODE_ENFORCE is for a workload,
  * which is admitted although its pods will be refused. */
 struct list word_warnings(const struct decision *decision, enum mode strictest);
-
-#endif

@@ -1,8 +1,7 @@
 /* Keeps slow and idle clients from using up a listener. libmicrohttpd's own timeout counts only
  * silence, so a byte now and then would hold a connection for ever; and at its own limit it stops
  * accepting, which would lock the API server out. */
-#ifndef GPUGATE_HTTP_CONNECTIONS_H
-#define GPUGATE_HTTP_CONNECTIONS_H
+#pragma once
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -66,5 +65,3 @@ static inline size_t connections_open(const struct connections *connections)
 {
     return connections->fresh.count + connections->used.count;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* One request and its answer, as a route's handler sees them. */
-#ifndef GPUGATE_HTTP_EXCHANGE_H
-#define GPUGATE_HTTP_EXCHANGE_H
+#pragma once
 
 #include "base/error.h"
 #include "http/connections.h"
@@ -56,5 +55,3 @@ enum MHD_Result exchange_handle(void *site, struct MHD_Connection *http, const c
                                 const char *method, const char *version, const char *data,
                                 size_t *size, void **slot);
 void exchange_free(struct http_exchange *exchange);
-
-#endif

@@ -1,8 +1,7 @@
 /* With epoll, libmicrohttpd retries a TLS handshake in a tight loop for as long as the client's
  * next bytes are awaited, so half a ClientHello would occupy a whole CPU. Such a connection is
  * therefore suspended, and a thread resumes it when its socket has something to read. */
-#ifndef GPUGATE_HTTP_HANDSHAKES_H
-#define GPUGATE_HTTP_HANDSHAKES_H
+#pragma once
 
 #include <gnutls/gnutls.h>
 #include <microhttpd.h>
@@ -37,5 +36,3 @@ void handshakes_stop(struct handshakes *handshakes);
 /* For a new connection. `handshake` must last as long as the connection does. */
 void handshakes_follow(struct handshakes *handshakes, struct handshake *handshake,
                        struct MHD_Connection *http);
-
-#endif

@@ -1,5 +1,4 @@
-#ifndef GPUGATE_HTTP_LISTENER_H
-#define GPUGATE_HTTP_LISTENER_H
+#pragma once
 
 #include "base/error.h"
 
@@ -10,5 +9,3 @@ struct listener {
 
 /* `address` is "HOST:PORT", "[IPV6]:PORT", or ":PORT" for every address of both families. */
 bool listener_open(struct listener *listener, const char *address, struct error *error);
-
-#endif

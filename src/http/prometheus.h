@@ -1,6 +1,5 @@
 /* Prometheus's text format, written in the running arena. */
-#ifndef GPUGATE_HTTP_PROMETHEUS_H
-#define GPUGATE_HTTP_PROMETHEUS_H
+#pragma once
 
 #include "base/text.h"
 #include "http/exchange.h"
@@ -26,5 +25,3 @@ void prometheus_single(struct prometheus_page *page, const char *name, const cha
 
 /* Anyone's text as a label's value: escaped and shortened, without the quotes. */
 const char *prometheus_escape(const char *value);
-
-#endif

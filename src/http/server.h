@@ -1,6 +1,5 @@
 /* Runs libmicrohttpd on one address. */
-#ifndef GPUGATE_HTTP_SERVER_H
-#define GPUGATE_HTTP_SERVER_H
+#pragma once
 
 #include <gnutls/abstract.h>
 
@@ -30,5 +29,3 @@ bool http_server_start(struct http_server *server, unsigned threads, struct erro
  * do nothing for a server that was not started. */
 void http_server_sweep(struct http_server *server, unsigned interval_ms);
 void http_server_stop(struct http_server *server);
-
-#endif

@@ -1,6 +1,5 @@
 /* A request's body as it arrives, within a bound on all bodies together. */
-#ifndef GPUGATE_HTTP_UPLOAD_H
-#define GPUGATE_HTTP_UPLOAD_H
+#pragma once
 
 #include "base/arena.h"
 
@@ -35,5 +34,3 @@ struct upload {
 
 void upload_append(struct upload *upload, const char *bytes, size_t length);
 void upload_release(struct upload *upload);
-
-#endif

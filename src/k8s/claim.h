@@ -1,6 +1,5 @@
 /* A view of a ResourceClaim or ResourceClaimTemplate, in v1, v1beta2 or v1beta1. */
-#ifndef GPUGATE_K8S_CLAIM_H
-#define GPUGATE_K8S_CLAIM_H
+#pragma once
 
 #include <stdint.h>
 
@@ -22,5 +21,3 @@ struct claim {
 
 /* NULL if a field that gpugate reads has the wrong type, or a request names no class. */
 const struct claim *claim_read(const struct kind *kind, const json_t *object, struct error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* The fields of Kubernetes objects that gpugate reads, and the check of their types. */
-#ifndef GPUGATE_K8S_FIELDS_H
-#define GPUGATE_K8S_FIELDS_H
+#pragma once
 
 #include <jansson.h>
 
@@ -16,5 +15,3 @@ extern const struct field container_fields[];
 /* Checks the types of an object's fields; null passes for any. The error starts with the path of
  * the field at fault. */
 bool fields_check(const struct field *fields, const json_t *object, struct error *error);
-
-#endif

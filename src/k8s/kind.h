@@ -1,6 +1,5 @@
 /* The kinds of object that gpugate judges: pods, the workloads that make pods, and DRA's claims. */
-#ifndef GPUGATE_K8S_KIND_H
-#define GPUGATE_K8S_KIND_H
+#pragma once
 
 #include "base/list.h"
 
@@ -69,5 +68,3 @@ const struct kind *kind_find_near_miss(const char *group, const char *name);
 const char *kind_describe_near_miss(const json_t *object, const struct kind *meant);
 
 bool kind_is_workload(const struct kind *kind);
-
-#endif

@@ -1,7 +1,6 @@
 /* A partial pod: the fields and containers that a custom resource holds, gathered into a copy that
  * has a pod's shape. Its fields keep the paths that their author wrote. */
-#ifndef GPUGATE_K8S_PART_H
-#define GPUGATE_K8S_PART_H
+#pragma once
 
 #include "k8s/pod.h"
 #include "k8s/trail.h"
@@ -15,5 +14,3 @@ bool part_has_content(const struct layout *layout, const json_t *place,
 struct pod *part_read(const struct kind *kind, const struct layout *layout,
                       const struct trail *place, const struct list *containers,
                       struct error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* Which nodes a pod allows, by its nodeSelector and its required node affinity. */
-#ifndef GPUGATE_K8S_PLACEMENT_H
-#define GPUGATE_K8S_PLACEMENT_H
+#pragma once
 
 #include "k8s/pod.h"
 
@@ -17,5 +16,3 @@ bool pod_is_confined_to(const struct pod *pod, const char *key, const char *patt
 
 /* If every node that the pod allows has one of the label `keys`, one of those; otherwise NULL. */
 const char *pod_confining_key(const struct pod *pod, const struct list *keys);
-
-#endif

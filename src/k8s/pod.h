@@ -1,6 +1,5 @@
 /* A view of a pod, or of a workload's template, whose shape has been checked. */
-#ifndef GPUGATE_K8S_POD_H
-#define GPUGATE_K8S_POD_H
+#pragma once
 
 #include <jansson.h>
 #include <stdint.h>
@@ -108,5 +107,3 @@ struct list container_resource_names(const struct container *container);
  * the other way round. The amount is rounded up. */
 const json_t *container_quantity(const struct container *container, const char *name);
 int64_t container_amount(const struct container *container, const char *name);
-
-#endif

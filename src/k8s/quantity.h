@@ -1,6 +1,5 @@
 /* Kubernetes quantities: "1", "500m", "1e3", "2Gi", or a bare number in a manifest. */
-#ifndef GPUGATE_K8S_QUANTITY_H
-#define GPUGATE_K8S_QUANTITY_H
+#pragma once
 
 #include <jansson.h>
 #include <stdbool.h>
@@ -17,5 +16,3 @@ bool quantity_is_whole(const json_t *quantity);
 
 /* Stops at INT64_MAX. */
 int64_t quantity_add(int64_t a, int64_t b);
-
-#endif

@@ -1,6 +1,5 @@
 /* Kubernetes' label selectors, for namespaces. */
-#ifndef GPUGATE_K8S_SELECTOR_H
-#define GPUGATE_K8S_SELECTOR_H
+#pragma once
 
 #include "codec/json.h"
 
@@ -19,5 +18,3 @@ struct list selector_keys(const json_t *selector);
 
 /* As kubectl's --selector would take it: "team=a,tier in (x,y),!legacy". */
 const char *selector_describe(const json_t *selector);
-
-#endif

@@ -1,6 +1,5 @@
 /* What an object from a cluster shows of its past. None of these needs its shape checked. */
-#ifndef GPUGATE_K8S_STORED_H
-#define GPUGATE_K8S_STORED_H
+#pragma once
 
 #include <jansson.h>
 #include <stdbool.h>
@@ -13,5 +12,3 @@ const json_t *object_controller(const json_t *object);
 
 /* The user name of the node that sent this mirror pod, or NULL if it is none. */
 const char *pod_mirroring_node(const json_t *pod);
-
-#endif

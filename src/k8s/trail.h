@@ -1,6 +1,5 @@
 /* Follows the paths of a struct layout through an object. */
-#ifndef GPUGATE_K8S_TRAIL_H
-#define GPUGATE_K8S_TRAIL_H
+#pragma once
 
 #include "base/error.h"
 #include "codec/json.h"
@@ -21,5 +20,3 @@ void trail_follow(const struct trail *from, const char *path, bool wants_text, s
 
 /* The path with a dot after it, unless it is empty. */
 const char *trail_prefix(const struct trail *trail);
-
-#endif

@@ -1,6 +1,5 @@
 /* Finds the pods that a workload will make. */
-#ifndef GPUGATE_K8S_WORKLOAD_H
-#define GPUGATE_K8S_WORKLOAD_H
+#pragma once
 
 #include "k8s/pod.h"
 
@@ -19,5 +18,3 @@ struct list workload_templates(const struct kind *kind, json_t *object, const st
 
 /* The API group in an object's apiVersion. */
 const char *object_group(const json_t *object);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * The client's own memory is not the arena's, and it survives a job that is abandoned in the middle
  * of a request. Requests, and all that they return, need a running arena. */
-#ifndef GPUGATE_KUBE_CLIENT_H
-#define GPUGATE_KUBE_CLIENT_H
+#pragma once
 
 #include <stdio.h>
 
@@ -58,5 +57,3 @@ FILE *kube_body(const struct kube *kube);
 
 /* Whether the connection has not failed: at the end, whether the body was whole. */
 bool kube_intact(const struct kube *kube, struct error *error);
-
-#endif

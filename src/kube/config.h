@@ -1,6 +1,5 @@
 /* Where the API server is, and who we are to it. */
-#ifndef GPUGATE_KUBE_CONFIG_H
-#define GPUGATE_KUBE_CONFIG_H
+#pragma once
 
 #include "base/text.h"
 
@@ -42,5 +41,3 @@ struct kube_config {
 /* From the file `kubeconfig`. If that is NULL: from the files that KUBECONFIG lists, else the pod's
  * own account, else ~/.kube/config. Lives in the running arena. */
 const struct kube_config *kube_config_load(const char *kubeconfig, struct error *error);
-
-#endif

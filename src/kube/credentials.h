@@ -1,6 +1,5 @@
 /* Tells libcurl whom to trust and who we are, and keeps that current. */
-#ifndef GPUGATE_KUBE_CREDENTIALS_H
-#define GPUGATE_KUBE_CREDENTIALS_H
+#pragma once
 
 #include <curl/curl.h>
 #include <stdio.h>
@@ -26,5 +25,3 @@ bool kube_credentials_apply(struct kube_credentials *credentials, CURL *curl, in
 bool kube_credentials_reject(struct kube_credentials *credentials);
 
 void kube_credentials_free(struct kube_credentials *credentials);
-
-#endif

@@ -1,6 +1,5 @@
 /* Keeps up with a collection: lists it, watches it, and starts over when it must. */
-#ifndef GPUGATE_KUBE_FOLLOW_H
-#define GPUGATE_KUBE_FOLLOW_H
+#pragma once
 
 #include "kube/objects.h"
 
@@ -39,5 +38,3 @@ void kube_follow(struct kube *kube, const struct kube_target *target,
 /* The pause before the next try after that many failures in a row. It varies at random, so that
  * replicas do not all come back at once. */
 double kube_back_off(unsigned failures);
-
-#endif

@@ -1,7 +1,6 @@
 /* Reading and writing the cluster's objects. After a failure, kube_status() tells an absent object
  * or a conflict from other causes. The error of a 403 is the server's, which names the right. */
-#ifndef GPUGATE_KUBE_OBJECTS_H
-#define GPUGATE_KUBE_OBJECTS_H
+#pragma once
 
 #include "kube/request.h"
 
@@ -42,5 +41,3 @@ bool kube_namespace_is_going(const struct kube *kube, const struct error *error)
 /* An object's metadata.name and metadata.namespace, or "". */
 const char *kube_name(const json_t *object);
 const char *kube_namespace(const json_t *object);
-
-#endif

@@ -1,6 +1,5 @@
 /* Runs a kubeconfig's `exec` plugin, as kubectl does. */
-#ifndef GPUGATE_KUBE_PLUGIN_H
-#define GPUGATE_KUBE_PLUGIN_H
+#pragma once
 
 #include <time.h>
 
@@ -18,5 +17,3 @@ struct kube_credential {
  * is readable. The plugin shares standard error, and standard input if that is a terminal. */
 bool kube_plugin_run(const struct kube_plugin *plugin, int stop, struct kube_credential *credential,
                      struct error *error);
-
-#endif

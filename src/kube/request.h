@@ -1,6 +1,5 @@
 /* From what a caller asks about to a URL, and from an answer to a value or an error. */
-#ifndef GPUGATE_KUBE_REQUEST_H
-#define GPUGATE_KUBE_REQUEST_H
+#pragma once
 
 #include "kube/client.h"
 
@@ -31,5 +30,3 @@ bool kube_ask(struct kube *kube, const struct kube_request *request, json_t **st
 /* Parses the body up to the byte `end`, or with EOF all of it. NULL with an empty error if the body
  * has rightly ended. */
 json_t *kube_read(struct kube *kube, int end, struct error *error);
-
-#endif

@@ -1,10 +1,7 @@
-#ifndef GPUGATE_POLICY_COMPILE_H
-#define GPUGATE_POLICY_COMPILE_H
+#pragma once
 
 #include "policy/policy.h"
 
 /* Checks each struct node of `documents`, merges them and builds the model, but for the profiles'
  * trials. Only engine/load.c calls this. */
 struct policy *policy_compile(const struct list *documents, struct error *error);
-
-#endif

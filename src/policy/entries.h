@@ -1,6 +1,5 @@
 /* Schemas for the policy's entries that are neither a pod's values nor one line long. */
-#ifndef GPUGATE_POLICY_ENTRIES_H
-#define GPUGATE_POLICY_ENTRIES_H
+#pragma once
 
 #include <stdint.h>
 
@@ -17,5 +16,3 @@ int64_t duration_seconds(const char *text);
 
 /* Whether `ports`, which fits schema_ports, is or holds the number `port`. */
 bool ports_hold(const char *ports, const char *port);
-
-#endif

@@ -1,6 +1,5 @@
 /* The presets and files that --policy names. engine/load.h makes a policy of them. */
-#ifndef GPUGATE_POLICY_FILES_H
-#define GPUGATE_POLICY_FILES_H
+#pragma once
 
 #include "base/file.h"
 
@@ -20,5 +19,3 @@ const struct file *policy_read_file(const char *name, struct error *error);
 
 /* Adds the file's YAML documents to `documents`. */
 bool policy_parse_file(const struct file *file, struct list *documents, struct error *error);
-
-#endif

@@ -1,5 +1,4 @@
-#ifndef GPUGATE_POLICY_MERGE_H
-#define GPUGATE_POLICY_MERGE_H
+#pragma once
 
 #include "policy/policy.h"
 
@@ -10,5 +9,3 @@ const struct node *policy_merge(const struct list *documents, struct oddities *o
 
 /* The entry of a `rules` map that decides the rule named `name`, or NULL. */
 const struct node *policy_rule_entry(const struct node *rules, const char *name);
-
-#endif

@@ -1,7 +1,6 @@
 /* Sets of namespaces. A set is compiled once however many entries use it, and a namespace is
  * placed in all of a policy's sets at once, so neither costs more than the policy's text. */
-#ifndef GPUGATE_POLICY_NAMESPACES_H
-#define GPUGATE_POLICY_NAMESPACES_H
+#pragma once
 
 #include <stdint.h>
 
@@ -67,5 +66,3 @@ const char *namespaces_describe(const struct namespaces *set);
 /* Tells `notes` which labels put the namespace in each selector's set, or keep it out. */
 void namespaces_explain(const struct namespace_index *index, const char *namespace,
                         const json_t *labels, struct list *notes);
-
-#endif

@@ -1,7 +1,6 @@
 /* Schemas for what a profile puts into a pod. They accept only what the API server accepts, since
  * a bad value would get every matching pod rejected. */
-#ifndef GPUGATE_POLICY_POD_VALUES_H
-#define GPUGATE_POLICY_POD_VALUES_H
+#pragma once
 
 #include "codec/schema.h"
 
@@ -18,5 +17,3 @@ extern const struct schema schema_variables;
 extern const struct schema schema_toleration;
 extern const struct schema schema_pull_secret;
 extern const struct schema schema_host_mount;
-
-#endif

@@ -1,7 +1,6 @@
 /* A loaded policy. It lives in the arena that loaded it and never changes, so threads share it.
  * Each `origin` is the entry as it was written, for its file and line. */
-#ifndef GPUGATE_POLICY_POLICY_H
-#define GPUGATE_POLICY_POLICY_H
+#pragma once
 
 #include <time.h>
 
@@ -107,5 +106,3 @@ struct policy {
 
 /* Whether the namespace is exempt by its name. */
 bool policy_exempts(const struct policy *policy, const char *namespace);
-
-#endif

@@ -1,6 +1,5 @@
 /* The files of policies/, which the build embeds. */
-#ifndef GPUGATE_POLICY_PRESETS_H
-#define GPUGATE_POLICY_PRESETS_H
+#pragma once
 
 /* Before a preset's name, where a file's path would be shown. */
 #define PRESET_LABEL "preset "
@@ -12,5 +11,3 @@ struct preset {
 
 /* Ends with one that has no name. */
 extern const struct preset presets[];
-
-#endif

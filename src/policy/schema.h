@@ -1,6 +1,5 @@
 /* The policy file's format. */
-#ifndef GPUGATE_POLICY_SCHEMA_H
-#define GPUGATE_POLICY_SCHEMA_H
+#pragma once
 
 #include <time.h>
 
@@ -15,5 +14,3 @@ extern const struct schema schema_day;
 
 /* The first second after the day "2027-06-30", in UTC. Fails for a day that does not exist. */
 bool day_end(const char *day, time_t *end);
-
-#endif

@@ -1,8 +1,7 @@
 /* Everything that a policy can name, each declared by one row. The loader, the JSON Schema and
  * merging follow from these rows. The engine is built from them too, so a row without its code,
  * or code without its row, does not build or is never run. */
-#ifndef GPUGATE_POLICY_TABLES_H
-#define GPUGATE_POLICY_TABLES_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -158,5 +157,3 @@ enum mode rule_default_mode(enum rule_id rule);
 /* The rules that a rule's name, "baseline" or "*" stands for. */
 rule_set rule_set_named(const char *name);
 struct list rule_set_names(rule_set rules);
-
-#endif

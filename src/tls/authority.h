@@ -1,6 +1,5 @@
 /* Makes a certificate authority and a serving certificate, and checks what it made. */
-#ifndef GPUGATE_TLS_AUTHORITY_H
-#define GPUGATE_TLS_AUTHORITY_H
+#pragma once
 
 #include <time.h>
 
@@ -25,5 +24,3 @@ struct lifetime {
  * gives the time in which it is valid. */
 bool authority_check_files(const struct serving_files *files, const char *dns_name,
                            struct lifetime *lifetime);
-
-#endif

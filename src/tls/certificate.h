@@ -1,6 +1,5 @@
 /* The serving certificate, and the check of clients' certificates. */
-#ifndef GPUGATE_TLS_CERTIFICATE_H
-#define GPUGATE_TLS_CERTIFICATE_H
+#pragma once
 
 #include <gnutls/abstract.h>
 #include <time.h>
@@ -31,5 +30,3 @@ bool certificate_check_authority(const struct file *authority, struct error *err
 
 /* Whether the peer showed a client certificate from the authority that the session trusts. */
 bool certificate_peer_is_trusted(gnutls_session_t session);
-
-#endif

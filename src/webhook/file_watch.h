@@ -2,8 +2,7 @@
  *
  * The files are read and compared, not watched with inotify. That is the same for an edit in place,
  * a rename, and the swap of a symlink by which the kubelet updates a Secret or ConfigMap. */
-#ifndef GPUGATE_WEBHOOK_FILE_WATCH_H
-#define GPUGATE_WEBHOOK_FILE_WATCH_H
+#pragma once
 
 #include <pthread.h>
 
@@ -53,5 +52,3 @@ enum file_watch_result file_watch_look(struct file_watch *watch, bool at_once, s
 /* For any thread. The snapshot stays valid until it is released. Release accepts NULL. */
 struct snapshot *file_watch_acquire(struct file_watch *watch);
 void snapshot_release(struct snapshot *snapshot);
-
-#endif

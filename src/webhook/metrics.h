@@ -1,6 +1,5 @@
 /* Prometheus metrics. Any thread may count. Initialise `lock`, and leave the rest zero. */
-#ifndef GPUGATE_WEBHOOK_METRICS_H
-#define GPUGATE_WEBHOOK_METRICS_H
+#pragma once
 
 #include <pthread.h>
 
@@ -47,5 +46,3 @@ void metrics_follow_grants(struct metrics *metrics, const struct policy *policy)
 void metrics_count_decision(struct metrics *metrics, enum webhook webhook,
                             const struct answer *answer);
 void metrics_write(struct metrics *metrics, struct prometheus_page *page);
-
-#endif

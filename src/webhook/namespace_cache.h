@@ -1,6 +1,5 @@
 /* Namespaces' labels by name, and nothing else of them. For any thread. */
-#ifndef GPUGATE_WEBHOOK_NAMESPACE_CACHE_H
-#define GPUGATE_WEBHOOK_NAMESPACE_CACHE_H
+#pragma once
 
 #include <pthread.h>
 #include <sys/queue.h>
@@ -33,5 +32,3 @@ void namespace_cache_drop(struct namespace_cache *cache, const char *name);
 /* A sweep drops what has not been put since the last mark. */
 void namespace_cache_mark(struct namespace_cache *cache);
 void namespace_cache_sweep(struct namespace_cache *cache);
-
-#endif

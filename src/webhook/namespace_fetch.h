@@ -1,6 +1,5 @@
 /* Reviews that wait for a namespace which the cache lacks, and the thread that asks for it. */
-#ifndef GPUGATE_WEBHOOK_NAMESPACE_FETCH_H
-#define GPUGATE_WEBHOOK_NAMESPACE_FETCH_H
+#pragma once
 
 #include "http/exchange.h"
 #include "kube/objects.h"
@@ -47,5 +46,3 @@ void namespace_fetch_arrived(struct namespace_fetcher *fetcher, const char *name
 
 /* Ends the waits that are overdue. Call a few times a second. */
 void namespace_fetch_expire(struct namespace_fetcher *fetcher);
-
-#endif

@@ -1,6 +1,5 @@
 /* Keeps the namespace cache in step with the cluster. It reads namespaces, and nothing else. */
-#ifndef GPUGATE_WEBHOOK_NAMESPACE_WATCH_H
-#define GPUGATE_WEBHOOK_NAMESPACE_WATCH_H
+#pragma once
 
 #include "http/prometheus.h"
 #include "webhook/namespace_fetch.h"
@@ -27,5 +26,3 @@ void namespace_watch_free(struct namespace_watch *watch);
 
 void namespace_watch_write_metrics(const struct namespace_watch *watch,
                                    struct prometheus_page *page);
-
-#endif

@@ -1,6 +1,5 @@
 /* Loads the policy and the certificate, and keeps them in step with their files. */
-#ifndef GPUGATE_WEBHOOK_RELOAD_H
-#define GPUGATE_WEBHOOK_RELOAD_H
+#pragma once
 
 #include "webhook/file_watch.h"
 #include "webhook/metrics.h"
@@ -18,5 +17,3 @@ void reload_look(struct file_watch *files, struct metrics *metrics, bool at_once
 /* Logs the policy in force, with what `gpugate lint` says of it, and tells the metrics its grants.
  */
 void reload_announce_policy(struct file_watch *files, struct metrics *metrics);
-
-#endif

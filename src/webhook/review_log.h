@@ -1,6 +1,5 @@
 /* How a review ended, in one word for metrics and in one line for the log. */
-#ifndef GPUGATE_WEBHOOK_REVIEW_LOG_H
-#define GPUGATE_WEBHOOK_REVIEW_LOG_H
+#pragma once
 
 #include "admission/review.h"
 
@@ -25,5 +24,3 @@ const struct list *review_grants(enum webhook webhook, const struct decision *de
 
 /* Never logs the value of a variable. An answer with status 200 needs a running arena. */
 void review_log(enum webhook webhook, const struct answer *answer);
-
-#endif

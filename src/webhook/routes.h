@@ -1,6 +1,5 @@
 /* What each path answers. The sites' context is a struct service. */
-#ifndef GPUGATE_WEBHOOK_ROUTES_H
-#define GPUGATE_WEBHOOK_ROUTES_H
+#pragma once
 
 #include "http/server.h"
 #include "webhook/namespace_watch.h"
@@ -23,5 +22,3 @@ struct service {
 };
 
 extern const struct http_route routes_https[], routes_plain[];
-
-#endif

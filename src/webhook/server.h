@@ -1,5 +1,4 @@
-#ifndef GPUGATE_WEBHOOK_SERVER_H
-#define GPUGATE_WEBHOOK_SERVER_H
+#pragma once
 
 #include "admission/webhooks.h"
 #include "base/log.h"
@@ -25,5 +24,3 @@ struct server_options {
 
 /* Serves until SIGTERM or SIGINT. Fails only at start-up. */
 bool server_run(const struct server_options *options, struct error *error);
-
-#endif

@@ -1,10 +1,7 @@
-#ifndef GPUGATE_FUZZ_APPLY_PATCH_H
-#define GPUGATE_FUZZ_APPLY_PATCH_H
+#pragma once
 
 #include "policy/policy.h"
 
 /* Applies a JSON Patch as RFC 6902 says, sharing no code with the patch builder. It is a finding if
  * an operation does not apply, or takes away a value that mutation must keep. */
 void apply_patch(json_t *object, const json_t *operations, const struct policy *policy);
-
-#endif

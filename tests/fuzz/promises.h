@@ -1,6 +1,5 @@
 /* What must hold for any review under any policy. */
-#ifndef GPUGATE_FUZZ_PROMISES_H
-#define GPUGATE_FUZZ_PROMISES_H
+#pragma once
 
 #include "admission/review.h"
 
@@ -20,5 +19,3 @@ struct reply ask(const struct policy *policy, enum webhook webhook, const char *
  * - an answer that asks for no labels is the one that the labels would give;
  * - `check` gives the same patch and verdict. */
 void require_promises(const struct policy *policy, const json_t *review);
-
-#endif

@@ -1,6 +1,5 @@
 /* Joins a target to libFuzzer. A target defines the first two functions, which run in an arena. */
-#ifndef GPUGATE_FUZZ_TARGET_H
-#define GPUGATE_FUZZ_TARGET_H
+#pragma once
 
 #include "base/text.h"
 #include "policy/policy.h"
@@ -27,5 +26,3 @@ _Noreturn void target_fail(const char *format, ...) PRINTF_LIKE(1, 2);
 
 /* Requires UTF-8 with no control character but those in `permitted`. */
 void require_printable(const char *text, const char *permitted);
-
-#endif

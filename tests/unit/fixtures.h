@@ -1,6 +1,5 @@
 /* Values, policies and reviews from one-line YAML, in the test's arena. */
-#ifndef GPUGATE_TESTS_FIXTURES_H
-#define GPUGATE_TESTS_FIXTURES_H
+#pragma once
 
 #include "admission/review.h"
 #include "harness.h"
@@ -52,5 +51,3 @@ const char *scratch_folder(void);
 
 /* Makes the folders that lead to it. Returns its path. */
 const char *write_file(const char *folder, const char *name, const char *content);
-
-#endif

@@ -1,7 +1,6 @@
 /* Check, with each test run in a process and an arena of its own. A file is a suite:
  * `unit_tests test_glob` runs one, and CK_FORK=no keeps it in one process for a debugger. */
-#ifndef GPUGATE_TESTS_HARNESS_H
-#define GPUGATE_TESTS_HARNESS_H
+#pragma once
 
 #include <check.h>
 #include <string.h>
@@ -35,5 +34,3 @@ void harness_run(void (*body)(void *));
 void assert_text_at(const char *file, int line, const char *seen, const char *wanted, bool whole);
 #define ASSERT_TEXT(seen, wanted) assert_text_at(__FILE__, __LINE__, seen, wanted, true)
 #define ASSERT_HOLDS(seen, part) assert_text_at(__FILE__, __LINE__, seen, part, false)
-
-#endif

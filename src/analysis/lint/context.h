@@ -1,6 +1,5 @@
 /* What lint's checks share: their findings, and what they know of the policy's sets and files. */
-#ifndef GPUGATE_ANALYSIS_LINT_CONTEXT_H
-#define GPUGATE_ANALYSIS_LINT_CONTEXT_H
+#pragma once
 
 #include "base/text.h"
 #include "policy/policy.h"
@@ -54,5 +53,3 @@ const struct node *lint_find_holder(const struct lint *lint, const struct namesp
 
 /* `own` is NULL for every namespace. */
 bool lint_may_share(struct lint *lint, const struct namespaces *own, const struct namespaces *set);
-
-#endif

@@ -1,10 +1,7 @@
-#ifndef GPUGATE_CLI_INPUT_KUSTOMIZE_H
-#define GPUGATE_CLI_INPUT_KUSTOMIZE_H
+#pragma once
 
 #include "base/list.h"
 
 /* The files of a folder, without those that a kustomization among them names as patches or as
  * kustomize's own settings, which are no whole objects. Says so on standard error. */
 struct list kustomize_filter(const char *folder, const struct list *files);
-
-#endif

@@ -1,6 +1,5 @@
 /* Reads Kubernetes objects from files, folders and standard input, one at a time. */
-#ifndef GPUGATE_CLI_INPUT_MANIFESTS_H
-#define GPUGATE_CLI_INPUT_MANIFESTS_H
+#pragma once
 
 #include <stdio.h>
 
@@ -38,5 +37,3 @@ bool manifests_read_file(const char *name, FILE *file, const struct manifest_vis
 
 /* Visits an object that is already read, or each item if it is a List. */
 void manifests_visit(const struct manifest *manifest, const struct manifest_visitor *visitor);
-
-#endif

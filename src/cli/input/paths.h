@@ -1,5 +1,4 @@
-#ifndef GPUGATE_CLI_INPUT_PATHS_H
-#define GPUGATE_CLI_INPUT_PATHS_H
+#pragma once
 
 #include "base/text.h"
 
@@ -13,5 +12,3 @@ bool paths_expand(const char *path, const char *const *endings, struct list *fil
  * whole path, or from any level below `path` on, so that `tests` and `*.test.yaml` match at any
  * depth. */
 struct list paths_exclude(const char *path, const struct list *files, const struct list *patterns);
-
-#endif

@@ -1,6 +1,5 @@
 /* The output formats of `gpugate check`. Each prints a result as soon as it has it. */
-#ifndef GPUGATE_CLI_REPORT_REPORT_H
-#define GPUGATE_CLI_REPORT_REPORT_H
+#pragma once
 
 #include "cli/result.h"
 #include "cli/terminal.h"
@@ -48,5 +47,3 @@ void replicas_print(const struct report *report);
 
 /* diff.c: a line for each value that a patch adds or removes, with its cause. */
 void diff_print(const struct patch *patch, bool has_colour);
-
-#endif

@@ -1,10 +1,7 @@
-#ifndef GPUGATE_ENGINE_ADDITIONS_ACCOUNT_H
-#define GPUGATE_ENGINE_ADDITIONS_ACCOUNT_H
+#pragma once
 
 #include "engine/edit.h"
 
 /* The account decides which grants hold, so it is settled before anything else is added.
  * `matches` is a list of struct match. */
 void account_settle(struct edit *edit, const struct list *matches);
-
-#endif

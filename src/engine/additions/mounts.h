@@ -1,6 +1,5 @@
 /* Mounts a volume in the containers of a match. A volume is added with its first mount. */
-#ifndef GPUGATE_ENGINE_ADDITIONS_MOUNTS_H
-#define GPUGATE_ENGINE_ADDITIONS_MOUNTS_H
+#pragma once
 
 #include "engine/edit.h"
 
@@ -14,5 +13,3 @@ struct mount {
 
 /* Not in a container that has something at the path. */
 void mounts_add(struct edit *edit, const struct list *containers, const struct mount *mount);
-
-#endif

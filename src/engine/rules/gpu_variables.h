@@ -1,7 +1,6 @@
 /* The variables through which the NVIDIA runtime hands out devices that no scheduler counted,
  * and those that the policy's gpuVariables add. */
-#ifndef GPUGATE_ENGINE_RULES_GPU_VARIABLES_H
-#define GPUGATE_ENGINE_RULES_GPU_VARIABLES_H
+#pragma once
 
 #include "policy/policy.h"
 
@@ -10,5 +9,3 @@ bool gpu_variable_opens_devices(const struct policy *policy, const json_t *varia
 
 /* Whether some key, put after this `envFrom` prefix, would name such a variable. */
 bool gpu_variable_could_start_with(const struct policy *policy, const char *prefix);
-
-#endif

@@ -1,6 +1,5 @@
 /* What a rule is given, and how it reports. */
-#ifndef GPUGATE_ENGINE_RULES_RULE_H
-#define GPUGATE_ENGINE_RULES_RULE_H
+#pragma once
 
 #include "base/text.h"
 #include "engine/decision.h"
@@ -66,5 +65,3 @@ struct violation *rule_report_context(struct inspection *inspection,
 
 /* Runs the `chosen` rules, and returns the struct violation that they find. */
 struct list rules_inspect(struct inspection inspection, rule_set chosen);
-
-#endif

@@ -1,7 +1,6 @@
 /* Makes one request for memory fail: a malloc, calloc, realloc or strdup anywhere in the process,
  * libraries included, or an mmap of gpugate's own. LeakSanitizer still sees every block. */
-#ifndef GPUGATE_TESTS_FAULTS_H
-#define GPUGATE_TESTS_FAULTS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -14,5 +13,3 @@ bool faults_stop(void);
 
 /* How many of gpugate's mappings are in place, which LeakSanitizer does not track. */
 long faults_mappings(void);
-
-#endif
