@@ -3,7 +3,7 @@ What the two webhook configurations share. A webhook has one failure policy, so 
 pods in an outage a route is registered twice: `pods` takes those, and `other-pods` fails open.
 
 The API server converts the pod anew for each webhook that has a condition, whatever that says. So
-updates, which need one, are registered apart from creations.
+updates, which need one, are registered apart from creations, which meet one at most.
 */}}
 
 {{- define "gpugate.configurationMetadata" -}}
@@ -25,7 +25,8 @@ annotations:
 
 {{/*
 One webhook. Takes (list $ PATH NAME RULES OPTIONS), where RULES names a template. The options are
-`conditions`, `closed` for one that follows webhook.failurePolicy, and `brief` for a short timeout.
+`conditions`, `closed` for one that follows webhook.failurePolicy, `brief` for a short timeout, and
+`route` if that is not PATH.
 */}}
 {{- define "gpugate.webhook" -}}
 {{- $ := first . -}}
@@ -44,7 +45,7 @@ One webhook. Takes (list $ PATH NAME RULES OPTIONS), where RULES names a templat
       namespace: {{ $.Release.Namespace | quote }}
       name: {{ include "gpugate.fullname" $ }}
       port: 443
-      path: /{{ $path }}
+      path: /{{ default $path $options.route }}
     {{- with include "gpugate.caBundle" $ }}
     caBundle: {{ . }}
     {{- end }}

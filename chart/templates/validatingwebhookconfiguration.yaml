@@ -5,13 +5,22 @@ kind: ValidatingWebhookConfiguration
 metadata:
   {{- include "gpugate.configurationMetadata" . | nindent 2 }}
 webhooks:
-  {{- range list (list "" "newContainers" "") (list ".updates" "podUpdates" $changes) }}
-  {{- include "gpugate.webhook" (list $ "validate" (print "pods" (first .)) (index . 1)
-      (dict "closed" true "conditions" (dict "changes" (last .) "fails-closed" $closed))) | nindent 2 }}
   {{- if $closed }}
-  {{- include "gpugate.webhook" (list $ "validate" (print "other-pods" (first .)) (index . 1)
-      (dict "conditions" (dict "changes" (last .) "fails-open" (printf "!(%s)" $closed)))) | nindent 2 }}
+  {{- /*
+  `other-pods` needs no condition: its route passes over a pod that is privileged, has a claim or
+  names a profile. So `pods` must take every one of those.
+  */}}
+  {{- include "gpugate.webhook" (list . "validate" "pods" "newContainers" (dict "closed" true "conditions" (dict
+      "fails-closed" (print (include "gpugate.cel.namesAProfile" .) " || " $closed)))) | nindent 2 }}
+  {{- include "gpugate.webhook" (list . "validate" "other-pods" "newContainers" (dict "route" "validate-others")) | nindent 2 }}
+  {{- else }}
+  {{- include "gpugate.webhook" (list . "validate" "pods" "newContainers" (dict "closed" true)) | nindent 2 }}
   {{- end }}
+  {{- include "gpugate.webhook" (list . "validate" "pods.updates" "podUpdates"
+      (dict "closed" true "conditions" (dict "changes" $changes "fails-closed" $closed))) | nindent 2 }}
+  {{- if $closed }}
+  {{- include "gpugate.webhook" (list . "validate" "other-pods.updates" "podUpdates"
+      (dict "conditions" (dict "changes" $changes "fails-open" (printf "!(%s)" $closed)))) | nindent 2 }}
   {{- end }}
   {{- /* Their specs are immutable. */}}
   {{- include "gpugate.webhook" (list . "validate" "pods.claims" "claims" (dict "closed" true)) | nindent 2 }}

@@ -91,6 +91,23 @@ static struct decision warn_only(const struct decision *preview)
     };
 }
 
+/* Whether the chart's validator that fails closed is sure to be called for this pod. Each mark must
+ * be in that webhook's condition whatever the policy, or a pod that has it is judged by neither. */
+static bool is_marked(const struct request *request)
+{
+    struct error error;
+    const struct pod *pod = request->kind == kind_pod && json_is_object(request->object)
+                                ? pod_read(kind_pod, request->object, &error)
+                                : NULL;
+    if (!pod)
+        return false;
+    POD_EACH_CONTAINER (container, pod)
+        if (member_true(pod_security_context(pod, container), "privileged"))
+            return true;
+    return *member_text(pod_annotations(pod), ANNOTATION_PROFILES) ||
+           json_array_size(member(pod->spec, "resourceClaims")) > 0;
+}
+
 static struct decision answer_validate(const struct policy *policy,
                                        const struct webhook_options *options,
                                        const struct request *request)
@@ -99,6 +116,8 @@ static struct decision answer_validate(const struct policy *policy,
         struct decision preview = ask(policy, request, STEP_BOTH, false);
         return warn_only(&preview);
     }
+    if (options->leaves_marked && is_marked(request))
+        return (struct decision){.allowed = true, .is_left = true};
     struct decision decision = ask(policy, request, STEP_JUDGE, false);
     if (!options->require_mutation || !decision.allowed || decision.exempt || !decision.pod ||
         !text_is(request->operation, "CREATE") ||

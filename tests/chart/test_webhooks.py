@@ -30,9 +30,9 @@ def conditions_on_creation(values):
                    for rule in webhook["rules"])}
 
 
-def test_a_new_pod_meets_two_conditions_at_most():
+def test_a_new_pod_meets_one_condition_at_most():
     assert conditions_on_creation({}) == {
-        "pods.mutate": 0, "pods.validate": 1, "other-pods.validate": 1}
+        "pods.mutate": 0, "pods.validate": 1, "other-pods.validate": 0}
     assert conditions_on_creation({"webhook": {"failClosedFor": "all"}}) == {
         "pods.mutate": 0, "pods.validate": 0}
 

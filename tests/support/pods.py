@@ -59,6 +59,13 @@ def host_path_pod(path, read_only=False, **fields):
                volumes=[{"name": "host", "hostPath": {"path": path}}], **fields)
 
 
+# One for each mark that /validate-others passes over. All break the rule hostPath.
+MARKED = [with_spec(host_path_pod("/"), containers=[privileged()]),
+          host_path_pod("/", initContainers=[privileged("init")]),
+          host_path_pod("/", resourceClaims=[CLAIM]),
+          host_path_pod("/", annotations={"gpugate.io/profiles": "gpu"})]
+
+
 def affinity(*terms):
     """Required node affinity. Each term is a list of (key, operator, values)."""
     return {"nodeAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": {
