@@ -56,14 +56,27 @@ struct reply ask(const struct policy *policy, enum webhook webhook, const char *
     return reply_to((struct review){policy, webhook, body, length, NOW, reference, find_labels});
 }
 
+/* A pod that passes untouched anyway does not wait to learn whether its namespace is exempt. */
+static json_t *without_exemption(const json_t *response)
+{
+    json_t *copy = json_deep_copy(response);
+    json_t *annotations = member(copy, "auditAnnotations");
+    json_object_del(annotations, "exempt");
+    if (json_object_size(annotations) == 0)
+        json_object_del(copy, "auditAnnotations");
+    return copy;
+}
+
 static json_t *response_to(const struct policy *policy, enum webhook webhook, const json_t *review)
 {
     const char *body = json_to_line(review);
     struct reply reply = ask(policy, webhook, body, strlen(body), NULL);
     if (policy->uses_labels) {
         struct reply blind = reply_to((struct review){policy, webhook, body, strlen(body), NOW});
-        REQUIRE(blind.status == REVIEW_NEEDS_LABELS || text_is(blind.text, reply.text),
-                "the labels are not asked for, yet they change %s\nto %s", blind.text, reply.text);
+        REQUIRE(
+            blind.status == REVIEW_NEEDS_LABELS || text_is(blind.text, reply.text) ||
+                json_equal(without_exemption(blind.response), without_exemption(reply.response)),
+            "the labels are not asked for, yet they change %s\nto %s", blind.text, reply.text);
     }
     return reply.response;
 }
