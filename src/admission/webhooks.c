@@ -102,7 +102,7 @@ static bool is_marked(const struct request *request)
     if (!pod)
         return false;
     POD_EACH_CONTAINER (container, pod)
-        if (member_true(pod_security_context(pod, container), "privileged"))
+        if (container_is_privileged(container))
             return true;
     return *member_text(pod_annotations(pod), ANNOTATION_PROFILES) ||
            json_array_size(member(pod->spec, "resourceClaims")) > 0;

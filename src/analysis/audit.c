@@ -142,8 +142,7 @@ static void count_holdings(struct entry *entry, const struct pod *pod, bool wait
     entry->counts.gpu_pods = gpu_pod_has_any(policy, pod);
     entry->counts.gpus = gpus > INT32_MAX ? 0 : (size_t)gpus; /* no node gives that many */
     POD_EACH_CONTAINER (container, pod)
-        entry->counts.privileged_pods |=
-            member_true(pod_security_context(pod, container), "privileged");
+        entry->counts.privileged_pods |= container_is_privileged(container);
     LIST_EACH (const struct violation, violation, &entry->decision.granted) {
         const char *key = text_format("%s %s", violation->grant->name, pod_account(pod));
         map_add(&entry->privileges, key, ARENA_NEW(struct audit_privilege));

@@ -29,7 +29,7 @@ static void warn_if_blind(struct edit *edit, const struct container *container)
 {
     const json_t *own = container_variable(container, VISIBLE_DEVICES);
     if (own && !member(own, "valueFrom") && (is_void(own) || !*member_text(own, "value")) &&
-        !member_true(pod_security_context(edit->pod, container), "privileged"))
+        !container_is_privileged(container))
         list_add(&edit->decision->notices,
                  text_format("%s requests a GPU but will not see it, as it sets " VISIBLE_DEVICES
                              " to %s. Remove the variable.",

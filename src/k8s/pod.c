@@ -166,6 +166,11 @@ const json_t *container_variable(const struct container *container, const char *
     return last;
 }
 
+bool container_is_privileged(const struct container *container)
+{
+    return member_true(member(container->json, "securityContext"), "privileged");
+}
+
 bool container_has_claim(const struct container *container)
 {
     return json_array_size(member(member(container->json, "resources"), "claims")) > 0;

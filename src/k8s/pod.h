@@ -93,6 +93,7 @@ json_t *pod_security_context(const struct pod *pod, const struct container *cont
 /* The entry of `env` that counts, which is the last; or NULL. */
 const json_t *container_variable(const struct container *container, const char *name);
 
+bool container_is_privileged(const struct container *container);
 bool container_has_claim(const struct container *container);
 
 /* "limits" and "requests"; ends with NULL. */

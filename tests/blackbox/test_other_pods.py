@@ -3,8 +3,7 @@
 import pytest
 
 from blackbox.webhook import Webhook
-from support.pods import MARKED, container, host_path_pod, pod, privileged, with_spec
-from support.pods import review
+from support.pods import MARKED, container, host_path_pod, pod, privileged, review, with_spec
 
 
 @pytest.fixture

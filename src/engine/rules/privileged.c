@@ -3,7 +3,7 @@
 
 static void check(struct inspection *inspection, const struct container *container)
 {
-    if (member_true(pod_security_context(inspection->pod, container), "privileged"))
+    if (container_is_privileged(container))
         rule_report_context(inspection, container, "privileged", "true", "is privileged");
 }
 
