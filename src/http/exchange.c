@@ -91,6 +91,7 @@ static enum MHD_Result answer(struct http_exchange *exchange)
     if (!exchange->status)
         return MHD_YES;
     upload_release(&exchange->body);
+    exchange->has_responded = true;
     return respond(exchange);
 }
 
@@ -168,6 +169,9 @@ enum MHD_Result exchange_handle(void *site, struct MHD_Connection *http, const c
                                    {&served->pools}, .http = http,   .reply = {&served->pools}};
         return begin(exchange, path, method);
     }
+    /* Once it is stopping, libmicrohttpd drops a response, reports success and may ask again. */
+    if (exchange->has_responded)
+        return MHD_NO;
     if (*size == 0)
         return answer(exchange);
     if (!exchange->status && exchange->route->body_type)

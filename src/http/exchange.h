@@ -34,6 +34,7 @@ struct http_exchange {
     bool has_waited;
 
     struct MHD_Connection *http;
+    bool has_responded;
     const char *reply_type;
     struct upload reply; /* waits for the client to take it, so it is bounded like a body */
 };
