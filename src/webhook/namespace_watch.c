@@ -74,7 +74,8 @@ static void try_get_and_watch(void *context)
     struct kube_target few = all_namespaces;
     one.name = "default";
     few.field_selector = "metadata.name=default";
-    const char *query[] = {"watch", "true", "timeoutSeconds", "1", NULL};
+    /* Any version will do. For the newest, an API server on an older etcd can wait 3 seconds. */
+    const char *query[] = {"watch", "true", "resourceVersion", "0", "timeoutSeconds", "1", NULL};
     struct kube_request watch = {"GET", kube_path(&few, query, &probe->error),
                                  kube_accept(&few, false)};
     probe->passed =
