@@ -148,11 +148,6 @@ object.spec != oldObject.spec || (has(object.metadata.annotations) ? object.meta
 (has(object.metadata.annotations) && '{{ . }}' in object.metadata.annotations)
 {{- end }}
 
-{{/* The annotation is empty on a pod that was only hidden from the GPUs. */}}
-{{- define "gpugate.cel.namesAProfile" -}}
-{{ include "gpugate.cel.hasAnnotation" "gpugate.io/profiles" }} && object.metadata.annotations['gpugate.io/profiles'] != ''
-{{- end }}
-
 {{- define "gpugate.cel.authored" -}}
 !has(object.metadata.ownerReferences) || size(object.metadata.ownerReferences) > 32 || !object.metadata.ownerReferences.exists(o, has(o.controller) && o.controller)
 {{- end }}

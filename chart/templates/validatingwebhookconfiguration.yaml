@@ -8,10 +8,9 @@ webhooks:
   {{- if $closed }}
   {{- /*
   `other-pods` needs no condition: its route passes over a pod that is privileged, has a claim or
-  names a profile. So `pods` must take every one of those.
+  requests a GPU by one of NVIDIA's names. So `pods` must take every one of those.
   */}}
-  {{- include "gpugate.webhook" (list . "validate" "pods" "newContainers" (dict "closed" true "conditions" (dict
-      "fails-closed" (print (include "gpugate.cel.namesAProfile" .) " || " $closed)))) | nindent 2 }}
+  {{- include "gpugate.webhook" (list . "validate" "pods" "newContainers" (dict "closed" true "conditions" (dict "fails-closed" $closed))) | nindent 2 }}
   {{- include "gpugate.webhook" (list . "validate" "other-pods" "newContainers" (dict "route" "validate-others")) | nindent 2 }}
   {{- else }}
   {{- include "gpugate.webhook" (list . "validate" "pods" "newContainers" (dict "closed" true)) | nindent 2 }}

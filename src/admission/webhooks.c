@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "engine/edit.h"
+#include "engine/gpu.h"
 #include "engine/wording.h"
 
 const char *const webhook_names[WEBHOOK_COUNT] = {"mutate", "validate"};
@@ -91,6 +92,15 @@ static struct decision warn_only(const struct decision *preview)
     };
 }
 
+/* As the chart's condition reads it: named in the requests, with an amount that is not 0. */
+static bool requests_built_in_gpu(const struct container *container)
+{
+    MEMBER_EACH (name, amount, member(member(container->json, "resources"), "requests"))
+        if (gpu_is_built_in(name) && container_amount(container, name) > 0)
+            return true;
+    return false;
+}
+
 /* Whether the chart's validator that fails closed is sure to be called for this pod. Each mark must
  * be in that webhook's condition whatever the policy, or a pod that has it is judged by neither. */
 static bool is_marked(const struct request *request)
@@ -102,10 +112,18 @@ static bool is_marked(const struct request *request)
     if (!pod)
         return false;
     POD_EACH_CONTAINER (container, pod)
-        if (container_is_privileged(container))
+        if (container_is_privileged(container) || requests_built_in_gpu(container))
             return true;
-    return *member_text(pod_annotations(pod), ANNOTATION_PROFILES) ||
-           json_array_size(member(pod->spec, "resourceClaims")) > 0;
+    return json_array_size(member(pod->spec, "resourceClaims")) > 0;
+}
+
+/* That validator also takes any pod that a profile is for, but by the policy that Helm last read.
+ * So such a pod is still judged here. The annotation alone proves nothing: anyone can write it. */
+static bool has_profile(const struct policy *policy, const struct request *request,
+                        const struct pod *pod)
+{
+    return pod && *member_text(pod_annotations(pod), ANNOTATION_PROFILES) &&
+           ask(policy, request, STEP_MUTATE, false).profiles.count > 0;
 }
 
 static struct decision answer_validate(const struct policy *policy,
@@ -119,6 +137,7 @@ static struct decision answer_validate(const struct policy *policy,
     if (options->leaves_marked && is_marked(request))
         return (struct decision){.allowed = true, .is_left = true};
     struct decision decision = ask(policy, request, STEP_JUDGE, false);
+    decision.is_left = options->leaves_marked && has_profile(policy, request, decision.pod);
     if (!options->require_mutation || !decision.allowed || decision.exempt || !decision.pod ||
         !text_is(request->operation, "CREATE") ||
         member(pod_annotations(decision.pod), ANNOTATION_PROFILES))

@@ -20,14 +20,20 @@ bool gpu_is_class(const struct policy *policy, const char *device_class)
 }
 
 /* Not every nvidia.com resource: HAMi's nvidia.com/gpumem, for one, is no count of devices. */
+bool gpu_is_built_in(const char *resource)
+{
+    return text_is(resource, GPU_RESOURCE) || text_is(resource, "nvidia.com/gpu.shared") ||
+           text_starts(resource, "nvidia.com/mig-");
+}
+
 bool gpu_is_resource(const struct policy *policy, const char *resource)
 {
-    if (text_is(resource, GPU_RESOURCE) || glob_match_any(&policy->gpu_resources, resource))
+    if (glob_match_any(&policy->gpu_resources, resource))
         return true;
     if (!strchr(resource, '/'))
         return false;
     const char *device_class = gpu_class_of(resource);
-    return text_is(resource, "nvidia.com/gpu.shared") || text_starts(resource, "nvidia.com/mig-") ||
+    return gpu_is_built_in(resource) ||
            (device_class != resource && gpu_is_class(policy, device_class));
 }
 

@@ -7,6 +7,7 @@
 #define GPU_CLASS "gpu.nvidia.com"
 #define VISIBLE_DEVICES "NVIDIA_VISIBLE_DEVICES"
 
+bool gpu_is_built_in(const char *resource); /* a GPU under every policy */
 bool gpu_is_resource(const struct policy *policy, const char *resource);
 bool gpu_is_class(const struct policy *policy, const char *device_class);
 

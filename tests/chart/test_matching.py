@@ -6,7 +6,7 @@ from support.api import STRATEGIC_PATCH
 from support.chart_pods import (HOST_PATH, attempt, container, deployment, limited, outcome,
                                 path_of, pod)
 from support.helm import Release
-from support.pods import PRIVILEGED
+from support.pods import FORGED, PRIVILEGED
 from support.process import eventually
 
 OWN_LABELS = {"labels": {"app.kubernetes.io/name": "gpugate"}}
@@ -16,12 +16,12 @@ PODS = {
     "unprivileged": pod(container(securityContext={"privileged": False})),
     "host-path": pod(volumes=HOST_PATH),
     "own-labels": pod(metadata=OWN_LABELS),
+    "plain-forged": pod(metadata={"annotations": FORGED}),
     "zero-gpus": pod(limited("nvidia.com/gpu", "0")),
     "gpu-memory": pod(limited("nvidia.com/gpumem")),
     "gpu": pod(container("first"), container(gpus=1)),
     "gpu-init": pod(initContainers=[container("init", gpus=1)]),
-    "gpu-forged": pod(container(gpus=1), metadata={
-        **OWN_LABELS, "annotations": {"gpugate.io/profiles": "gpu"}}),
+    "gpu-forged": pod(container(gpus=1), metadata={**OWN_LABELS, "annotations": FORGED}),
     "mig": pod(limited("nvidia.com/mig-1g.5gb")),
     "shared": pod(limited("nvidia.com/gpu.shared")),
     "tpu": pod(limited("cloud-tpus.google.com/v2", "8")),

@@ -9,14 +9,14 @@ from support.server import Server
 
 @contextlib.contextmanager
 def installed(cluster, binary, folder, values):
-    """Gives an ExitStack that holds the server; closing it is an outage."""
+    """Gives an ExitStack that holds the server, as `.server`; closing it is an outage."""
     objects = helm.render(values=values)
     words = helm.mounted_arguments(objects, "Deployment", folder / "mounted", "gpugate")
     policies = [value for flag, value in zip(words, words[1:]) if flag == "--policy"]
     flags = [word for word in words if word == "--mutate-workloads"]
     flags += words[words.index("--require-mutation-unless"):][:2]
     with contextlib.ExitStack() as serving, contextlib.ExitStack() as registrations:
-        server = serving.enter_context(Server(binary, folder, policies, flags))
+        server = serving.server = serving.enter_context(Server(binary, folder, policies, flags))
         for kind in KINDS:
             webhooks = helm.one(objects, kind)["webhooks"]
             for webhook in webhooks:

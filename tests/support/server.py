@@ -112,6 +112,10 @@ class Server:
         return {line.rpartition(" ")[0]: float(line.rpartition(" ")[2])
                 for line in lines if not line.startswith("#")}
 
+    def validations_counted(self):
+        return sum(count for name, count in self.metrics().items()
+                   if name.startswith('gpugate_reviews_total{webhook="validate"'))
+
     def mean_review_seconds(self):
         """By the server's own clock: one call of /mutate plus one of /validate."""
         metrics = self.metrics()
