@@ -15,11 +15,14 @@ from support.pods import GPU
 from support.process import wait_for
 from support.server import Server
 
-ROUNDS = 800
+ROUNDS = 3000
 WARM_UP = 50
+LARGE_ROUNDS = 9
+RESOURCE_NAMES = 12_000
 # Each has a namespace. Every round takes them in a new order, so that noise falls on all alike.
 CONTENDERS = {"none": "None", "plainest": "The plainest", "chart": "The chart",
               "chart-all": "The chart, with `failClosedFor=all`",
+              "chart-pattern": "The chart, with an exempt pattern, as on OpenShift and GKE",
               "one-condition": "The plainest, with the condition `true` on the validator",
               "admission-policy": "A MutatingAdmissionPolicy, which only mutates"}
 
@@ -41,8 +44,9 @@ def plainest(namespace, *conditions):
         {"name": "condition", "expression": each} for each in conditions])]
 
 
-def of_the_chart(namespace, **values):
-    objects = render({"webhook": {"namespaceSelector": only_in(namespace), **values}})
+def of_the_chart(namespace, preset="default", **values):
+    objects = render({"webhook": {"namespaceSelector": only_in(namespace), **values},
+                      "policy": {"presets": [preset]}})
     return [one(objects, kind)["webhooks"] for kind in KINDS]
 
 
@@ -50,6 +54,7 @@ def register(cluster, server):
     """All call the same server, on loopback instead of through a Service."""
     for name, both in {"plainest": plainest("plainest"), "chart": of_the_chart("chart"),
                        "chart-all": of_the_chart("chart-all", failClosedFor="all"),
+                       "chart-pattern": of_the_chart("chart-pattern", "openshift"),
                        "one-condition": plainest("one-condition", "true")}.items():
         for kind, webhooks in zip(KINDS, both):
             for webhook in webhooks:
@@ -70,20 +75,31 @@ def recorded_pods():
     return pod, ordinary
 
 
+def with_many_resources(pod):
+    large = copy.deepcopy(pod)
+    large["spec"]["containers"][0]["resources"]["limits"].update(
+        {f"example.com/r{number}": "1" for number in range(RESOURCE_NAMES)})
+    return large
+
+
 def additions(pod):
     return (sorted(variable["name"] for variable in pod["spec"]["containers"][0]["env"]),
             pod["spec"]["tolerations"], pod["metadata"].get("annotations"))
 
 
-def column(cluster, pod):
+def medians_of(cluster, pod, rounds, warm_up):
     times = {namespace: [] for namespace in CONTENDERS}
     draw = random.Random(0)
-    for _ in range(WARM_UP + ROUNDS):
+    for _ in range(warm_up + rounds):
         for namespace in draw.sample(list(times), len(times)):
             started = time.perf_counter()
             cluster.tenant.create(pod, namespace, dry_run=True).require()
             times[namespace].append((time.perf_counter() - started) * 1e3)
-    medians = {namespace: statistics.median(taken[WARM_UP:]) for namespace, taken in times.items()}
+    return {namespace: statistics.median(taken[warm_up:]) for namespace, taken in times.items()}
+
+
+def column(cluster, pod):
+    medians = medians_of(cluster, pod, ROUNDS, WARM_UP)
     unit = medians["plainest"] - medians["none"]
     return [[f"{median:.2f} ms", f"{(median - medians['none']) / unit:.2f}"]
             for median in medians.values()]
@@ -105,8 +121,10 @@ def measure(binary, folder):
 
         wait_for(all_mutate_alike, "each to give the same pod")
         columns = [column(cluster, pod) for pod in pods]
+        large = medians_of(cluster, with_many_resources(pods[1]), LARGE_ROUNDS, 1)
 
     ratio = "Added, as a multiple of the plainest's"
-    return [["Registration", "GPU pod", ratio, "Ordinary pod", ratio],
-            *([title, *gpu, *ordinary]
-              for title, gpu, ordinary in zip(CONTENDERS.values(), *columns))]
+    return [["Registration", "GPU pod", ratio, "Ordinary pod", ratio,
+             f"With {RESOURCE_NAMES:,} resource names"],
+            *([title, *gpu, *ordinary, f"{large[namespace]:.0f} ms"]
+              for (namespace, title), gpu, ordinary in zip(CONTENDERS.items(), *columns))]
