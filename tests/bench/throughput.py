@@ -12,8 +12,8 @@ from support.process import Daemon, free_port, run
 from support.server import memory_of, patched
 
 HERE = Path(__file__).parent
-ROUNDS = 7
-SECONDS = 2
+ROUNDS = 31
+SECONDS = 1
 
 
 def mutated_pod(port, path, tls):
