@@ -5,15 +5,13 @@ kind: ValidatingWebhookConfiguration
 metadata:
   {{- include "gpugate.configurationMetadata" . | nindent 2 }}
 webhooks:
+  {{- include "gpugate.webhook" (list . "validate" "pods" "newContainers" (dict "closed" true "conditions" (dict "fails-closed" $closed))) | nindent 2 }}
   {{- if $closed }}
   {{- /*
   `other-pods` needs no condition: its route passes over a pod that is privileged, has a claim or
   requests a GPU by one of NVIDIA's names. So `pods` must take every one of those.
   */}}
-  {{- include "gpugate.webhook" (list . "validate" "pods" "newContainers" (dict "closed" true "conditions" (dict "fails-closed" $closed))) | nindent 2 }}
   {{- include "gpugate.webhook" (list . "validate" "other-pods" "newContainers" (dict "route" "validate-others")) | nindent 2 }}
-  {{- else }}
-  {{- include "gpugate.webhook" (list . "validate" "pods" "newContainers" (dict "closed" true)) | nindent 2 }}
   {{- end }}
   {{- include "gpugate.webhook" (list . "validate" "pods.updates" "podUpdates"
       (dict "closed" true "conditions" (dict "changes" $changes "fails-closed" $closed))) | nindent 2 }}
