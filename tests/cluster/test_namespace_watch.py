@@ -11,7 +11,7 @@ from cluster.gate import KINDS, chart_webhooks, registered
 from support.namespaces import NAMESPACES, NamespaceCluster, Relay
 from support.pods import container, gpu_pod, pod, review
 from support.process import eventually, wait_for
-from support.server import Server
+from support.server import Server, send
 
 SMALL, LARGE = {"size": "small"}, {"size": "large"}
 POLICY = {"namespaceSets": {"small": {"matchLabels": SMALL}},
@@ -46,8 +46,7 @@ def server(gpugate, api, relay, tmp_path):
 def ask(server, namespace, manifest=TWO_GPUS, path="/validate"):
     """On a connection of its own, so that threads may ask at once."""
     with contextlib.closing(server.connect()) as connection:
-        connection.request("POST", path, json.dumps(review(manifest, namespace)),
-                           {"Content-Type": "application/json"})
+        send(connection, path, review(manifest, namespace))
         return json.load(connection.getresponse())["response"]
 
 
@@ -132,9 +131,8 @@ def test_a_stalled_api_server_holds_up_only_the_reviews_that_need_it(gpugate, ap
         for connection in waiting:
             connection.connect()
         for number, connection in enumerate(waiting):
-            connection.request("POST", "/mutate" if number % 2 else "/validate",
-                               json.dumps(review(TWO_GPUS, f"unknown-{number}")),
-                               {"Content-Type": "application/json"})
+            send(connection, "/mutate" if number % 2 else "/validate",
+                 review(TWO_GPUS, f"unknown-{number}"))
         assert size_of(server, known) == "small"
         assert ask(server, "unknown", pod())["allowed"]
         for connection in waiting:
@@ -150,8 +148,7 @@ def test_a_stalled_api_server_holds_up_only_the_reviews_that_need_it(gpugate, ap
 
 def test_stopping_does_not_wait_for_a_stalled_api_server(api, server):
     with api.stalled(), contextlib.closing(server.connect()) as connection:
-        connection.request("POST", "/validate", json.dumps(review(TWO_GPUS, "unknown")),
-                           {"Content-Type": "application/json"})
+        send(connection, "/validate", review(TWO_GPUS, "unknown"))
         assert ask(server, "unknown", pod())["allowed"]
         server.process.terminate()
         assert not json.load(connection.getresponse())["response"]["allowed"]

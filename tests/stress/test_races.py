@@ -15,7 +15,7 @@ from support.namespaces import NamespaceCluster, Relay
 from support.pods import container, pod, review
 from support.policies import grant
 from support.process import launcher, run, wait_for
-from support.server import Server, patched
+from support.server import Server, patched, send
 
 pytestmark = pytest.mark.slow
 
@@ -53,8 +53,7 @@ def write_policy(path, number):
 
 def post(connection, path, manifest, namespace="team"):
     """The review's response, or None if the server asks for it to be sent again."""
-    connection.request("POST", path, json.dumps(review(manifest, namespace)),
-                       {"Content-Type": "application/json"})
+    send(connection, path, review(manifest, namespace))
     response = connection.getresponse()
     body = response.read()
     assert response.status == 200 or (response.status == 503 and manifest is LARGE_POD), body
@@ -99,8 +98,7 @@ class Load:
         assert not post(connection, "/validate", TWO_GPUS, "absent")["allowed"]
 
     def hang_up_waiting(self, connection):
-        connection.request("POST", "/validate", json.dumps(review(TWO_GPUS, "gone")),
-                           {"Content-Type": "application/json"})
+        send(connection, "/validate", review(TWO_GPUS, "gone"))
         connection.close()
 
     def reconnect(self, connection):

@@ -2,14 +2,13 @@
 
 import contextlib
 import http.client
-import json
 
 import pytest
 
 from support.namespaces import NamespaceCluster
 from support.pods import container, pod, review
 from support.process import launcher, wait_for
-from support.server import Server
+from support.server import Server, send
 
 pytestmark = pytest.mark.slow
 
@@ -36,11 +35,6 @@ def test_it_exits_with_0_while_clients_keep_coming(gpugate_release, tmp_path):
     assert "(DELAYED)" in server.daemon.log.read_text()
 
 
-def send(connection, manifest, namespace):
-    connection.request("POST", "/validate", json.dumps(review(manifest, namespace)),
-                       {"Content-Type": "application/json"})
-
-
 def test_a_review_that_is_resumed_by_the_stop_is_decided_once(gpugate_release, tmp_path):
     """The worker wakes only after libmicrohttpd has been told to stop, so the answer is dropped.
     The library then asks for it again, if no other connection is open."""
@@ -52,10 +46,10 @@ def test_a_review_that_is_resumed_by_the_stop_is_decided_once(gpugate_release, t
             ["--threads", "1", "--shutdown-delay", "0", *api.watch_flags(tmp_path)]) as server:
         waiting, other = server.connect(), server.connect()
         for connection in waiting, other:
-            send(connection, pod(), "default")
+            send(connection, "/validate", review(pod(), "default"))
             connection.getresponse().read()
         with api.stalled(), contextlib.closing(waiting):
-            send(waiting, pod(container(gpus=2)), "unknown")
+            send(waiting, "/validate", review(pod(container(gpus=2)), "unknown"))
             other.request("GET", "/healthz", headers={"Connection": "close"})
             other.getresponse().read()
             server.process.terminate()

@@ -29,6 +29,11 @@ def patched(manifest, response):
                                                       or "[]"))
 
 
+def send(connection, path, review):
+    """Posts a review, and leaves the answer to be read or abandoned."""
+    connection.request("POST", path, json.dumps(review), {"Content-Type": "application/json"})
+
+
 def memory_of(process, key="VmHWM"):
     """Bytes of peak resident memory, or of another key of /proc/PID/status."""
     for line in Path(f"/proc/{process.pid}/status").read_text().splitlines():
