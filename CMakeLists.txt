@@ -1,5 +1,10 @@
 cmake_minimum_required(VERSION 3.21)
-project(gpugate VERSION 0.1.0 LANGUAGES C DESCRIPTION "Kubernetes admission webhook for GPU clusters")
+
+set_property(DIRECTORY PROPERTY CMAKE_CONFIGURE_DEPENDS chart/Chart.yaml)
+file(STRINGS chart/Chart.yaml version REGEX "^version:")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version}")
+project(gpugate VERSION ${version} LANGUAGES C
+  DESCRIPTION "Kubernetes admission webhook for GPU clusters")
 
 option(GPUGATE_TESTS "Build the unit tests" OFF)
 option(GPUGATE_FUZZ "Build the libFuzzer targets (needs clang)" OFF)

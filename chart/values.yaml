@@ -12,12 +12,15 @@ imagePullSecrets: []
 
 policy:
   # Merged in order: default, openshift, gke, kops or jetson; then any of dra, kai, hami and
-  # volcano; then multi-tenant if wanted.
+  # volcano; then multi-tenant, permissive or trial if wanted.
   presets: [default]
   # Laid over the presets: a map, or a file through --set-file policy.custom=site.yaml.
   custom: null
   # Laid over those in name order, such as one for each team: NAME.yaml: a map, or a file's text.
   files: {}
+
+# Only admins may create a namespace that is exempt, or that a preset names. From Kubernetes 1.30.
+reserveNamespaces: true
 
 # Lets the server read namespaces, and nothing else. A policy with a selector needs it.
 watchNamespaces: false
@@ -43,8 +46,7 @@ accounts: null
 webhook:
   # Fail, or Ignore for a pilot: then an outage admits every pod unchecked.
   failurePolicy: Fail
-  # Which pods an outage refuses: all, gpu-and-privileged, or auto.
-  # auto is `all` with multi-tenant or a policy of your own, and otherwise gpu-and-privileged.
+  # Which pods an outage refuses: all, which auto also means, or gpu-and-privileged.
   failClosedFor: auto
   # Limits gpugate to some namespaces. Use only labels that tenants cannot change.
   namespaceSelector: {}
@@ -141,6 +143,7 @@ tolerations: []
 affinity: {}
 # Default: spread over nodes where possible.
 topologySpreadConstraints: []
+# Default: system-cluster-critical, so that no other pod can push gpugate out.
 priorityClassName: ""
 
 # These meet the restricted Pod Security level. They name no UID, because OpenShift assigns one.

@@ -34,6 +34,13 @@ labels:
   {{- include "gpugate.labels" (prepend (rest (rest .)) $) | nindent 2 }}
 {{- end }}
 
+{{/* The same for an object outside namespaces. Takes (list $ SUFFIX). */}}
+{{- define "gpugate.clusterMetadata" -}}
+name: {{ include "gpugate.fullname" (first .) }}{{ last . }}
+labels:
+  {{- include "gpugate.labels" (list (first .)) | nindent 2 }}
+{{- end }}
+
 {{/* "true" or nothing. Takes (list VALUE WHAT-AUTO-MEANS). */}}
 {{- define "gpugate.switch" -}}
 {{- if eq (toString (first .)) "auto" | ternary (last .) (first .) }}true{{ end -}}
@@ -52,11 +59,16 @@ labels:
 {{- toYaml $annotations -}}
 {{- end }}
 
+{{/* In `default` gpugate judges its own pods, and would refuse them a system class. */}}
+{{- define "gpugate.priorityClass" -}}
+{{- .Values.priorityClassName | default (eq .Release.Namespace "default" | ternary "" "system-cluster-critical") -}}
+{{- end }}
+
 {{- define "gpugate.podSpec" -}}
 enableServiceLinks: false
 securityContext:
   {{- toYaml .Values.podSecurityContext | nindent 2 }}
-{{- range $key := list "imagePullSecrets" "nodeSelector" "tolerations" "affinity" "priorityClassName" }}
+{{- range $key := list "imagePullSecrets" "nodeSelector" "tolerations" "affinity" }}
 {{- with get $.Values $key }}
 {{ toYaml (dict $key .) }}
 {{- end }}
@@ -93,4 +105,10 @@ defaults that are newer than the release, so here and elsewhere those values may
 
 {{- define "gpugate.controlResources" -}}
 {{- (.Values.control).resources | default .Values.resources | toYaml -}}
+{{- end }}
+
+{{/* JSON: the policies of guard-policies.yaml that are on. Their API is served from 1.30. */}}
+{{- define "gpugate.guards" -}}
+{{- $guards := eq (toString .Values.reserveNamespaces) "false" | ternary (list "grace-periods") (list "grace-periods" "namespaces") -}}
+{{- semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version | ternary $guards list | toJson -}}
 {{- end }}

@@ -35,6 +35,17 @@ webhooks see pods that have not been validated yet.
 {{- with $patterns }}!has(request.namespace) || !request.namespace.{{ include "gpugate.cel.matches" . }}{{ end -}}
 {{- end }}
 
+{{/* CEL for a request that the policy does not exempt by its user or group, or nothing. */}}
+{{- define "gpugate.cel.notExemptUser" -}}
+{{- $exempt := (include "gpugate.policy" . | fromJson).exempt -}}
+{{- $tests := list -}}
+{{- with $exempt.users }}{{ $tests = append $tests (print "request.userInfo.username." (include "gpugate.cel.matches" .)) }}{{ end -}}
+{{- with $exempt.groups -}}
+  {{- $tests = append $tests (printf "has(request.userInfo.groups) && request.userInfo.groups.exists(g, g.%s)" (include "gpugate.cel.matches" .)) -}}
+{{- end -}}
+{{- with $tests }}!({{ join " || " . }}){{ end -}}
+{{- end }}
+
 {{/* Takes a list of names and patterns. */}}
 {{- define "gpugate.cel.matches" -}}
 matches({{ include "gpugate.globsAsRegex" . | toJson }})
@@ -110,12 +121,8 @@ has(object.spec.resourceClaims) || {{ include "gpugate.cel.anyContainerMay" (lis
 {{- define "gpugate.failClosedFor" -}}
 {{- if (include "gpugate.policy" . | fromJson).doubts -}}
   all
-{{- else if ne .Values.webhook.failClosedFor "auto" -}}
-  {{- .Values.webhook.failClosedFor -}}
-{{- else if or (has "multi-tenant" .Values.policy.presets) (include "gpugate.customPolicy" .) -}}
-  all
 {{- else -}}
-  gpu-and-privileged
+  {{- .Values.webhook.failClosedFor | replace "auto" "all" -}}
 {{- end -}}
 {{- end }}
 

@@ -108,8 +108,8 @@ JSON: the layers merged, with sets expanded.
 {{- end -}}
 
 {{- $_ := set $exempt "namespaces" (include "gpugate.expandSets" (list $exempt.namespaces $sets list) | fromJsonArray) -}}
-{{- if and (eq (join "," .Values.policy.presets) "multi-tenant") (not (without $exempt.namespaces "openshift" "openshift-*")) -}}
-  {{- fail "policy.presets: multi-tenant alone would refuse kube-system's pods; put your platform's preset before it" -}}
+{{- if and .Values.policy.presets (not (without .Values.policy.presets "multi-tenant" "permissive" "trial")) (not (without $exempt.namespaces "openshift" "openshift-*")) -}}
+  {{- fail (printf "policy.presets: %s alone does not exempt kube-system; put your platform's preset before it" (first .Values.policy.presets)) -}}
 {{- end -}}
 {{- $profiles := list -}}
 {{- range uniq $order -}}
@@ -134,6 +134,17 @@ JSON: the layers merged, with sets expanded.
   {{- if not (kindIs "string" .) }}{{ $doubts = append $doubts "a name that needs quotes" }}{{ end -}}
 {{- end -}}
 {{- dict "doubts" (uniq $doubts) "exempt" $exempt "gpuResources" $gpus "renames" $renames "profiles" $profiles "defaultGrants" $grants | toJson -}}
+{{- end }}
+
+{{/* JSON: every namespace that a preset in use names, whatever later files make of its sets. */}}
+{{- define "gpugate.presetNamespaces" -}}
+{{- $names := list -}}
+{{- range include "gpugate.presets" . | fromJsonArray -}}
+  {{- $preset := printf "policies/%s.yaml" . | $.Files.Get | fromYaml -}}
+  {{- range $preset.namespaceSets }}{{ $names = concat $names . }}{{ end -}}
+  {{- range $preset.grants }}{{ range .namespaces }}{{ if not (hasPrefix "@" .) }}{{ $names = append $names . }}{{ end }}{{ end }}{{ end -}}
+{{- end -}}
+{{- toJson $names -}}
 {{- end }}
 
 {{/* JSON: the old names of the resources that are renamed to a GPU. */}}

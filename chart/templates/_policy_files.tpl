@@ -122,8 +122,13 @@ parses the text, and this merges in place as gpugate does.
   {{- end -}}
   {{- $documents = append $documents (fromYaml $text) -}}
 {{- end -}}
-{{- if and (has "multi-tenant" .Values.policy.presets) (ne (last .Values.policy.presets) "multi-tenant") -}}
-  {{- fail "policy.presets: multi-tenant must come last, or the preset after it relaxes its rules" -}}
+{{- $overlay := "" -}}
+{{- range .Values.policy.presets -}}
+  {{- if has . (list "multi-tenant" "permissive") -}}
+    {{- $overlay = . -}}
+  {{- else if and $overlay (has . (list "default" "gke" "jetson" "kops" "openshift")) -}}
+    {{- fail (printf "policy.presets: %s must come after %s, which would undo it" $overlay .) -}}
+  {{- end -}}
 {{- end -}}
 {{- $site := list -}}
 {{- $texts := dict "policy.custom" (include "gpugate.customPolicy" .) -}}

@@ -7,9 +7,7 @@ updates, which need one, are registered apart from creations, which meet one at 
 */}}
 
 {{- define "gpugate.configurationMetadata" -}}
-name: {{ include "gpugate.fullname" . }}
-labels:
-  {{- include "gpugate.labels" (list .) | nindent 2 }}
+{{ include "gpugate.clusterMetadata" (list . "") }}
 annotations:
   {{- include "gpugate.webhookAnnotations" . | nindent 2 }}
 {{- end }}

@@ -2,9 +2,7 @@
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: {{ include "gpugate.fullname" . }}
-  labels:
-    {{- include "gpugate.labels" (list .) | nindent 4 }}
+  {{- include "gpugate.clusterMetadata" (list . "") | nindent 2 }}
 rules:
   - {apiGroups: [""], resources: [namespaces], verbs: [get, list, watch]}
 {{- end }}

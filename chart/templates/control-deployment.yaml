@@ -20,6 +20,9 @@ spec:
         {{- include "gpugate.podAnnotations" . | nindent 8 }}
     spec:
       {{- include "gpugate.podSpec" . | nindent 6 }}
+      {{- with include "gpugate.priorityClass" . }}
+      priorityClassName: {{ quote . }}
+      {{- end }}
       serviceAccountName: {{ include "gpugate.control.name" . }}
       automountServiceAccountToken: true
       containers:

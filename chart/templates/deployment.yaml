@@ -24,6 +24,9 @@ spec:
         {{- toYaml $annotations | nindent 8 }}
     spec:
       {{- include "gpugate.podSpec" . | nindent 6 }}
+      {{- with include "gpugate.priorityClass" . }}
+      priorityClassName: {{ quote . }}
+      {{- end }}
       automountServiceAccountToken: {{ not (empty .Values.watchNamespaces) }}
       serviceAccountName: {{ include "gpugate.fullname" . }}
       {{- if .Values.hostNetwork }}

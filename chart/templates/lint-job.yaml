@@ -23,6 +23,10 @@ spec:
         {{- include "gpugate.podAnnotations" . | nindent 8 }}
     spec:
       {{- include "gpugate.podSpec" . | nindent 6 }}
+      {{- /* The quota that a system class needs is made after this Job. */}}
+      {{- if and .Values.priorityClassName (not (hasPrefix "system-" .Values.priorityClassName)) }}
+      priorityClassName: {{ quote .Values.priorityClassName }}
+      {{- end }}
       automountServiceAccountToken: false
       restartPolicy: Never
       containers:

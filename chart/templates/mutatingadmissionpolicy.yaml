@@ -30,9 +30,7 @@ A MutatingAdmissionPolicy runs earlier still, so it can give the account that th
 apiVersion: {{ $apiVersion }}
 kind: MutatingAdmissionPolicy
 metadata:
-  name: {{ include "gpugate.fullname" . }}
-  labels:
-    {{- include "gpugate.labels" (list .) | nindent 4 }}
+  {{- include "gpugate.clusterMetadata" (list . "") | nindent 2 }}
 spec:
   failurePolicy: {{ .Values.webhook.failurePolicy }}
   reinvocationPolicy: Never

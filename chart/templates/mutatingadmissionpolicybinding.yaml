@@ -2,9 +2,7 @@
 apiVersion: {{ . }}
 kind: MutatingAdmissionPolicyBinding
 metadata:
-  name: {{ include "gpugate.fullname" $ }}
-  labels:
-    {{- include "gpugate.labels" (list $) | nindent 4 }}
+  {{- include "gpugate.clusterMetadata" (list $ "") | nindent 2 }}
 spec:
   policyName: {{ include "gpugate.fullname" $ }}
 {{- end }}

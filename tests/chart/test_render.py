@@ -49,16 +49,44 @@ def test_the_defaults_are_small_and_hold_no_rights(version):
     [server] = spec["containers"]
     assert spec["automountServiceAccountToken"] is False
     assert spec["topologySpreadConstraints"][0]["topologyKey"] == "kubernetes.io/hostname"
-    assert server["image"] == "registry.example/gpugate:0.1.0"
     assert server["ports"][0] == {"name": "https", "containerPort": 10250}
     assert server["resources"]["requests"]["memory"] == "16Mi"
     assert server["resources"]["limits"] == {"memory": "256Mi"}
     assert not re.search("runAsUser|runAsGroup|fsGroup", json.dumps(spec))
 
 
-def test_the_chart_has_the_version_of_the_binary(gpugate):
-    chart = yaml.safe_load((helm.CHART / "Chart.yaml").read_text())
-    assert chart["appVersion"] in run(gpugate, "--version").stdout.split()
+def test_the_binary_the_chart_and_the_images_tag_have_one_version(gpugate, version):
+    number = run(gpugate, "--version").stdout.split()[1]
+    objects = render(version=version)
+    assert one(objects, "Deployment")["metadata"]["labels"]["helm.sh/chart"] == f"gpugate-{number}"
+    assert pod_spec(objects)["containers"][0]["image"] == f"registry.example/gpugate:{number}"
+    assert set(re.findall(r"example/gpugate:(\S+)", (ROOT / "docs/install.md").read_text())) == {
+        number}
+
+
+@pytest.mark.parametrize("namespace, chosen, expected", [
+    ("gpugate", "", "system-cluster-critical"), ("gpugate", "high", "high"), ("default", "", None),
+    ("gpugate", "system-node-critical", "system-node-critical")])
+def test_a_system_priority_comes_with_the_quota_that_gke_demands(namespace, chosen, expected):
+    objects = render({"priorityClassName": chosen, "tls": {"mode": "auto"}}, namespace=namespace)
+    assert [found["spec"]["template"]["spec"].get("priorityClassName")
+            for found in of_kind(objects, "Deployment")] == 2 * [expected]
+    assert [quota["spec"]["scopeSelector"]["matchExpressions"][0]["values"]
+            for quota in of_kind(objects, "ResourceQuota")] == (
+        [] if expected in ("high", None) else [[expected]])
+    assert pod_spec(objects, "Job").get("priorityClassName") == (
+        "high" if chosen == "high" else None)
+
+
+@pytest.mark.parametrize("values, kubernetes, expected", [
+    ({}, "1.30.0-gke.1", ["grace-periods", "namespaces"]), ({}, "1.29.9", []),
+    ({"reserveNamespaces": None}, "1.34.0", ["grace-periods", "namespaces"]),
+    ({"reserveNamespaces": False}, "1.34.0", ["grace-periods"])])
+def test_which_admission_policies_are_rendered(values, kubernetes, expected):
+    objects = render(values, f"--kube-version={kubernetes}")
+    for kind in "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding":
+        assert [found["metadata"]["name"] for found in of_kind(objects, kind)] == [
+            f"gpugate-{name}" for name in expected]
 
 
 def test_the_chart_holds_copies_of_the_presets_and_no_link():
@@ -79,15 +107,6 @@ def test_the_packaged_chart_carries_the_presets(version, tmp_path):
     files = one(render(chart=archive, version=version), "ConfigMap", "gpugate-policy")["data"]
     assert files == {"custom.yaml": "{}", **{
         f"{name}.yaml": (ROOT / "policies" / f"{name}.yaml").read_text() for name in PRESETS}}
-
-
-@pytest.mark.parametrize("name", sorted(set(PRESETS) - {"multi-tenant"}))
-def test_a_preset_that_fails_open_for_ordinary_pods_enforces_only_privileged(name):
-    """webhook.failClosedFor=auto rests on this."""
-    preset = yaml.safe_load((ROOT / "policies" / f"{name}.yaml").read_text())
-    enforced = [rule for rule, mode in preset.get("rules", {}).items() if mode == "enforce"]
-    assert enforced == (["privileged"] if "rules" in preset else [])
-    assert not {"tenants", "maxGPUsPerPod", "hideUnrequestedGPUs"} & set(preset)
 
 
 def test_a_custom_policy_may_be_a_map_or_a_file(version, tmp_path):
@@ -334,7 +353,7 @@ def test_the_image_reference(image, expected):
     ({"accounts": [{"namespace": "team-*", "name": "a"}]}, "namespace"),
     ({"accounts": [{"namespace": "gpugate", "name": "a"}]}, "install it in another"),
     ({"policy": {"presets": ["gek"]}}, f'no preset "gek"; choose from: {", ".join(PRESETS)}'),
-    ({"policy": {"presets": ["multi-tenant", "gke"]}}, "multi-tenant must come last"),
+    ({"policy": {"presets": ["multi-tenant", "gke"]}}, "multi-tenant must come after gke"),
     ({"policy": {"presets": ["multi-tenant"]}}, "put your platform's preset before it"),
     ({"policy": {"presets": []}}, "there is no policy"),
     ({"policy": {"files": {"team": {}}}}, "must be a plain file name"),
