@@ -29,6 +29,8 @@ watchNamespaces: false
 control:
   # Makes the accounts that profiles assign, in each namespace as it appears.
   accounts: false
+  # Keeps each namespace's gpuQuota as a ResourceQuota. Without it, gpuQuota limits no total.
+  quotas: false
   # Writes the audit of running pods as PolicyReports, and serves its totals as metrics.
   reports: false
   reportIntervalSeconds: 300

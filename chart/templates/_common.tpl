@@ -97,7 +97,7 @@ defaults that are newer than the release, so here and elsewhere those values may
 */}}
 {{- define "gpugate.controlJobs" -}}
 {{- $jobs := list -}}
-{{- range $job, $on := dict "accounts" (.Values.control).accounts "certificates" (eq .Values.tls.mode "auto") "reports" (.Values.control).reports -}}
+{{- range $job, $on := dict "accounts" (.Values.control).accounts "certificates" (eq .Values.tls.mode "auto") "quotas" (.Values.control).quotas "reports" (.Values.control).reports -}}
   {{- if $on }}{{ $jobs = append $jobs $job }}{{ end -}}
 {{- end -}}
 {{- toJson $jobs -}}

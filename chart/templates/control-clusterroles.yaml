@@ -9,22 +9,33 @@
 
 {{- define "gpugate.control.rights.accounts" -}}
 - {apiGroups: [""], resources: [namespaces], verbs: [list, watch]}
-{{- with include "gpugate.control.accounts" . | fromJsonArray }}
-- {apiGroups: [""], resources: [serviceaccounts], verbs: [list, watch], resourceNames: {{ toJson . }}}
-- {apiGroups: [""], resources: [serviceaccounts], verbs: [create]}
+{{- if include "gpugate.control.accounts" . | fromJsonArray }}
+- {apiGroups: [""], resources: [serviceaccounts], verbs: [list, watch, create]}
 {{- end }}
 {{- end }}
 
-{{- /* This role owns the writer's SCC bindings, which have its name. They go when it does. */ -}}
+{{- /* A role owns what the writer makes under it, which then goes when the role does. */ -}}
+{{- define "gpugate.control.ownRole" -}}
+- {apiGroups: [rbac.authorization.k8s.io], resources: [clusterroles], verbs: [get], resourceNames: [{{ include "gpugate.control.name" (first .) }}-{{ last . }}]}
+{{- end }}
+
 {{- define "gpugate.control.rights.scc" -}}
 {{- $name := print (include "gpugate.control.name" .) "-scc" -}}
 - {apiGroups: [rbac.authorization.k8s.io], resources: [rolebindings], verbs: [list, watch, delete], resourceNames: [{{ $name }}]}
 - {apiGroups: [rbac.authorization.k8s.io], resources: [rolebindings], verbs: [create]}
-- {apiGroups: [rbac.authorization.k8s.io], resources: [clusterroles], verbs: [get], resourceNames: [{{ $name }}]}
+{{ include "gpugate.control.ownRole" (list . "scc") }}
 - {apiGroups: [rbac.authorization.k8s.io], resources: [clusterroles], verbs: [bind], resourceNames: ["system:openshift:scc:privileged"]}
 {{- end }}
 
+{{- define "gpugate.control.rights.quotas" -}}
+{{ include "gpugate.control.ownRole" (list . "quotas") }}
+- {apiGroups: [""], resources: [namespaces], verbs: [list, watch]}
+- {apiGroups: [""], resources: [resourcequotas], verbs: [list, watch, update, delete], resourceNames: [gpugate]}
+- {apiGroups: [""], resources: [resourcequotas], verbs: [create]}
+{{- end }}
+
 {{- define "gpugate.control.rights.reports" -}}
+{{ include "gpugate.control.ownRole" (list . "reports") }}
 - {apiGroups: [""], resources: [namespaces, pods], verbs: [list]}
 {{- range $group, $resource := dict "wgpolicyk8s.io" "policyreports" "openreports.io" "reports" }}
 - {apiGroups: [{{ $group }}], resources: [{{ $resource }}], verbs: [list, update, delete], resourceNames: [gpugate]}

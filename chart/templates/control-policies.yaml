@@ -9,6 +9,11 @@
 object.metadata.?labels.orValue({}) == {'app.kubernetes.io/managed-by': 'gpugate'} && !has(object.metadata.annotations) && !has(object.metadata.finalizers)
 {{- end }}
 
+{{- /* Takes the name of a ClusterRole. */ -}}
+{{- define "gpugate.control.ownedBy" -}}
+object.metadata.?ownerReferences.orValue([]).map(o, o.kind + '/' + o.name) == ['ClusterRole/{{ . }}']
+{{- end }}
+
 {{- define "gpugate.control.onlyOurs" -}}
 - expression: oldObject == null || oldObject.metadata.?labels[?'app.kubernetes.io/managed-by'].orValue('') == 'gpugate'
   message: gpugate's writer may change or delete only what it made
@@ -71,10 +76,30 @@ validations:
   - expression: >-
       object == null || object.metadata.name == '{{ $name }}' && {{ include "gpugate.control.plainMetadata" . }} &&
       object.roleRef.kind == 'ClusterRole' && object.roleRef.name == 'system:openshift:scc:privileged' &&
-      object.metadata.?ownerReferences.orValue([]).map(o, o.kind + '/' + o.name) == ['ClusterRole/{{ $name }}']
+      {{ include "gpugate.control.ownedBy" $name }}
     message: gpugate's writer may make only its own SCC binding
   - expression: {{ printf "object == null || object.?subjects.orValue([]).all(s, s.kind == 'ServiceAccount' && s.?namespace.orValue('') == request.namespace && s.name in %s)" (include "gpugate.control.sccAccounts" .) | quote }}
     message: gpugate's writer may bind only gpugate's accounts, each in its own namespace
+{{- end }}
+
+{{- define "gpugate.control.limits.quotas" -}}
+matchConstraints:
+  resourceRules:
+    - {apiGroups: [""], apiVersions: [v1], resources: [resourcequotas], operations: [CREATE, UPDATE, DELETE]}
+validations:
+  {{- include "gpugate.control.onlyOurs" . | nindent 2 }}
+  - expression: >-
+      object == null || object.metadata.name == 'gpugate' &&
+      {{ include "gpugate.control.ownedBy" (print (include "gpugate.control.name" .) "-quotas") }} &&
+      (oldObject == null ? {{ include "gpugate.control.plainMetadata" . }}
+      : {{ include "gpugate.control.sameMetadata" (list "labels" "annotations" "finalizers") }})
+    message: gpugate's writer may write only its own quota, named gpugate
+  {{- /* A limit of no pods would stop a whole namespace. */}}
+  - expression: >-
+      object == null || !has(object.spec.scopes) && !has(object.spec.scopeSelector) &&
+      dyn(object.spec).?hard.orValue({}).all(k, k.endsWith('.deviceclass.resource.k8s.io/devices') ||
+      k.startsWith('requests.') && k.contains('/') && !k.contains('kubernetes.io/') && !k.contains('.k8s.io/'))
+    message: gpugate's writer may limit only devices
 {{- end }}
 
 {{- define "gpugate.control.limits.reports" -}}
