@@ -1,5 +1,5 @@
-# Any cluster. Pods without a GPU are not changed.
-# `combine` lets presets share a name. Leave it out of your own entries, which then replace these.
+# Any cluster. No tenant gets the node, another tenant's GPU or another tenant's place.
+# `combine` lets presets share a name. An entry of your own replaces the one of its name.
 apiVersion: gpugate.io/v1
 kind: Policy
 
@@ -16,7 +16,7 @@ profiles:
   - name: gpu
     add:
       env:
-        - {name: NVIDIA_DRIVER_CAPABILITIES, value: "compute,utility"}
+        - {name: NVIDIA_DRIVER_CAPABILITIES, value: "compute,utility,video,graphics"}
       tolerations:
         - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
 
@@ -63,16 +63,23 @@ profiles:
         - {path: /usr/lib/aarch64-linux-gnu/tegra, type: Directory, readOnly: true}
         - {path: /usr/local/cuda/lib64, type: Directory, readOnly: true}
 
+# A CUDA image sees every GPU on its node unless its container is told otherwise.
+hideUnrequestedGPUs: true
+
 rules:
   privileged: enforce
-  baseline: warn
+  baseline: enforce
+  priorityClass: enforce
+  gpuBypass: enforce
+  gpuEnvFrom: enforce
 
 grants:
   - name: gpu-workloads
     combine: join
     namespaces: ["@trusted"]
     serviceAccounts: [nvidia-deviceplugin]
-    allow: [privileged, hostPath]
+    allow: [privileged, hostPath, gpuBypass]
+    variables: [NVIDIA_VISIBLE_DEVICES] # a privileged container has every GPU anyway
     hostPaths:
       - {path: /dev/nvhost-ctrl}
       - {path: /dev/nvhost-ctrl-gpu}

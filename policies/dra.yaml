@@ -1,4 +1,4 @@
-# GPUs through Dynamic Resource Allocation. Lay it over another preset, before multi-tenant.
+# GPUs through Dynamic Resource Allocation. Lay it over another preset.
 apiVersion: gpugate.io/v1
 kind: Policy
 

@@ -1,7 +1,7 @@
 # NVIDIA Jetson. Label each node gpugate.io/jetpack=4, 5 or 6; a pod selects that label.
 # A Jetson without a device plugin has no GPU resource, so pods need request nothing.
 # A pod that selects gpugate.io/nvidia-runtime is left to that runtime, and gets no mount.
-# `combine` lets presets share a name. Leave it out of your own entries, which then replace these.
+# `combine` lets presets share a name. An entry of your own replaces the one of its name.
 apiVersion: gpugate.io/v1
 kind: Policy
 
@@ -18,7 +18,7 @@ profiles:
   - name: gpu
     add:
       env:
-        - {name: NVIDIA_DRIVER_CAPABILITIES, value: "compute,utility"}
+        - {name: NVIDIA_DRIVER_CAPABILITIES, value: "compute,utility,video,graphics"}
       tolerations:
         - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
 
@@ -82,23 +82,31 @@ profiles:
       hostMounts:
         - {path: /usr/lib/aarch64-linux-gnu/nvidia, type: Directory, readOnly: true}
 
+  # The NVIDIA runtime brings the devices and libraries to a container that is not hidden.
+  - name: jetson-runtime
+    match:
+      namespaces: ["@trusted"]
+      nodeLabels: {gpugate.io/nvidia-runtime: "*"}
+      containers: all
+    add:
+      env:
+        - {name: NVIDIA_VISIBLE_DEVICES, value: all}
+
+# A CUDA image sees every GPU on its node unless its container is told otherwise.
+hideUnrequestedGPUs: true
+
 rules:
   privileged: enforce
-  baseline: warn
+  baseline: enforce
+  priorityClass: enforce
+  gpuBypass: enforce
+  gpuEnvFrom: enforce
 
 grants:
   - name: gpu-workloads
     combine: join
     namespaces: ["@trusted"]
     serviceAccounts: [nvidia-deviceplugin]
-    allow: [privileged, hostPath]
-    hostPaths:
-      - {path: /dev/nvhost-ctrl}
-      - {path: /dev/nvhost-ctrl-gpu}
-      - {path: /dev/nvhost-prof-gpu}
-      - {path: /dev/nvmap}
-      - {path: /dev/nvhost-gpu}
-      - {path: /dev/nvhost-as-gpu}
-      - {path: /usr/lib/aarch64-linux-gnu/tegra, readOnly: true}
-      - {path: /usr/local/cuda/lib64, readOnly: true}
-      - {path: /usr/lib/aarch64-linux-gnu/nvidia, readOnly: true}
+    # A privileged container has every path and every GPU anyway.
+    allow: [privileged, hostPath, gpuBypass]
+    variables: [NVIDIA_VISIBLE_DEVICES]

@@ -1,13 +1,7 @@
-# For clusters whose tenants do not trust each other. Lay it over another preset:
+# For clusters whose GPU nodes are scarce. Lay it over a platform's preset, which keeps tenants apart:
 #   --policy gke --policy multi-tenant
 apiVersion: gpugate.io/v1
 kind: Policy
 
-# A CUDA image sees every GPU on its node unless its container is told otherwise.
-hideUnrequestedGPUs: true
-
 rules:
-  baseline: enforce
-  gpuBypass: enforce
-  gpuEnvFrom: enforce # the remedy is a `prefix` on the envFrom entry
   gpuToleration: warn

@@ -20,12 +20,17 @@ namespaceSets:
 exempt:
   namespaces: ["@system", "@platform"]
 
+# A pod's own value lifts the share that GKE gives it under MPS.
+gpuVariables:
+  CUDA_MPS_ACTIVE_THREAD_PERCENTAGE: []
+  CUDA_MPS_PINNED_DEVICE_MEM_LIMIT: []
+
 profiles:
   # Every GPU pod, in any namespace.
   - name: gpu
     add:
       env:
-        - {name: NVIDIA_DRIVER_CAPABILITIES, value: "compute,utility"}
+        - {name: NVIDIA_DRIVER_CAPABILITIES, value: "compute,utility,video,graphics"}
       tolerations:
         - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
 
@@ -52,12 +57,25 @@ profiles:
     add:
       serviceAccountName: trainer
 
+# A CUDA image sees every GPU on its node unless its container is told otherwise.
+hideUnrequestedGPUs: true
+
 rules:
   privileged: enforce
-  baseline: warn
+  baseline: enforce
+  priorityClass: enforce
+  gpuBypass: enforce
+  gpuEnvFrom: enforce
 
 grants:
   - name: training
     namespaces: ["@training"]
     serviceAccounts: [trainer]
     allow: [privileged, hostNamespaces, hostPorts]
+
+  # Kubeflow Pipelines gives every step this ConfigMap. Whoever can edit it can choose GPUs.
+  - name: kubeflow-pipelines
+    namespaces: [kubeflow]
+    serviceAccounts: [pipeline-runner]
+    allow: [gpuEnvFrom]
+    envFrom: [metadata-grpc-configmap]

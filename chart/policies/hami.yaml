@@ -1,4 +1,4 @@
-# HAMi's shared GPUs. Lay it over another preset, before multi-tenant.
+# HAMi's shared GPUs. Lay it over another preset.
 apiVersion: gpugate.io/v1
 kind: Policy
 
@@ -13,3 +13,13 @@ gpuVariables:
   "CUDA_DEVICE_MEMORY_LIMIT*": []
   "CUDA_DEVICE_SM_LIMIT*": []
   CUDA_OVERSUBSCRIBE: []
+  CUDA_DEVICE_MEMORY_SHARED_CACHE: []
+  GPU_CORE_UTILIZATION_POLICY: [force, FORCE, default]
+
+# The device plugin takes the GPU and its share from these. If HAMi runs in another namespace, name
+# its scheduler and its plugin under the same keys.
+gpuAnnotations:
+  "hami.io/vgpu-devices-*": &hami ["system:serviceaccount:kube-system:*hami*"]
+  hami.io/vgpu-mig-allocations: *hami
+  hami.io/vgpu-node: *hami
+  "hami.io/bind-*": *hami

@@ -1,4 +1,4 @@
-# The KAI scheduler's GPU fractions. Lay it over another preset, before multi-tenant.
+# The KAI scheduler's GPU fractions. Lay it over another preset.
 # KAI names a fraction's GPU in a ConfigMap of the tenant's namespace. A tenant who may edit
 # ConfigMaps can put every GPU of the node there, and no webhook on pods can tell.
 apiVersion: gpugate.io/v1
@@ -9,6 +9,10 @@ namespaceSets:
   kai: [kai-resource-reservation]
 
 kaiSchedulers: [kai-scheduler]
+
+# Names a container's GPUs, in place of its NVIDIA_VISIBLE_DEVICES. KAI's binder sets it.
+gpuAnnotations:
+  "nvidia.com/container.*.gpus.devices": ["system:serviceaccount:kai-scheduler:*"]
 
 exempt:
   namespaces: ["@kai"]

@@ -17,7 +17,7 @@ profiles:
   - name: gpu
     add:
       env:
-        - {name: NVIDIA_DRIVER_CAPABILITIES, value: "compute,utility"}
+        - {name: NVIDIA_DRIVER_CAPABILITIES, value: "compute,utility,video,graphics"}
       tolerations:
         - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
 
@@ -26,6 +26,12 @@ profiles:
     add:
       runtimeClassName: nvidia
 
+# A CUDA image sees every GPU on its node unless its container is told otherwise.
+hideUnrequestedGPUs: true
+
 rules:
   privileged: enforce
-  baseline: warn
+  baseline: enforce
+  priorityClass: enforce
+  gpuBypass: enforce
+  gpuEnvFrom: enforce

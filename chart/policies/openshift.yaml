@@ -1,5 +1,5 @@
 # OpenShift. The account must exist in each trusted namespace and hold the privileged SCC.
-# `combine` lets presets share a name. Leave it out of your own entries, which then replace these.
+# `combine` lets presets share a name. An entry of your own replaces the one of its name.
 apiVersion: gpugate.io/v1
 kind: Policy
 
@@ -21,7 +21,7 @@ profiles:
   - name: gpu
     add:
       env:
-        - {name: NVIDIA_DRIVER_CAPABILITIES, value: "compute,utility"}
+        - {name: NVIDIA_DRIVER_CAPABILITIES, value: "compute,utility,video,graphics"}
       tolerations:
         - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
 
@@ -44,9 +44,15 @@ profiles:
         - {name: NVIDIA_VISIBLE_DEVICES, value: all}
         - {name: NVIDIA_REQUIRE_CUDA, value: "cuda>=9.0"}
 
+# A CUDA image sees every GPU on its node unless its container is told otherwise.
+hideUnrequestedGPUs: true
+
 rules:
   privileged: enforce
-  baseline: warn
+  baseline: enforce
+  priorityClass: enforce
+  gpuBypass: enforce
+  gpuEnvFrom: enforce
 
 grants:
   - name: gpu-workloads

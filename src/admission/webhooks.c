@@ -96,7 +96,7 @@ static struct decision warn_only(const struct decision *preview)
 static bool requests_built_in_gpu(const struct container *container)
 {
     MEMBER_EACH (name, amount, member(member(container->json, "resources"), "requests"))
-        if (gpu_is_built_in(name) && container_amount(container, name) > 0)
+        if (text_is(name, GPU_RESOURCE) && container_amount(container, name) > 0)
             return true;
     return false;
 }

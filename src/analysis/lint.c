@@ -55,7 +55,11 @@ static void lint_names(struct lint *lint)
             lint_report(lint, "unused-set", set->key,
                         text_format("namespace set \"%s\" is never used%s", set->key->text,
                                     text_suggest(set->key->text, &used)));
-    LIST_EACH (const struct node, entry, &policy->oddities.unmatched_drops)
+    LIST_EACH (const struct node, entry, &policy->merge_notes.ignored_combines)
+        lint_report(lint, "combine-ignored", entry,
+                    "combine is ignored outside the presets: this entry replaces any earlier one "
+                    "of its name; remove the key");
+    LIST_EACH (const struct node, entry, &policy->merge_notes.unmatched_drops)
         lint_report(lint, "nothing-disabled", entry,
                     text_format("\"%s\" is disabled, but no earlier file has an entry of that name",
                                 node_text(entry, "name")));
@@ -99,12 +103,11 @@ static void lint_folders(struct lint *lint)
 
 static void lint_order(struct lint *lint)
 {
-    const struct node *relaxed = lint->policy->oddities.relaxed_by_preset;
-    if (relaxed)
-        lint_report(
-            lint, "preset-order", relaxed,
-            "a preset that comes later relaxes this mode; name the platform's preset first, "
-            "then multi-tenant, then your files");
+    const struct node *undone = lint->policy->merge_notes.undone_by_preset;
+    if (undone)
+        lint_report(lint, "preset-order", undone,
+                    "a preset that comes later changes this mode; name the platform's preset "
+                    "first, then the other presets, then your files");
 }
 
 struct list policy_lint(const struct policy *policy, time_t now)

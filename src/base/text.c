@@ -101,6 +101,14 @@ bool text_starts(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
+bool text_starts_any(const char *text, const char *const *prefixes)
+{
+    for (; *prefixes; prefixes++)
+        if (text_starts(text, *prefixes))
+            return true;
+    return false;
+}
+
 bool text_among(const char *text, const char *const *choices)
 {
     for (; *choices; choices++)

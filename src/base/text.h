@@ -51,6 +51,9 @@ struct list text_split(const char *text, char separator);
 bool text_is(const char *text, const char *other);
 bool text_starts(const char *text, const char *prefix);
 
+/* `prefixes` ends with NULL. */
+bool text_starts_any(const char *text, const char *const *prefixes);
+
 /* Whether `text` is in a list that ends with NULL. */
 bool text_among(const char *text, const char *const *choices);
 

@@ -15,26 +15,66 @@ const char *gpu_class_of(const char *resource)
 
 bool gpu_is_class(const struct policy *policy, const char *device_class)
 {
-    return text_is(device_class, GPU_CLASS) || text_is(device_class, "mig.nvidia.com") ||
-           glob_match_any(&policy->gpu_classes, device_class);
-}
-
-/* Not every nvidia.com resource: HAMi's nvidia.com/gpumem, for one, is no count of devices. */
-bool gpu_is_built_in(const char *resource)
-{
-    return text_is(resource, GPU_RESOURCE) || text_is(resource, "nvidia.com/gpu.shared") ||
-           text_starts(resource, "nvidia.com/mig-");
+    static const char *const built_in[] = {GPU_CLASS, "mig.nvidia.com", "vfio.gpu.nvidia.com",
+                                           NULL};
+    return text_among(device_class, built_in) || glob_match_any(&policy->gpu_classes, device_class);
 }
 
 bool gpu_is_resource(const struct policy *policy, const char *resource)
 {
+    /* Not all of nvidia.com/: network cards are there too, and HAMi's megabytes. */
+    static const char *const built_in[] = {GPU_RESOURCE, "nvidia.com/gpu.shared", "nvidia.com/pgpu",
+                                           "volcano.sh/gpu-number", NULL};
     if (glob_match_any(&policy->gpu_resources, resource))
         return true;
     if (!strchr(resource, '/'))
         return false;
     const char *device_class = gpu_class_of(resource);
-    return gpu_is_built_in(resource) ||
+    return text_among(resource, built_in) || text_starts(resource, "nvidia.com/mig-") ||
            (device_class != resource && gpu_is_class(policy, device_class));
+}
+
+static bool lies_in(const char *name, const char *domain)
+{
+    size_t length = strcspn(name, "/"), wanted = strlen(domain);
+    return length >= wanted && memcmp(name + length - wanted, domain, wanted) == 0 &&
+           (length == wanted || name[length - wanted - 1] == '.');
+}
+
+/* Sites and sharing plugins offer NVIDIA's GPUs under names of their own, so the others are listed.
+ */
+bool gpu_is_nvidia(const struct policy *policy, const char *resource)
+{
+    static const char *const makers[] = {"amd.com",
+                                         "aws.amazon.com",
+                                         "birentech.com",
+                                         "cambricon.com",
+                                         "enflame.com",
+                                         "graphcore.ai",
+                                         "habana.ai",
+                                         "huawei.com",
+                                         "hygon.com",
+                                         "iluvatar.ai",
+                                         "intel.com",
+                                         "metax-tech.com",
+                                         "mthreads.com",
+                                         "qualcomm.com",
+                                         "tenstorrent.com",
+                                         "xilinx.com",
+                                         NULL};
+    if (text_is(resource, GPU_RESOURCE))
+        return true;
+    if (!gpu_is_resource(policy, resource) || text_is(resource, "google.com/tpu") ||
+        lies_in(resource, "cloud-tpus.google.com"))
+        return false;
+    const char *name = gpu_class_of(resource);
+    for (const char *const *maker = makers; *maker; maker++)
+        if (lies_in(name, *maker))
+            return false;
+    LIST_EACH (const char, maker, &policy->gpu_makers)
+        if (lies_in(name, maker))
+            return false;
+    return true;
 }
 
 static bool names_gpu(const struct policy *policy, const struct container *container,
@@ -42,7 +82,7 @@ static bool names_gpu(const struct policy *policy, const struct container *conta
 {
     struct list names = container_resource_names(container);
     LIST_EACH (const char, name, &names)
-        if (gpu_is_resource(policy, name) && container_amount(container, name) > 0 &&
+        if (gpu_is_nvidia(policy, name) && container_amount(container, name) > 0 &&
             (!whole_only || gpu_class_of(name) == name ||
              quantity_is_whole(container_quantity(container, name))))
             return true;
@@ -75,7 +115,7 @@ struct list gpu_resources_of(const struct policy *policy, const struct container
     struct list names = container_resource_names(container);
     LIST_EACH (const char, name, &names) {
         const char *renamed = gpu_rename(policy, container, name);
-        if (gpu_is_resource(policy, renamed ? renamed : name) &&
+        if (gpu_is_nvidia(policy, renamed ? renamed : name) &&
             container_amount(container, name) > 0)
             list_add(&gpus, renamed ? renamed : name);
     }
@@ -103,12 +143,18 @@ bool gpu_is_wanted(const struct policy *policy, const struct pod *pod,
            (policy->renames.values.count && gpu_resources_of(policy, container).count);
 }
 
-bool gpu_pod_has_any(const struct policy *policy, const struct pod *pod)
+bool gpu_pod_has_nvidia(const struct policy *policy, const struct pod *pod)
 {
     POD_EACH_CONTAINER (container, pod)
         if (gpu_is_wanted(policy, pod, container))
             return true;
     return json_array_size(member(pod->spec, "resourceClaims")) > 0;
+}
+
+bool gpu_pod_has_any(const struct policy *policy, const struct pod *pod)
+{
+    bool knows_others = policy->gpu_resources.count + policy->gpu_classes.count > 0;
+    return gpu_pod_has_nvidia(policy, pod) || (knows_others && gpu_count(policy, pod) > 0);
 }
 
 static void add_up(struct map *amounts, const struct container *container, struct amount more)

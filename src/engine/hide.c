@@ -36,6 +36,22 @@ static void warn_if_blind(struct edit *edit, const struct container *container)
                              container_describe(container), is_void(own) ? "void" : "nothing"));
 }
 
+/* A passthrough GPU is named after its model, and cannot be told from a network card. */
+static void warn_if_unknown(struct edit *edit, const struct container *container)
+{
+    const struct policy *policy = edit->scope->policy;
+    struct list names = container_resource_names(container);
+    LIST_EACH (const char, name, &names)
+        if (text_starts(name, "nvidia.com/") && container_amount(container, name) > 0 &&
+            !gpu_is_wanted(policy, edit->pod, container)) {
+            list_add(&edit->decision->notices,
+                     text_format("%s is hidden from the GPUs, as %s is not known to be one. If it "
+                                 "is, ask an admin to list it in gpuResources.",
+                                 container_describe(container), text_quote(name)));
+            return;
+        }
+}
+
 void hide_gpus(struct edit *edit)
 {
     struct map old_containers = edit->old ? pod_containers_by_name(edit->old) : (struct map){0};
@@ -54,6 +70,8 @@ void hide_gpus(struct edit *edit)
             edit->patch->restores = map_get(&old_containers, container->name) != NULL;
             if (patch_append(edit->patch, edit_container(edit, container, "env"), hidden))
                 list_add(&edit->decision->hidden, container);
+            if (!edit->old)
+                warn_if_unknown(edit, container);
         }
     }
     edit->patch->restores = false;

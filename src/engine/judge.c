@@ -39,8 +39,9 @@ static struct list find_violations(struct scope *scope, enum occasion occasion,
     const struct pod *pod = decision->pod;
     /* gpuLimit also finds what no mode lets through. */
     rule_set checked = scope_rules(scope, MODE_AUDIT) | RULE_BIT(RULE_GPU_LIMIT);
-    struct inspection inspection = {scope, pod, decision->claim, .is_mutated = true,
-                                    .is_new = !old && occasion != OCCASION_STORED};
+    struct inspection inspection = {scope,           pod,
+                                    decision->claim, .is_mutated = true,
+                                    .old = old,      .is_new = !old && occasion != OCCASION_STORED};
     if (old)
         inspection.old_containers = pod_containers_by_name(old);
     struct list violations = rules_inspect(inspection, checked);

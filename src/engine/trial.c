@@ -69,6 +69,7 @@ static bool check_annotations(const struct profile *profile, struct error *error
                                            MIRROR_ANNOTATION,
                                            "gpu-fraction*",
                                            "gpu-memory",
+                                           "nvidia.com/container.*",
                                            "runai/shared-gpu-configmap",
                                            NULL};
     struct list patterns = list_of(steering);

@@ -7,7 +7,8 @@
 
 /* clang-format off */
 #define CHOICE_FIELDS \
-    FIELD("deviceClassName", TEXT), FIELD("allocationMode", TEXT), FIELD("count", INTEGER)
+    FIELD("deviceClassName", TEXT), FIELD("allocationMode", TEXT), FIELD("count", INTEGER), \
+    FIELD("adminAccess", BOOL), FIELD_OF("tolerations", OBJECTS, FIELDS(FIELD("key", TEXT)))
 
 static const struct field spec_fields[] = {
     FIELD_OF("devices", OBJECT, FIELDS(FIELD_OF("requests", OBJECTS, FIELDS(
@@ -21,8 +22,15 @@ static const struct field template_fields[] = {FIELD_OF("spec", OBJECT, claim_fi
 /* clang-format on */
 
 /* A mode that a later Kubernetes adds counts as the most that it could take. */
-static void add_choice(struct list *choices, const json_t *json)
+static void add_choice(struct claim *claim, struct list *choices, const json_t *json,
+                       const char *path)
 {
+    if (member_true(json, "adminAccess"))
+        list_add(&claim->admin_access, text_format("%s.adminAccess", path));
+    JSON_EACH (toleration, member(json, "tolerations"))
+        if (!*member_text(toleration, "key"))
+            list_add(&claim->any_tolerations,
+                     text_format("%s.tolerations[%zu]", path, toleration_at));
     const char *mode = member_text(json, "allocationMode");
     json_int_t count = json_integer_value(member(json, "count"));
     if (!*member_text(json, "deviceClassName"))
@@ -49,12 +57,14 @@ const struct claim *claim_read(const struct kind *kind, const json_t *object, st
     claim->field = is_template ? "spec.spec.devices.requests" : "spec.devices.requests";
     JSON_EACH (request, member(member(spec, "devices"), "requests")) {
         struct list *choices = ARENA_NEW(struct list);
-        add_choice(choices, request);
-        add_choice(choices, member(request, "exactly"));
+        const char *path = text_format("%s[%zu]", claim->field, request_at);
+        add_choice(claim, choices, request, path);
+        add_choice(claim, choices, member(request, "exactly"), text_format("%s.exactly", path));
         JSON_EACH (choice, member(request, "firstAvailable"))
-            add_choice(choices, choice);
+            add_choice(claim, choices, choice,
+                       text_format("%s.firstAvailable[%zu]", path, choice_at));
         if (choices->count == 0) {
-            error_set(error, "%s[%zu] names no deviceClassName", claim->field, request_at);
+            error_set(error, "%s names no deviceClassName", path);
             return NULL;
         }
         list_add(&claim->requests, choices);

@@ -17,6 +17,9 @@ struct claim_choice {
 struct claim {
     const char *field;    /* the path of its requests */
     struct list requests; /* each a list of struct claim_choice, of which one is allocated */
+    /* The paths of the fields, as text. */
+    struct list admin_access;    /* that ask for devices which others may hold */
+    struct list any_tolerations; /* that tolerate every taint of a device */
 };
 
 /* NULL if a field that gpugate reads has the wrong type, or a request names no class. */

@@ -15,6 +15,7 @@ static const struct field hosted[] = {FIELD("host", TEXT), {0}};
 static const struct field handler[] = {
     FIELD_OF("httpGet", OBJECT, hosted),
     FIELD_OF("tcpSocket", OBJECT, hosted),
+    FIELD("terminationGracePeriodSeconds", INTEGER),
     {0},
 };
 
@@ -104,6 +105,8 @@ const struct field pod_spec_fields[] = {
     FIELD_OF("imagePullSecrets", OBJECTS, named),
     FIELD_OF("resourceClaims", OBJECTS, named),
     FIELD("activeDeadlineSeconds", INTEGER),
+    FIELD("terminationGracePeriodSeconds", INTEGER),
+    FIELD("automountServiceAccountToken", BOOL),
     FIELD("schedulerName", TEXT),
     FIELD("priorityClassName", TEXT),
     FIELD("hostNetwork", BOOL),

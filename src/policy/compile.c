@@ -161,6 +161,8 @@ static bool compile_merged(struct policy *policy, struct error *error)
     policy->gpu_classes = node_texts(policy->merged, "gpuDeviceClasses");
     policy->share_resources = node_texts(policy->merged, "gpuShareResources");
     policy->kai_schedulers = node_texts(policy->merged, "kaiSchedulers");
+    policy->gpu_makers = node_texts(policy->merged, "gpuMakers");
+    policy->gpu_annotations = shared_json(node_get(policy->merged, "gpuAnnotations"));
     policy->gpu_variables = shared_json(node_get(policy->merged, "gpuVariables"));
     LIST_EACH (const struct node, entry, node_items(policy->merged, "workloads"))
         compile_workload(policy, entry);
@@ -214,7 +216,7 @@ struct policy *policy_compile(const struct list *documents, struct error *error)
     }
     struct policy *policy = ARENA_NEW(struct policy);
     policy->documents = checked;
-    policy->merged = policy_merge(&checked, &policy->oddities, error);
+    policy->merged = policy_merge(&checked, &policy->merge_notes, error);
     if (!policy->merged || !compile_merged(policy, error))
         return NULL;
     json_constants_sort(&policy->additions);

@@ -22,6 +22,11 @@ bool policy_is_preset(const char *name)
     return find_preset(name) != NULL;
 }
 
+bool preset_is_file(const char *file)
+{
+    return text_starts(file, PRESET_LABEL) && policy_is_preset(file + strlen(PRESET_LABEL));
+}
+
 bool policy_is_file_name(const char *name)
 {
     const char *ending = strrchr(name, '.');

@@ -52,7 +52,15 @@ const struct node *policy_rule_entry(const struct node *rules, const char *name)
     return named || !in_baseline ? named : node_get(rules, "baseline");
 }
 
-static const struct node *merge_rules(const struct list *layers, struct oddities *oddities)
+/* Only `permissive` is meant to change what came before it, and only what a preset set. */
+static bool undoes(const struct node *mode, const struct node *earlier)
+{
+    bool is_meant = text_is(mode->file, PRESET_LABEL "permissive") && preset_is_file(earlier->file);
+    return preset_is_file(mode->file) && !is_meant && !text_is(earlier->file, built_in.file) &&
+           !text_is(mode->text, earlier->text);
+}
+
+static const struct node *merge_rules(const struct list *layers, struct merge_notes *notes)
 {
     struct node *rules = node_new(NODE_MAP, &built_in);
     for (enum rule_id rule = 0; rule < RULE_COUNT; rule++) {
@@ -60,9 +68,8 @@ static const struct node *merge_rules(const struct list *layers, struct oddities
         LIST_EACH (const struct node, layer, layers) {
             const struct node *earlier = node_get(rules, rule_names[rule]);
             const struct node *mode = policy_rule_entry(layer, rule_names[rule]);
-            if (mode && text_starts(mode->file, PRESET_LABEL) &&
-                mode_named(mode->text) < mode_named(earlier->text))
-                oddities->relaxed_by_preset = earlier;
+            if (mode && undoes(mode, earlier))
+                notes->undone_by_preset = earlier;
             put(rules, rule_names[rule], mode);
         }
     }
@@ -76,6 +83,18 @@ static struct node *copy_without(const struct node *entry, const char *key)
         if (!text_is(pair->key->text, key))
             node_put(copy, pair->key, pair->value);
     return copy;
+}
+
+/* A grant that allows a rule and has no list for it allows anything, joined or not. */
+static const struct node *without_needless_lists(const struct node *joined,
+                                                 const struct node *grant)
+{
+    LIST_EACH (const struct node, name, node_items(grant, "allow"))
+        for (enum rule_id rule = 0; rule < RULE_COUNT; rule++)
+            if (grant_list_keys[rule] && (rule_set_named(name->text) & RULE_BIT(rule)) &&
+                !node_get(grant, grant_list_keys[rule]))
+                joined = copy_without(joined, grant_list_keys[rule]);
+    return joined;
 }
 
 static const struct node *join_entries(const struct node *earlier, const struct node *later)
@@ -92,13 +111,19 @@ static const struct node *join_entries(const struct node *earlier, const struct 
                     list_add(&both->items, item);
         node_put(joined, pair->key, pair->value->kind == NODE_LIST ? both : pair->value);
     }
-    return joined;
+    return without_needless_lists(without_needless_lists(joined, earlier), later);
 }
 
-/* Only presets say `combine`, so a site's entry replaces whatever they have made together. */
+static bool combines(const struct node *entry)
+{
+    return node_get(entry, "combine") && preset_is_file(entry->file);
+}
+
+/* A file's entry replaces, even one that was copied from a preset with its `combine`. Joined, it
+ * would give its own namespaces whatever the preset allows. */
 static const struct node *combine(const struct node *earlier, const struct node *later)
 {
-    const char *how = node_get(earlier, "combine") ? node_text(later, "combine") : "";
+    const char *how = combines(earlier) && combines(later) ? node_text(later, "combine") : "";
     if (text_is(how, "join"))
         return join_entries(earlier, later);
     return text_is(how, "yield") ? earlier : later;
@@ -106,7 +131,7 @@ static const struct node *combine(const struct node *earlier, const struct node 
 
 /* A replacement takes the place of the entry that it replaces, since order decides conflicts. */
 static const struct node *merge_named(const struct list *layers, const char *key,
-                                      struct oddities *oddities, struct error *error)
+                                      struct merge_notes *notes, struct error *error)
 {
     struct map entries = {0};
     LIST_EACH (const struct node, layer, layers) {
@@ -120,9 +145,11 @@ static const struct node *merge_named(const struct list *layers, const char *key
                            text_quote(name), ((const struct node *)map_get(&in_layer, name))->line);
                 return NULL;
             }
+            if (node_get(entry, "combine") && !combines(entry))
+                list_add(&notes->ignored_combines, entry);
             const struct node *earlier = map_get(&entries, name);
             if (node_true(entry, "disabled") && !earlier)
-                list_add(&oddities->unmatched_drops, entry);
+                list_add(&notes->unmatched_drops, entry);
             else
                 map_put(&entries, name, combine(earlier, entry));
         }
@@ -142,7 +169,7 @@ static bool has_named_entries(const struct schema *list)
 
 /* How a key merges follows from its schema, so none can be left out. */
 static const struct node *merge_record(const struct schema *record, const struct list *maps,
-                                       struct oddities *oddities, struct error *error)
+                                       struct merge_notes *notes, struct error *error)
 {
     struct node *merged = node_new(NODE_MAP, &built_in);
     for (const struct schema_field *field = record->fields; field->name; field++) {
@@ -150,13 +177,13 @@ static const struct node *merge_record(const struct schema *record, const struct
         struct list layers = layers_of(maps, field->name);
         const struct node *value = list_at(&layers, layers.count - 1);
         if (schema == &schema_rules)
-            value = merge_rules(&layers, oddities);
+            value = merge_rules(&layers, notes);
         else if (schema->type == SCHEMA_MAP && !(field->flags & SCHEMA_WHOLE))
             value = overlay_maps(&layers);
         else if (schema->type == SCHEMA_RECORD)
-            value = merge_record(schema, &layers, oddities, error);
+            value = merge_record(schema, &layers, notes, error);
         else if (schema->type == SCHEMA_LIST)
-            value = has_named_entries(schema) ? merge_named(&layers, field->name, oddities, error)
+            value = has_named_entries(schema) ? merge_named(&layers, field->name, notes, error)
                                               : join_lists(&layers);
         else if (schema->choices && !schema->choices[1])
             value = node_new_text(schema->choices[0], &built_in);
@@ -167,8 +194,8 @@ static const struct node *merge_record(const struct schema *record, const struct
     return merged;
 }
 
-const struct node *policy_merge(const struct list *documents, struct oddities *oddities,
+const struct node *policy_merge(const struct list *documents, struct merge_notes *notes,
                                 struct error *error)
 {
-    return merge_record(&policy_schema, documents, oddities, error);
+    return merge_record(&policy_schema, documents, notes, error);
 }

@@ -69,9 +69,10 @@ void tenant_apply(const struct tenant *tenant, struct settings *settings);
 rule_set rules_at_least(const struct settings *settings, enum mode least);
 
 /* What merging saw and the merged policy no longer shows, for lint. */
-struct oddities {
-    struct list unmatched_drops;          /* struct node: `disabled` entries that dropped nothing */
-    const struct node *relaxed_by_preset; /* a mode that a later preset overrode, or NULL */
+struct merge_notes {
+    struct list unmatched_drops;         /* struct node: `disabled` entries that dropped nothing */
+    struct list ignored_combines;        /* struct node: entries of files that say `combine` */
+    const struct node *undone_by_preset; /* a mode that a later preset overrode, or NULL */
 };
 
 struct policy {
@@ -80,7 +81,7 @@ struct policy {
     struct list documents;     /* struct node: each as it was checked, in order */
     struct map folders;        /* by file name, the --policy folder that it came from */
     struct list empty_folders; /* those that gave no file */
-    struct oddities oddities;
+    struct merge_notes merge_notes;
 
     struct namespace_index sets;
     bool uses_labels; /* some set is a selector */
@@ -92,7 +93,9 @@ struct policy {
     struct list gpu_classes;
     struct list share_resources;
     struct list kai_schedulers;
+    struct list gpu_makers;
     json_t *gpu_variables;
+    json_t *gpu_annotations;
     struct map renames; /* new name by old */
     struct settings settings;
     struct list tenants;

@@ -1,8 +1,13 @@
 /* The files of policies/, which the build embeds. */
 #pragma once
 
+#include <stdbool.h>
+
 /* Before a preset's name, where a file's path would be shown. */
 #define PRESET_LABEL "preset "
+
+/* Whether a file's name, as errors show it, is a preset's. */
+bool preset_is_file(const char *file);
 
 struct preset {
     const char *name;

@@ -102,7 +102,7 @@ static const struct schema add = {
     SCHEMA_RECORD, .check = check_mount_paths, .fields = SCHEMA_FIELDS{ADDITION_TABLE(KEY) {0}}};
 
 #define COMBINE {"combine", SCHEMA_ONE_OF("join", "yield", "replace"), \
-    "For presets: what to do where an earlier preset has an entry of this name."}
+    "Ignored but in presets: what to do where an earlier one has an entry of this name."}
 
 static const struct schema profile = {SCHEMA_RECORD, .fields = SCHEMA_FIELDS{
     {"name", &entry_name, "Replaces an earlier profile of this name.", SCHEMA_REQUIRED},
@@ -156,14 +156,19 @@ const struct schema policy_schema = {SCHEMA_RECORD, .fields = SCHEMA_FIELDS{
     {"workloads", SCHEMA_LIST_OF(&schema_workload),
      "Kinds that make pods, besides the built-in ones.", SCHEMA_MAY_BE_NULL},
     {"gpuResources", &resources,
-     "Besides nvidia.com/gpu, nvidia.com/gpu.shared and nvidia.com/mig-*.", SCHEMA_MAY_BE_NULL},
+     "Resources that count as GPUs, besides NVIDIA's usual ones.", SCHEMA_MAY_BE_NULL},
     {"gpuDeviceClasses", SCHEMA_LIST_OF(&schema_name),
-     "DRA classes, besides gpu.nvidia.com and mig.nvidia.com.", SCHEMA_MAY_BE_NULL},
+     "DRA classes that count as GPUs, besides NVIDIA's usual ones.", SCHEMA_MAY_BE_NULL},
+    {"gpuMakers", SCHEMA_LIST_OF(&schema_object_name),
+     "Domains, besides the known ones, whose GPUs count toward limits and are not NVIDIA's.",
+     SCHEMA_MAY_BE_NULL},
     {"gpuShareResources", &resources,
      "Resources that ask for a part of a GPU, which a scheduler's webhook then requests.",
      SCHEMA_MAY_BE_NULL},
     {"gpuVariables", SCHEMA_MAP_OF(&schema_name, SCHEMA_LIST_OF(&schema_text)),
      "Variables that break gpuBypass, each with the values that do not.", SCHEMA_MAY_BE_NULL},
+    {"gpuAnnotations", SCHEMA_MAP_OF(&schema_name, SCHEMA_LIST_OF(&schema_name)),
+     "Annotations that break gpuBypass, each with the users who may set it.", SCHEMA_MAY_BE_NULL},
     {"kaiSchedulers", SCHEMA_LIST_OF(&schema_object_name),
      "The scheduler names under which KAI gives out fractions.", SCHEMA_MAY_BE_NULL},
     {"renameResources", &(const struct schema){SCHEMA_MAP, .key = &schema_qualified_name,

@@ -25,6 +25,7 @@
     ROW(SECCOMP,         seccomp,         "seccomp",        IGNORE,  true)  \
     ROW(SYSCTLS,         sysctls,         "sysctls",        IGNORE,  true)  \
     ROW(HOST_PROCESS,    host_process,    "hostProcess",    IGNORE,  true)  \
+    ROW(PRIORITY_CLASS,  priority_class,  "priorityClass",  ENFORCE, false) \
     ROW(GPU_BYPASS,      gpu_bypass,      "gpuBypass",      IGNORE,  false) \
     ROW(GPU_ENV_FROM,    gpu_env_from,    "gpuEnvFrom",     IGNORE,  false) \
     ROW(GPU_TOLERATION,  gpu_toleration,  "gpuToleration",  IGNORE,  false) \
@@ -114,6 +115,8 @@
         "Only these namespaces of the node. Default: any.") \
     ROW(HOST_PORTS, "port", "hostPorts", SCHEMA_LIST_OF(&schema_ports), \
         "Only these ports and ranges. Default: any.") \
+    ROW(PRIORITY_CLASS, "priority class", "priorityClasses", SCHEMA_LIST_OF(&schema_name), \
+        "priorityClass covers only these classes. Default: any.") \
     ROW(GPU_BYPASS, "variable", "variables", SCHEMA_LIST_OF(&schema_name), \
         "gpuBypass covers only these variables, and no mount or annotation. Default: anything.") \
     ROW(GPU_ENV_FROM, "source", "envFrom", SCHEMA_LIST_OF(&schema_name), \

@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "base/glob.h"
 #include "engine/scope.h"
+#include "policy/presets.h"
 
 const struct node *lint_later(const struct lint *lint, const struct node *a, const struct node *b)
 {
@@ -70,6 +71,13 @@ void lint_report(struct lint *lint, const char *check, const struct node *origin
     struct finding *finding = ARENA_NEW(struct finding);
     *finding = (struct finding){check, origin ? node_place(origin) : "", message};
     list_add(&lint->findings, finding);
+}
+
+void lint_report_unless_preset(struct lint *lint, const char *check, const struct node *origin,
+                               const char *message)
+{
+    if (!preset_is_file(origin->file))
+        lint_report(lint, check, origin, message);
 }
 
 void lint_wildcards(struct lint *lint, const struct node *origin, const char *subject,

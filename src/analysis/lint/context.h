@@ -40,6 +40,10 @@ struct set_facts *lint_set_facts(struct lint *lint, const struct namespaces *set
 void lint_report(struct lint *lint, const char *check, const struct node *origin,
                  const char *message);
 
+/* The same, unless it is a preset's own doing: the manual says what each preset leaves open. */
+void lint_report_unless_preset(struct lint *lint, const char *check, const struct node *origin,
+                               const char *message);
+
 /* Warns of each pattern in the set. `subject` begins the sentence. */
 void lint_wildcards(struct lint *lint, const struct node *origin, const char *subject,
                     const struct namespaces *set);

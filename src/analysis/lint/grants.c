@@ -24,7 +24,7 @@ static void lint_narrowing(struct lint *lint, const struct grant *grant, enum ru
                     text_format("grant \"%s\" lists %s but does not allow %s", grant->name, key,
                                 rule_names[rule]));
     else if (!(lint_set_facts(lint, grant->namespaces)->enforced & RULE_BIT(rule)))
-        lint_report(
+        lint_report_unless_preset(
             lint, "narrowing-not-enforced",
             lint_later(lint, grant->origin, find_relaxation(lint, grant, rule)),
             text_format("grant \"%s\" lists %s, but %s is not enforced there, so pods may use "
@@ -36,7 +36,7 @@ static void lint_width(struct lint *lint, const struct grant *grant)
 {
     const struct list *sources = grant->items[RULE_GPU_ENV_FROM];
     if (sources && sources->count && (grant->allowed & RULE_BIT(RULE_GPU_ENV_FROM)))
-        lint_report(
+        lint_report_unless_preset(
             lint, "grant-still-wide", grant->origin,
             text_format(
                 "grant \"%s\" lists envFrom, but a tenant who can create or edit a ConfigMap or "

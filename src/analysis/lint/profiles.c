@@ -197,11 +197,11 @@ void lint_profile(struct lint *lint, const struct profile *profile)
         profile->match[MATCH_IMAGES] && reach_of(profile) &&
         (lint_set_facts(lint, profile->namespaces)->enforced & RULE_BIT(RULE_GPU_BYPASS));
     if (exposes_gpus(profile) && !profile->add[ADDITION_PRIVILEGE] && !is_for_granted_images)
-        lint_report(lint, "visible-devices-added", origin,
-                    text_format("%s adds " VISIBLE_DEVICES
-                                " to unprivileged containers; it overrides "
-                                "the device plugin and can expose every GPU of the node",
-                                subject));
+        lint_report_unless_preset(
+            lint, "visible-devices-added", origin,
+            text_format("%s adds " VISIBLE_DEVICES " to unprivileged containers; it overrides "
+                        "the device plugin and can expose every GPU of the node",
+                        subject));
     if (*profile->account)
         lint_wildcards(lint, origin, text_format("%s assigns an account in", subject),
                        profile->namespaces);

@@ -67,7 +67,7 @@ static void lint_limit(struct lint *lint, const struct level *level, enum settin
             lint_later(lint, origin, level->settings.values[SETTING_HIDE_GPUS]),
             text_format(
                 "%s is set, but hideUnrequestedGPUs is off, so a pod that requests no GPU can "
-                "use any on its node; add the preset multi-tenant",
+                "use any on its node; turn it on",
                 setting_keys[id]));
 }
 

@@ -47,6 +47,20 @@ static void drop_pull_secret(struct edit *edit, const struct list *matches)
     patch_remove(edit->patch, edit->spec, "imagePullSecrets");
 }
 
+/* The API server names the account `default` and mounts its token, unless that account says not to.
+ * Then the pod must not gain the token of the account that it is given. */
+static void keep_token_out(struct edit *edit)
+{
+    const json_t *spec = edit->pod->spec;
+    if (*edit->pod->path || !text_is(member_text(spec, "serviceAccountName"), DEFAULT_ACCOUNT) ||
+        member(spec, "automountServiceAccountToken"))
+        return;
+    JSON_EACH (volume, member(spec, "volumes"))
+        if (text_starts(member_text(volume, "name"), "kube-api-access-"))
+            return;
+    patch_set(edit->patch, edit->spec, "automountServiceAccountToken", json_false());
+}
+
 /* SCC admission judges a pod under `default` before any webhook can replace that account. */
 static void warn_of_scc(struct edit *edit, const char *account)
 {
@@ -84,6 +98,7 @@ void account_settle(struct edit *edit, const struct list *matches)
         } else if (!text_is(profile->account, DEFAULT_ACCOUNT)) {
             edit->patch->cause = profile->name;
             warn_of_scc(edit, profile->account);
+            keep_token_out(edit);
             set_account(edit, profile->account);
             if (!*edit->pod->path)
                 drop_pull_secret(edit, matches);

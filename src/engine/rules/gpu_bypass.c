@@ -3,17 +3,11 @@
 #include "engine/env_offsets.h"
 #include "engine/gpu.h"
 #include "engine/kai.h"
+#include "engine/rules/gpu_annotations.h"
 #include "engine/rules/gpu_variables.h"
 #include "engine/rules/rule.h"
 
 #define REMOVE "Remove it"
-
-/* All are prefixes. The NVIDIA runtime, NRI plugins and CRI-O read them. */
-static const char *const device_annotations[] = {
-    "cdi.k8s.io/",     "nvidia.cdi.k8s.io",
-    "devices.gke.io/", "io.kubernetes.cri-o.Devices",
-    "devices.crio.io", NULL,
-};
 
 /* The runtime compares by plain prefix, with no boundary at a slash. The mount's source can be
  * disguised, so only its destination counts. /var/run is most often a link to /run. */
@@ -22,14 +16,6 @@ static const char *const device_mounts[] = {
     "/run/nvidia-container-devices",
     NULL,
 };
-
-static bool starts_with_any(const char *text, const char *const *prefixes)
-{
-    for (; *prefixes; prefixes++)
-        if (text_starts(text, *prefixes))
-            return true;
-    return false;
-}
 
 /* Requesting a GPU is the remedy only for one who has none, and may have one. */
 static const char *remedy_without_gpu(const struct scope *scope)
@@ -43,12 +29,7 @@ static const char *remedy_without_gpu(const struct scope *scope)
 static void check_pod(struct inspection *inspection)
 {
     size_t before = inspection->violations.count;
-    json_t *annotations = pod_annotations(inspection->pod);
-    MEMBER_EACH (key, entry, annotations)
-        if (starts_with_any(key, device_annotations))
-            rule_report(inspection, NULL, text_format("metadata.annotations[%s]", text_quote(key)),
-                        text_format("%s=%s", key, member_text(annotations, key)),
-                        "asks for devices by annotation");
+    gpu_annotations_check(inspection);
 
     JSON_EACH (volume, member(inspection->pod->spec, "volumes")) {
         const char *path = member_text(member(volume, "hostPath"), "path");
@@ -57,10 +38,19 @@ static void check_pod(struct inspection *inspection)
                         path, text_format("has the GPU device %s as a volume", text_quote(path)));
     }
     if (inspection->violations.count > before &&
-        !gpu_pod_has_any(inspection->scope->policy, inspection->pod))
-        for (size_t i = before; i < inspection->violations.count; i++)
-            ((struct violation *)list_at(&inspection->violations, i))->remedy =
-                remedy_without_gpu(inspection->scope);
+        !gpu_pod_has_nvidia(inspection->scope->policy, inspection->pod))
+        for (size_t i = before; i < inspection->violations.count; i++) {
+            struct violation *violation = list_at(&inspection->violations, i);
+            if (text_is(violation->remedy, REMOVE))
+                violation->remedy = remedy_without_gpu(inspection->scope);
+        }
+}
+
+static void check_claim(struct inspection *inspection)
+{
+    LIST_EACH (const char, field, &inspection->claim->admin_access)
+        rule_report(inspection, NULL, field, "true",
+                    "has adminAccess, which reaches devices that other namespaces hold");
 }
 
 static const char *remedy_for(const struct inspection *inspection,
@@ -115,7 +105,7 @@ static void check_mounts(struct inspection *inspection, const struct container *
     JSON_EACH (mount, mounts) {
         const char *path = member_text(mount, "mountPath");
         /* The kubelet makes a relative path absolute. */
-        if (!starts_with_any(path_clean(text_format("/%s", path)), device_mounts))
+        if (!text_starts_any(path_clean(text_format("/%s", path)), device_mounts))
             continue;
         remedy = remedy ? remedy : remedy_for(inspection, container);
         rule_report(inspection, container, text_format("volumeMounts[%zu].mountPath", mount_at),
@@ -141,16 +131,13 @@ static void check_hidden(struct inspection *inspection, const struct container *
 }
 
 /* A pod that names its node meets no scheduler, and the kubelet ignores a resource that its node
- * does not offer. A request for a MIG size that does not exist would then escape hiding, yet call
- * on no device plugin. nvidia.com/gpu is let through, as nearly every GPU node offers it. */
+ * does not offer. The container would then escape hiding, yet call on no device plugin. A node
+ * whose GPUs are handed out by DRA does not even offer nvidia.com/gpu. */
 static void check_named_node(struct inspection *inspection, const struct container *container)
 {
     if (!inspection->is_new || !*member_text(inspection->pod->spec, "nodeName"))
         return;
     struct list gpus = gpu_resources_of(inspection->scope->policy, container);
-    LIST_EACH (const char, gpu, &gpus)
-        if (text_is(gpu, GPU_RESOURCE))
-            return;
     const char *name = list_at(&gpus, 0);
     if (!name || !scope_is_on(inspection->scope, SETTING_HIDE_GPUS))
         return;
@@ -158,7 +145,8 @@ static void check_named_node(struct inspection *inspection, const struct contain
         rule_report(inspection, container, "resources.limits", name,
                     text_format("requests %s, which the node in spec.nodeName may not offer",
                                 text_quote(name)));
-    violation->remedy = "Choose the node with a nodeSelector";
+    violation->remedy =
+        "Remove nodeName and choose the node with a nodeSelector on kubernetes.io/hostname";
 }
 
 static void check_container(struct inspection *inspection, const struct container *container)
@@ -169,5 +157,7 @@ static void check_container(struct inspection *inspection, const struct containe
     check_named_node(inspection, container);
 }
 
-const struct rule rule_gpu_bypass = {
-    .check_pod = check_pod, .check_container = check_container, .remedy = REMOVE};
+const struct rule rule_gpu_bypass = {.check_pod = check_pod,
+                                     .check_container = check_container,
+                                     .check_claim = check_claim,
+                                     .remedy = REMOVE};

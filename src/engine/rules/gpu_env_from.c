@@ -31,5 +31,7 @@ static void check(struct inspection *inspection, const struct container *contain
     }
 }
 
-const struct rule rule_gpu_env_from = {.check_container = check,
-                                       .remedy = "Give the entry a prefix such as APP_"};
+const struct rule rule_gpu_env_from = {
+    .check_container = check,
+    .remedy = "List the variables that it needs under env, each with valueFrom; or give the entry "
+              "a prefix, which renames them"};

@@ -17,10 +17,12 @@ struct demands {
     struct list lists;
     const char *field;
     const json_t *limits;
+    const struct policy *policy;
 };
 
-/* With `pattern` NULL, whether it is a GPU. A star stands only for GPUs: a pattern must not
- * count megabytes. Whole GPUs are the same by either name, unless the class has its own entry. */
+/* With `pattern` NULL, whether it is a GPU. A star stands for all but the resources that ask for a
+ * share, which are megabytes or percent. Whole GPUs are the same by either name, unless the class
+ * has its own entry. */
 static bool is_counted(const struct demands *demands, const char *pattern,
                        const struct amount *asked)
 {
@@ -30,7 +32,8 @@ static bool is_counted(const struct demands *demands, const char *pattern,
     if (text_is(class, GPU_CLASS) && glob_match(pattern, GPU_RESOURCE) &&
         !member(demands->limits, class) && !member(demands->limits, asked->name))
         return true;
-    return (asked->is_gpu || !strchr(pattern, '*')) &&
+    return (asked->is_gpu || !strchr(pattern, '*') ||
+            !glob_match_any(&demands->policy->share_resources, asked->name)) &&
            (glob_match(pattern, asked->name) || glob_match(pattern, class));
 }
 
@@ -57,6 +60,7 @@ static const char *describe_limits(const json_t *limits)
 
 static void check_demands(struct inspection *inspection, struct demands *demands)
 {
+    demands->policy = inspection->scope->policy;
     int64_t total = total_of(demands, NULL);
     if (total > GPUS_MAX) {
         rule_report(inspection, NULL, demands->field, "",

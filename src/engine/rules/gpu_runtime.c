@@ -6,6 +6,12 @@
 
 #define DEADLINE "activeDeadlineSeconds"
 
+/* The kubelet then waits out a grace period, during which the pod still holds its GPU. That may be
+ * as long as the run time, within these bounds. */
+#define GRACE "terminationGracePeriodSeconds"
+#define GRACE_ALWAYS_ALLOWED 300
+#define GRACE_MAX 3600
+
 static const char *longest_for(struct scope *scope, const struct pod *requester)
 {
     if (!scope_may_set(scope, SETTING_RUNTIME) || !gpu_pod_has_any(scope->policy, requester))
@@ -21,7 +27,31 @@ static bool cannot_hold_deadline(const struct pod *pod)
     return *pod->path && !text_is(restarts, "Never") && !text_is(restarts, "OnFailure");
 }
 
-static void check(struct inspection *inspection)
+static void check_grace(struct inspection *inspection, const struct container *container,
+                        const json_t *holder, const char *prefix)
+{
+    json_int_t seconds = json_integer_value(member(holder, GRACE));
+    const char *longest = seconds > GRACE_ALWAYS_ALLOWED
+                              ? longest_for(inspection->scope, inspection->requester)
+                              : NULL;
+    if (!longest)
+        return;
+    int64_t most = duration_seconds(longest);
+    most = most > GRACE_MAX ? GRACE_MAX : most < GRACE_ALWAYS_ALLOWED ? GRACE_ALWAYS_ALLOWED : most;
+    if (seconds > most)
+        rule_report(
+            inspection, container, text_format("%s." GRACE, prefix), "",
+            text_format("may take %lld seconds to stop, and maxGPURuntime of %s allows %lld",
+                        (long long)seconds, longest, (long long)most));
+}
+
+static void check_probes(struct inspection *inspection, const struct container *container)
+{
+    check_grace(inspection, container, member(container->json, "livenessProbe"), "livenessProbe");
+    check_grace(inspection, container, member(container->json, "startupProbe"), "startupProbe");
+}
+
+static void check_deadline(struct inspection *inspection)
 {
     const struct pod *pod = inspection->pod;
     const char *longest = longest_for(inspection->scope, inspection->requester);
@@ -40,6 +70,12 @@ static void check(struct inspection *inspection)
         ->is_mendable = !deadline;
 }
 
+static void check(struct inspection *inspection)
+{
+    check_deadline(inspection);
+    check_grace(inspection, NULL, inspection->pod->spec, "spec");
+}
+
 static void mend(struct edit *edit)
 {
     const char *longest = longest_for(edit->scope, edit->pod);
@@ -54,5 +90,7 @@ static void mend(struct edit *edit)
         patch_set(edit->patch, edit->spec, DEADLINE, json_integer(duration_seconds(longest)));
 }
 
-const struct rule rule_gpu_runtime = {
-    .check_pod = check, .mend = mend, .remedy = "Set it no higher"};
+const struct rule rule_gpu_runtime = {.check_pod = check,
+                                      .check_container = check_probes,
+                                      .mend = mend,
+                                      .remedy = "Set it no higher"};

@@ -7,7 +7,7 @@
 #include "codec/json.h"
 #include "engine/gpu.h"
 
-enum opens_when { UNLESS_VOID, UNLESS_EMPTY, IF_ENABLED };
+enum opens_when { UNLESS_VOID, UNLESS_EMPTY, IF_ENABLED, IF_ALL };
 
 static const struct {
     const char *name;
@@ -25,14 +25,19 @@ static const struct {
     {"NVIDIA_MOFED", false, IF_ENABLED},
     {"NVIDIA_GDRCOPY", false, IF_ENABLED},
     {"NVIDIA_NVSWITCH", false, IF_ENABLED},
+    /* csv-mounts=all gives a Jetson's other devices, such as its cameras. */
+    {"NVIDIA_REQUIRE_JETPACK", false, IF_ALL},
 };
 
 #define VARIABLE_COUNT (sizeof variables / sizeof *variables)
 
 static bool value_opens(const char *value, enum opens_when opens_when)
 {
+    bool is_unknown = strstr(value, "$(") || strstr(value, TEXT_NUL);
     if (opens_when == IF_ENABLED)
-        return text_is(value, "enabled") || strstr(value, "$(") || strstr(value, TEXT_NUL);
+        return is_unknown || text_is(value, "enabled");
+    if (opens_when == IF_ALL)
+        return is_unknown || strstr(value, "csv-mounts=all");
     return *value && !(opens_when == UNLESS_VOID && text_is(value, "void"));
 }
 

@@ -18,6 +18,7 @@ struct inspection {
 
     /* Whether the mutator should have seen its containers, but for those that were there before. */
     bool is_mutated;
+    const struct pod *old; /* NULL but in an update */
     struct map old_containers;
 
     bool knows_env_offsets;
