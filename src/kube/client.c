@@ -60,18 +60,29 @@ static bool add_line(struct curl_slist **lines, const char *line)
     return longer != NULL;
 }
 
+/* As with kubectl: NO_PROXY does not override `proxy-url`, a SOCKS proxy resolves the server's name
+ * itself, and the environment's proxy is not used for this machine. */
+static bool set_proxy(struct kube *kube, const char *proxy, const char *host)
+{
+    if (proxy && text_starts(proxy, "socks5://"))
+        return SET(kube, CURLOPT_PROXYTYPE, (long)CURLPROXY_SOCKS5_HOSTNAME) &&
+               set_proxy(kube, proxy + strlen("socks5://"), host);
+    if (proxy)
+        return SET(kube, CURLOPT_PROXY, proxy) && SET(kube, CURLOPT_NOPROXY, "");
+    bool local = text_is(host, "localhost") || text_is(host, "[::1]") || text_starts(host, "127.");
+    return !local || SET(kube, CURLOPT_PROXY, "");
+}
+
 /* libcurl verifies the name in the URL. So `tls-server-name` goes there, and the real host becomes
- * the route to it. As with kubectl, the environment's proxy is not used for this machine. */
+ * the route to it. */
 static bool set_route(struct kube *kube, const struct kube_config *config)
 {
     CURLU *url = curl_url();
     char *host = NULL;
     char route[512];
     bool set = url && curl_url_set(url, CURLUPART_URL, config->server, 0) == CURLUE_OK &&
-               curl_url_get(url, CURLUPART_HOST, &host, 0) == CURLUE_OK;
-    bool local =
-        set && (text_is(host, "localhost") || text_is(host, "[::1]") || text_starts(host, "127."));
-    set = set && SET(kube, CURLOPT_PROXY, config->proxy || !local ? config->proxy : "");
+               curl_url_get(url, CURLUPART_HOST, &host, 0) == CURLUE_OK &&
+               set_proxy(kube, config->proxy, host);
     kube->url = config->server;
     if (set && config->server_name) {
         snprintf(route, sizeof route, "::%s:", host);
@@ -149,6 +160,8 @@ static void await_bytes(struct kube *kube)
         const CURLMsg *end = curl_multi_info_read(kube->multi, &count);
         if (code != CURLM_OK) {
             break_off(kube, curl_multi_strerror(code));
+        } else if (end && end->data.result == CURLE_PARTIAL_FILE) {
+            break_off(kube, "the answer was cut short");
         } else if (end && end->data.result != CURLE_OK && *kube->fault) {
             end_request(kube);
         } else if (end) {

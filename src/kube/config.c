@@ -165,7 +165,8 @@ static bool read_user(const struct node *user, const struct node *cluster,
            read_plugin(node_get(user, "exec"), cluster, config, error);
 }
 
-static const struct kube_config *from_files(const struct list *paths, struct error *error)
+static const struct kube_config *from_files(const struct list *paths, const char *current,
+                                            struct error *error)
 {
     struct list documents = {0};
     LIST_EACH (const char, path, paths) {
@@ -174,7 +175,6 @@ static const struct kube_config *from_files(const struct list *paths, struct err
                                     &documents, error))
             return NULL;
     }
-    const char *current = NULL;
     LIST_EACH (const struct node, document, &documents)
         current = current ? current : optional_text(document, "current-context");
     if (!current) {
@@ -214,7 +214,8 @@ static const struct kube_config *from_pod(const char *host, const char *port)
     return config;
 }
 
-const struct kube_config *kube_config_load(const char *kubeconfig, struct error *error)
+const struct kube_config *kube_config_find(const char *kubeconfig, const char *context,
+                                           struct error *error)
 {
     const char *listed = variable("KUBECONFIG");
     const char *host = variable("KUBERNETES_SERVICE_HOST");
@@ -223,11 +224,11 @@ const struct kube_config *kube_config_load(const char *kubeconfig, struct error 
     struct list candidates = {0};
     if (kubeconfig) {
         list_add(&candidates, kubeconfig);
-        return from_files(&candidates, error);
+        return from_files(&candidates, context, error);
     }
     if (listed)
         candidates = text_split(listed, ':');
-    else if (host && port && access(ACCOUNT_FOLDER "/token", F_OK) == 0)
+    else if (!context && host && port && access(ACCOUNT_FOLDER "/token", F_OK) == 0)
         return from_pod(host, port);
     else if (home)
         list_add(&candidates, text_format("%s/.kube/config", home));
@@ -237,12 +238,12 @@ const struct kube_config *kube_config_load(const char *kubeconfig, struct error 
         if (access(path, F_OK) == 0)
             list_add(&paths, path);
     if (paths.count > 0)
-        return from_files(&paths, error);
+        return from_files(&paths, context, error);
     if (listed)
         error_set(error, "KUBECONFIG names no file that exists: %s", text_quote(listed));
     else
         error_set(error, "no cluster to ask: %s no ~/.kube/config; give --kubeconfig",
-                  host ? "this pod has no token in " ACCOUNT_FOLDER ", and there is"
-                       : "there is no KUBECONFIG and");
+                  host && !context ? "this pod has no token in " ACCOUNT_FOLDER ", and there is"
+                                   : "there is no KUBECONFIG and");
     return NULL;
 }

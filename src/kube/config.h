@@ -39,5 +39,9 @@ struct kube_config {
 };
 
 /* From the file `kubeconfig`. If that is NULL: from the files that KUBECONFIG lists, else the pod's
- * own account, else ~/.kube/config. Lives in the running arena. */
-const struct kube_config *kube_config_load(const char *kubeconfig, struct error *error);
+ * own account, else ~/.kube/config. `context` names one of the files' contexts, or is NULL for the
+ * current one. Lives in the running arena. */
+const struct kube_config *kube_config_find(const char *kubeconfig, const char *context,
+                                           struct error *error);
+
+#define kube_config_load(kubeconfig, error) kube_config_find(kubeconfig, NULL, error)

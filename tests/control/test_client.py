@@ -12,6 +12,7 @@ from support.policies import profile
 from support.process import launcher, run, wait_for
 from support.relay import Answer, relay
 from support.server import policy_flags
+from support.tunnel import tunnel
 from support.writer import address_of, kubeconfig, running, token_of
 
 PLUGIN_API = "client.authentication.k8s.io/v1"
@@ -36,8 +37,9 @@ class Errand:
                                        serviceAccountName="made")]}
         self.command = [binary, "control", "--accounts", *policy_flags([policy], folder)]
 
-    def run(self, cluster, user=None):
-        return self.run_with("--kubeconfig", kubeconfig(self._folder / "config", cluster, user))
+    def run(self, cluster, user=None, **variables):
+        return self.run_with("--kubeconfig", kubeconfig(self._folder / "config", cluster, user),
+                             **variables)
 
     def run_with(self, *flags, **variables):
         return run(*self.command, "--once", *flags, check=False,
@@ -91,6 +93,16 @@ def test_verification_can_be_skipped(cluster, errand, token):
     errand.assert_done(errand.run(
         {"server": address_of(cluster)["server"], "insecure-skip-tls-verify": True},
         {"token": token}))
+
+
+@pytest.mark.parametrize("scheme", ["socks5", "http"])
+def test_proxy_url_resolves_the_name_whatever_no_proxy_says(cluster, errand, token, scheme):
+    with tunnel(cluster.port) as (port, asked):
+        errand.assert_done(errand.run(
+            {**address_of(cluster), "server": "https://kubernetes.default:443",
+             "proxy-url": f"{scheme}://127.0.0.1:{port}"}, {"token": token},
+            NO_PROXY="*", no_proxy="*"))
+    assert set(asked) == {"kubernetes.default"}
 
 
 def test_a_user_who_acts_as_another_has_only_that_ones_rights(cluster, errand, token):
@@ -226,7 +238,7 @@ def test_it_comes_back_when_told_to(cluster, errand, status):
 
 
 @pytest.mark.parametrize("spoil, cause", [
-    (lambda body: Answer(200, body, cut=2), "transfer closed"),
+    (lambda body: Answer(200, body, cut=2), "the answer was cut short"),
     (lambda body: Answer(200, body[:-2]), "invalid JSON"),
     (lambda _: Answer(200, b"<html>Log in</html>"), "not a list of namespaces"),
     (lambda _: Answer(200, b'{"a": 1}'), "not a list of namespaces"),
