@@ -12,7 +12,7 @@ build_packages=(
 run_packages=(curl jq)
 
 test_packages=(
-  ca-certificates check curl file groff-base jq openssl prometheus valgrind
+  ca-certificates check curl faketime file groff-base jq openssl prometheus valgrind
   python3-pytest python3-pytest-xdist python3-jsonpatch python3-jsonschema python3-yaml
   python3-cryptography
 )

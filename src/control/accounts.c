@@ -1,5 +1,6 @@
 /* Makes the accounts that profiles assign, and on OpenShift binds some to the privileged SCC. */
 #include "base/arena.h"
+#include "base/glob.h"
 #include "codec/json.h"
 #include "control/task.h"
 
@@ -21,6 +22,7 @@ struct run {
     struct pass *pass;
     struct map accounts; /* struct account, by name */
     struct map wanted;   /* a list of struct account for each namespace */
+    struct map granted;  /* likewise, those of them that are due the SCC */
     json_t *bindings;    /* by namespace */
     json_t *owners;      /* the ownerReferences of a binding, or NULL */
 };
@@ -61,6 +63,19 @@ static struct map assigned_accounts(const struct task_settings *settings,
     return accounts;
 }
 
+/* Whether a grant gives the account something for which a pod needs the privileged SCC. */
+static bool is_granted(struct pass *pass, const uint8_t *places, const char *account)
+{
+    rule_set needs_scc = rule_set_named("privileged") | rule_set_named("baseline");
+    LIST_EACH (const struct grant, grant, &pass->policy->grants)
+        if (places[grant->namespaces->number] == INSIDE && (grant->allowed & needs_scc) &&
+            !grant_has_expired(grant, pass->now) && glob_match_any(&grant->accounts, account)) {
+            pass_again_at(pass, grant->expiry);
+            return true;
+        }
+    return false;
+}
+
 static void keep_namespace(void *context, json_t *object)
 {
     struct run *run = context;
@@ -80,6 +95,8 @@ static void keep_namespace(void *context, json_t *object)
                         places[profile->namespaces->number] == INSIDE;
         if (assigned)
             list_add(map_list(&run->wanted, name), account);
+        if (assigned && account->gets_scc && is_granted(run->pass, places, account->name))
+            list_add(map_list(&run->granted, name), account);
     }
 }
 
@@ -125,11 +142,11 @@ static void make_account(struct pass *pass, struct account *account, const char 
 static json_t *subjects_for(const struct run *run, const char *namespace)
 {
     json_t *subjects = json_array();
-    const struct list *wanted = map_get(&run->wanted, namespace);
-    LIST_EACH (const struct account, account, wanted ? wanted : &(struct list){0}) {
-        if (account->gets_scc && presence_in(account, namespace) == UNKNOWN)
+    const struct list *granted = map_get(&run->granted, namespace);
+    LIST_EACH (const struct account, account, granted ? granted : &(struct list){0}) {
+        if (presence_in(account, namespace) == UNKNOWN)
             return NULL;
-        if (account->gets_scc && presence_in(account, namespace) == OURS)
+        if (presence_in(account, namespace) == OURS)
             json_array_append_new(subjects, json_pack("{ssssss}", "kind", "ServiceAccount", "name",
                                                       account->name, "namespace", namespace));
     }

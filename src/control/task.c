@@ -3,6 +3,12 @@
 #include "base/arena.h"
 #include "codec/json.h"
 
+void pass_again_at(struct pass *pass, time_t time)
+{
+    if (time > pass->now && difftime(time, pass->now) < pass->next_in)
+        pass->next_in = difftime(time, pass->now);
+}
+
 void pass_note(struct pass *pass, enum log_level level, const char *text)
 {
     if (set_add(&pass->notes, text) && !map_get(pass->earlier_notes, text))

@@ -24,6 +24,7 @@ struct pass {
     const struct task_settings *settings;
     const struct policy *policy;
     struct kube *kube;
+    time_t now; /* when it began */
 
     /* For the task to fill in. */
     double next_in; /* seconds until a pass is due, if no change comes first */
@@ -48,6 +49,9 @@ struct task {
 };
 
 extern const struct task task_accounts, task_certificates, task_reports;
+
+/* Calls for a pass at that time, if it is still to come and none is due sooner. */
+void pass_again_at(struct pass *pass, time_t time);
 
 /* Logs something, unless the pass before said it too. */
 void pass_note(struct pass *pass, enum log_level level, const char *text);

@@ -54,7 +54,8 @@ static double run_pass(struct worker *worker, const struct policy *policy)
     struct outcome *earlier = worker->outcome;
     struct outcome *outcome = &worker->outcomes[earlier == worker->outcomes];
     struct running_pass running = {
-        worker, {worker->settings, policy, worker->kube, .earlier_notes = &earlier->notes}};
+        worker,
+        {worker->settings, policy, worker->kube, time(NULL), .earlier_notes = &earlier->notes}};
     struct arena arena = {.limit = PASS_MEMORY_MAX};
     if (arena_run(&arena, run_task, &running) != ARENA_OK) {
         running.pass.metrics = (struct prometheus_page){0};

@@ -1,12 +1,13 @@
 """`control --accounts`, with the rights and limits that the chart gives it."""
 
+import datetime
 import json
 
 import pytest
 
-from support.policies import profile
+from support.policies import grant, profile
 from support.process import eventually, run, wait_for
-from support.writer import OURS
+from support.writer import OURS, running
 
 ACCOUNT = "nvidia-deviceplugin"
 TRUSTED = {"gpugate.io/trusted": "true"}
@@ -86,6 +87,40 @@ def test_it_follows_the_policy_and_keeps_a_good_one(cluster, writer, namespace):
 
         writer.custom_policy.write_text("{}")
         eventually(lambda: [may_use_scc(cluster, each) for each in (robots, later)], [False] * 2)
+
+
+def with_grant(writer, team, *allow, **fields):
+    """Assigns the account in `team`, with this one grant."""
+    writer.custom_policy.write_text(json.dumps({
+        "profiles": [profile("own", {"namespaces": [team]}, serviceAccountName=ACCOUNT)],
+        "grants": [grant("own", *allow, **{"account": ACCOUNT, "namespace": team, **fields})]}))
+
+
+def test_a_binding_lasts_only_while_a_grant_does(cluster, writer, namespace):
+    team = namespace("granted")
+    for allow, fields in [("privileged", {"expires": "2020-01-01"}), ("gpuLimit", {}),
+                          ("privileged", {"account": "other"}), ("hostPath", {"namespace": "x"})]:
+        with_grant(writer, team, "hostPath", account="nvidia-*")
+        writer.once(**ONLY)
+        assert cluster.admin.get(binding_path(team)).ok
+        with_grant(writer, team, allow, **fields)
+        writer.once(**ONLY)
+        assert cluster.admin.get(binding_path(team)).status == 404
+    assert cluster.admin.get(account_path(team)).ok
+
+
+def test_a_binding_goes_when_its_grant_ends_at_midnight(cluster, writer, namespace,
+                                                        gpugate_release):
+    team = namespace("granted")
+    last_day = datetime.date.today() + datetime.timedelta(2)
+    with_grant(writer, team, "privileged", expires=str(last_day))
+    writer.once(**ONLY)
+    clock = run("faketime", "-m", "--exclude-monotonic", "-f", f"@{last_day} 23:59:57", "env",
+                env={"TZ": "UTC"}).stdout.split("\n")
+    settings = [each for each in clock if each and not each.startswith("FAKETIME_SHARED")]
+    with running(["env", *settings, gpugate_release, *writer.command(**ONLY)[1:]],
+                 writer.folder / "log"):
+        eventually(lambda: cluster.admin.get(binding_path(team)).status, 404)
 
 
 def test_an_account_that_it_did_not_make_is_neither_taken_nor_bound(cluster, writer, namespace):
