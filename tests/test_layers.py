@@ -8,8 +8,8 @@ import pytest
 from support import ROOT
 
 # From the top down.
-LAYERS = ["cli", "control", "webhook", "http", "tls", "kube", "admission", "analysis", "engine",
-          "policy", "k8s", "codec", "base"]
+LAYERS = ["cli", "control", "inventory", "webhook", "http", "tls", "kube", "admission", "analysis",
+          "engine", "policy", "k8s", "codec", "base"]
 
 
 def includes(root):

@@ -6,6 +6,7 @@ static const struct format *const formats[] = {&format_text, &format_json, &form
 
 struct check {
     struct submission submission;
+    struct reader reader;
     const struct format *format;
     struct report report;
     bool saw_stored_pod;
@@ -15,8 +16,6 @@ static void fail(void *context, const struct error *error)
 {
     struct check *check = context;
     check->report.errors++;
-    progress_clear(&check->report.progress);
-    command_fail(error);
     if (check->format->add_error)
         check->format->add_error(&check->report, error);
 }
@@ -33,19 +32,20 @@ static void count(struct report *report, const struct decision *decision)
 static void take(void *context, const struct manifest *manifest)
 {
     struct check *check = context;
+    if (check->reader.is_cluster && object_is_spent(manifest->object))
+        return;
     struct list results = results_of(&check->submission, manifest);
     LIST_EACH (const struct result, result, &results) {
         check->saw_stored_pod |= text_is(result->kind, "Pod") && object_is_stored(manifest->object);
         struct error error;
         if (result_is_unreadable(result, &error))
-            fail(check, &error);
+            reader_fail(&check->reader, NULL, &error);
         else if (result->judged)
             count(&check->report, &result->decision);
         else if (!unknown_kinds_add(&check->report.unknown, manifest->object))
             check->report.passed_through++;
         check->format->add_result(&check->report, result);
     }
-    progress_count(&check->report.progress);
 }
 
 static enum status run(const struct arguments *arguments)
@@ -53,7 +53,7 @@ static enum status run(const struct arguments *arguments)
     struct error error;
     struct check check = {
         .format = &format_text,
-        .report = {flag_given(arguments, "quiet"), terminal_has_colour(), progress_start(),
+        .report = {flag_given(arguments, "quiet"), terminal_has_colour(), &check.reader.progress,
                    arena_running()},
     };
     if (!submission_from_flags(&check.submission, arguments, &error))
@@ -66,9 +66,11 @@ static enum status run(const struct arguments *arguments)
 
     if (check.format->opening)
         fputs(check.format->opening, stdout);
-    offline_read(&check.submission.offline, &arguments->paths,
-                 (struct manifest_visitor){&check, take, fail});
-    progress_clear(&check.report.progress);
+    struct offline *offline = &check.submission.offline;
+    check.reader = (struct reader){offline, inventory_workloads_and_pods(&offline->policy->kinds),
+                                   &check, take, fail};
+    if (!reader_run(&check.reader, arguments) && !check.format->opening)
+        return STATUS_BAD;
     if (check.format->end)
         check.format->end(&check.report);
     fflush(stdout);
@@ -79,18 +81,19 @@ static enum status run(const struct arguments *arguments)
                 "gpugate: note: this is what would happen if the pods were created again; `%s "
                 "audit` judges them as they run\n",
                 command_program());
-    return check.report.errors ? STATUS_BAD : check.report.refused ? STATUS_REFUSED : STATUS_FINE;
+    return reader_status(&check.reader, check.report.refused > 0);
 }
 
 const struct command command_check = {
     .name = "check",
-    .usage = "[--policy P]... [-n NAMESPACE] [--as USER] [-o FORMAT] PATH...",
-    .summary = "Show what would happen to these manifests",
+    .usage = "[--policy P]... [-n NAMESPACE] [--as USER] [-o FORMAT] [PATH...]",
+    .summary = "Show what would happen to these manifests, or to the cluster's pods",
     .details =
         "PATH is a file, a folder or - for standard input, in YAML or JSON: pods, workloads,\n"
-        "claims, Lists and recorded AdmissionReviews. Other kinds pass through. Exits with 1\n"
-        "if a pod would be refused, and with 2 if some input could not be read.\n\n"
-        "  kubectl get pods -A -o yaml | gpugate check --quiet --policy gke -\n",
+        "claims, Lists and recorded AdmissionReviews. Other kinds pass through. With no PATH it\n"
+        "reads the cluster's workloads and pods. Exits with 1 if a pod would be refused, and\n"
+        "with 2 if some input could not be read.\n\n"
+        "  helm template ./app | gpugate check --quiet --installed-policy -\n",
     .flags =
         (const struct flag[]){
             FLAGS_SUBMISSION,
@@ -101,5 +104,6 @@ const struct command command_check = {
             {0},
         },
     .takes_paths = true,
+    .paths_optional = true,
     .run = run,
 };

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "codec/json.h"
+#include "k8s/selector.h"
 #include "kube/objects.h"
 #include "policy/files.h"
 
@@ -24,22 +25,28 @@ static const json_t *list_labelled(struct kube *kube, const char *api_version, c
     return member(kube_get(kube, &target, error), "items");
 }
 
-/* A tenant can give a Deployment those labels, but cannot have the API server call it. */
-static const json_t *find_called(struct kube *kube, const struct map *deployments)
+/* The first webhook of each release, by the Service that it calls as "namespace/name". Empty for
+ * one who may not list them. */
+static struct map find_webhooks(struct kube *kube)
 {
-    const json_t *configurations =
-        list_labelled(kube, "admissionregistration.k8s.io/v1", "validatingwebhookconfigurations",
-                      &(struct error){0});
-    const json_t *webhook =
-        json_array_get(member(json_array_get(configurations, 0), "webhooks"), 0);
-    const json_t *service = member(member(webhook, "clientConfig"), "service");
-    return json_array_size(configurations) == 1
-               ? map_get(deployments, text_format("%s/%s", member_text(service, "namespace"),
-                                                  member_text(service, "name")))
-               : NULL;
+    struct map webhooks = {0};
+    JSON_EACH (configuration,
+               list_labelled(kube, "admissionregistration.k8s.io/v1",
+                             "validatingwebhookconfigurations", &(struct error){0})) {
+        const json_t *webhook = json_array_get(member(configuration, "webhooks"), 0);
+        const json_t *service = member(member(webhook, "clientConfig"), "service");
+        if (service)
+            map_put(&webhooks,
+                    text_format("%s/%s", member_text(service, "namespace"),
+                                member_text(service, "name")),
+                    webhook);
+    }
+    return webhooks;
 }
 
-static const json_t *find_deployment(struct kube *kube, struct error *error)
+/* A tenant can give a Deployment those labels, but cannot have the API server call it. */
+static const json_t *find_deployment(struct kube *kube, const struct map *webhooks,
+                                     struct error *error)
 {
     const json_t *items = list_labelled(kube, "apps/v1", "deployments", error);
     if (!items)
@@ -47,9 +54,10 @@ static const json_t *find_deployment(struct kube *kube, struct error *error)
     struct map deployments = {0};
     JSON_EACH (item, items)
         map_put(&deployments, text_format("%s/%s", kube_namespace(item), kube_name(item)), item);
-    struct list names = map_sorted_keys(&deployments);
-    const json_t *found =
-        names.count > 1 ? find_called(kube, &deployments) : json_array_get(items, 0);
+    struct list names = map_sorted_keys(&deployments), called = map_sorted_keys(webhooks);
+    const json_t *found = names.count <= 1    ? json_array_get(items, 0)
+                          : called.count == 1 ? map_get(&deployments, list_at(&called, 0))
+                                              : NULL;
     if (found)
         return found;
     if (names.count)
@@ -58,6 +66,15 @@ static const json_t *find_deployment(struct kube *kube, struct error *error)
     else
         error_set(error, "gpugate is not installed: no Deployment has the labels " SERVER_LABELS);
     return NULL;
+}
+
+/* Where the webhook cannot be seen, what the chart does by default. */
+static const json_t *selector_of(const json_t *webhook, const char *namespace)
+{
+    if (webhook || text_is(namespace, "default"))
+        return member(webhook, "namespaceSelector");
+    return json_pack("{s[{sssss[s]}]}", "matchExpressions", "key", NAME_LABEL, "operator", "NotIn",
+                     "values", namespace);
 }
 
 static const char *find_config_map(const json_t *pod_spec, const char *volume_name)
@@ -112,16 +129,19 @@ static bool read_policy(const struct installation *installation, const char *pat
     return error_set(error, "the server's policy %s is in no ConfigMap", text_quote(path));
 }
 
-const char *installed_policy_read(struct kube *kube, struct list *files, struct map *folders,
-                                  struct error *error)
+bool installed_policy_read(struct kube *kube, struct installed *installed, struct error *error)
 {
-    const json_t *deployment = find_deployment(kube, error);
+    struct map webhooks = find_webhooks(kube);
+    const json_t *deployment = find_deployment(kube, &webhooks, error);
     if (!deployment)
-        return NULL;
+        return false;
     const json_t *spec = member(member(member(deployment, "spec"), "template"), "spec");
-    struct installation installation = {kube,  kube_namespace(deployment),
-                                        spec,  json_array_get(member(spec, "containers"), 0),
-                                        files, folders};
+    struct installation installation = {kube,
+                                        kube_namespace(deployment),
+                                        spec,
+                                        json_array_get(member(spec, "containers"), 0),
+                                        &installed->files,
+                                        &installed->folders};
     const char *title = text_format("%s/%s", installation.namespace, kube_name(deployment));
     const char *previous = "";
     JSON_EACH (argument, member(installation.container, "args")) {
@@ -130,10 +150,10 @@ const char *installed_policy_read(struct kube *kube, struct list *files, struct 
         if (text_is(previous, "--policy") || text_is(previous, "-p"))
             path = word;
         if (path && !read_policy(&installation, path, error))
-            return NULL;
+            return false;
         previous = word;
     }
-    if (files->count == 0)
-        error_set(error, "Deployment %s names no policy", title);
-    return files->count ? title : NULL;
+    installed->deployment = title;
+    installed->selector = selector_of(map_get(&webhooks, title), installation.namespace);
+    return installed->files.count > 0 || error_set(error, "Deployment %s names no policy", title);
 }

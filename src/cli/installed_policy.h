@@ -4,7 +4,11 @@
 
 #include "kube/client.h"
 
-/* Fills `files` with struct file, in order, and `folders` as in struct policy. Returns the
- * Deployment as "namespace/name", or NULL. */
-const char *installed_policy_read(struct kube *kube, struct list *files, struct map *folders,
-                                  struct error *error);
+struct installed {
+    const char *deployment; /* "namespace/name" */
+    struct list files;      /* struct file, in order */
+    struct map folders;     /* as in struct policy */
+    const json_t *selector; /* of the namespaces that the API server sends it */
+};
+
+bool installed_policy_read(struct kube *kube, struct installed *installed, struct error *error);

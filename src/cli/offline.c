@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cli/installed_policy.h"
+#include "cli/unsent.h"
 #include "engine/load.h"
 #include "policy/pod_values.h"
 
@@ -43,9 +44,7 @@ bool offline_ask_cluster(const struct arguments *arguments,
 }
 
 struct loading {
-    struct list installed; /* struct file */
-    struct map folders;
-    const char *deployment;
+    struct installed installed;
     struct list names;
     const struct policy *policy;
     struct error *error;
@@ -53,17 +52,14 @@ struct loading {
 
 static bool read_installed(void *context, struct kube *kube, struct error *error)
 {
-    struct loading *loading = context;
-    loading->deployment =
-        installed_policy_read(kube, &loading->installed, &loading->folders, error);
-    return loading->deployment != NULL;
+    return installed_policy_read(kube, context, error);
 }
 
 static void load(void *context)
 {
     struct loading *loading = context;
-    loading->policy =
-        policy_load_over(loading->installed, loading->folders, &loading->names, loading->error);
+    loading->policy = policy_load_over(loading->installed.files, loading->installed.folders,
+                                       &loading->names, loading->error);
 }
 
 /* `lint` runs before a release is installed, so it must fail for whatever `serve` would. */
@@ -98,34 +94,52 @@ static bool parse_labels(struct offline *offline, const struct list *values, str
     return true;
 }
 
-bool offline_open(struct offline *offline, const struct arguments *arguments, struct list files,
-                  struct error *error)
+bool offline_leave_out(struct offline *offline, const struct file *unsent, struct error *error)
 {
-    struct loading loading = {.names = flag_values(arguments, "policy"), .error = error};
+    offline->unsent = unsent;
+    offline->policy = unsent_exempt(offline->written, unsent, error);
+    offline->wants_labels = offline->policy && offline->policy->uses_labels;
+    return offline->policy != NULL;
+}
+
+bool offline_load(struct offline *offline, const struct arguments *arguments, bool is_installed,
+                  struct list names, struct error *error)
+{
+    struct loading loading = {.names = names, .error = error};
     struct list labels = flag_values(arguments, "namespace-labels");
-    *offline = (struct offline){.excludes = flag_values(arguments, "exclude")};
+    *offline = (struct offline){.is_installed = is_installed,
+                                .excludes = flag_values(arguments, "exclude")};
     if (!parse_labels(offline, &labels, error))
         return false;
-    if (flag_given(arguments, "installed-policy") &&
-        !offline_ask_cluster(arguments, read_installed, &loading, error))
-        return error_prefix(error, "--installed-policy: ");
-    LIST_EACH (const char, file, &files)
-        list_add(&loading.names, file);
-    bool is_default = !loading.deployment && loading.names.count == 0;
+    if (is_installed && !offline_ask_cluster(arguments, read_installed, &loading.installed, error))
+        return error_prefix(error, "the installed policy: ");
+    bool is_default = !is_installed && names.count == 0;
     if (is_default)
         list_add(&loading.names, DEFAULT_PRESET);
 
     const char *title = text_join(&loading.names, " + ");
-    if (loading.deployment)
-        title = text_format("installed as %s%s%s", loading.deployment, *title ? " + " : "", title);
+    if (is_installed)
+        title = text_format("installed as %s%s%s", loading.installed.deployment,
+                            *title ? " + " : "", title);
     load_within_limit(&loading, title);
-    offline->policy = loading.policy;
-    if (offline->policy)
-        offline->notice =
-            text_format("policy %s (%.*s)%s", text_escape(title, NOTICE_MAX), DIGEST_SHOWN,
-                        offline->policy->digest,
-                        is_default ? "; choose another with --policy or --installed-policy" : "");
-    return offline->policy != NULL;
+    offline->written = loading.policy;
+    if (!offline->written)
+        return false;
+    offline->notice = text_format(
+        "policy %s (%.*s)%s", text_escape(title, NOTICE_MAX), DIGEST_SHOWN, loading.policy->digest,
+        is_default ? "; choose another with --policy or --installed-policy" : "");
+    return offline_leave_out(offline, unsent_document(loading.installed.selector, loading.policy),
+                             error);
+}
+
+bool offline_open(struct offline *offline, const struct arguments *arguments, struct list files,
+                  struct error *error)
+{
+    struct list names = flag_values(arguments, "policy");
+    LIST_EACH (const char, file, &files)
+        list_add(&names, file);
+    return offline_load(offline, arguments, flag_given(arguments, "installed-policy"), names,
+                        error);
 }
 
 void offline_announce(struct offline *offline)
@@ -184,7 +198,7 @@ static void take(void *context, const struct manifest *manifest)
 {
     const struct reading *reading = context;
     struct error error;
-    if (!reading->offline->policy->uses_labels || !is_namespace(manifest->object) ||
+    if (!reading->offline->wants_labels || !is_namespace(manifest->object) ||
         has_text_labels(manifest->object)) {
         reading->visitor.take(reading->visitor.context, manifest);
         return;
@@ -200,7 +214,7 @@ void offline_read(struct offline *offline, const struct list *paths,
     struct reading reading = {offline, arena_running(), visitor};
     offline->labels = json_object();
     manifests_read(paths, &(struct manifest_visitor){&reading, take, fail,
-                                                     offline->policy->uses_labels ? survey : NULL,
+                                                     offline->wants_labels ? survey : NULL,
                                                      offline->excludes});
 }
 
@@ -223,5 +237,6 @@ void offline_visit(struct offline *offline, const struct manifest *manifest,
 const json_t *offline_labels(const struct offline *offline, const char *namespace)
 {
     const json_t *labels = member(offline->labels, namespace);
+    labels = labels ? labels : member(offline->cluster_labels, namespace);
     return labels ? labels : offline->other_labels;
 }

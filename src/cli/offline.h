@@ -1,24 +1,30 @@
 /* What the commands that serve nothing share: their policy, and the namespaces' labels. */
 #pragma once
 
+#include "base/file.h"
 #include "cli/command.h"
 #include "cli/input/manifests.h"
 #include "kube/client.h"
 
 /* clang-format off */
+#define FLAGS_CLUSTER \
+    {"kubeconfig", 0, "F", "The cluster to ask (default: as kubectl finds it)"}
 #define FLAGS_OFFLINE_POLICY FLAG_POLICY, \
     {"installed-policy", 0, NULL, "Use the policy that the chart installed; --policy lies on top"}, \
-    {"kubeconfig", 0, "F", "The cluster to ask (default: as kubectl finds it)"}
-#define FLAG_NAMESPACE_LABELS \
-    {"namespace-labels", 0, "K=V,...", "For namespaces that the input does not hold", \
-     .may_be_empty = true}
+    FLAGS_CLUSTER
 /* clang-format on */
 
 struct offline {
-    const struct policy *policy;
+    const struct policy *policy;  /* as it takes effect: it exempts what `unsent` does */
+    const struct policy *written; /* as the server holds it */
+    const struct file *unsent;    /* see unsent.h; or NULL */
+    bool is_installed;
     const char *notice; /* which policy it is, until that has been said */
     struct list excludes;
+
+    bool wants_labels;          /* set if the policy needs them; a command may set it too */
     json_t *labels;             /* by namespace, from the input */
+    json_t *cluster_labels;     /* likewise, from the cluster; or NULL */
     const json_t *other_labels; /* for any other namespace, or NULL */
 };
 
@@ -27,12 +33,18 @@ struct offline {
 bool offline_open(struct offline *offline, const struct arguments *arguments, struct list files,
                   struct error *error);
 
+/* The same for a policy that other flags name: `names`, on top of the installed one if asked. */
+bool offline_load(struct offline *offline, const struct arguments *arguments, bool is_installed,
+                  struct list names, struct error *error);
+
+/* Has the policy exempt what a document from unsent.h does. Accepts NULL. */
+bool offline_leave_out(struct offline *offline, const struct file *unsent, struct error *error);
+
 /* Names the policy on standard error, once. Call it before the first answer, so that a command
  * which can give none prints its error alone. */
 void offline_announce(struct offline *offline);
 
-/* As manifests_read, but first learns the labels of the input's Namespaces if the policy has a
- * selector. */
+/* As manifests_read, but first learns the labels of the input's Namespaces if they are wanted. */
 void offline_read(struct offline *offline, const struct list *paths,
                   struct manifest_visitor visitor);
 

@@ -115,7 +115,7 @@ static enum status run(const struct arguments *arguments)
     if (!offline_open(&offline, arguments, (struct list){0}, &error))
         return command_fail(&error);
     offline_announce(&offline);
-    const struct policy *policy = offline.policy;
+    const struct policy *policy = offline.written;
     bool as_json = text_is(flag_text(arguments, "output", "yaml"), "json");
     if (flag_given(arguments, "workloads")) {
         print_workloads(policy, as_json);

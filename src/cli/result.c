@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "analysis/audit.h"
+#include "k8s/idle.h"
 #include "k8s/stored.h"
 #include "k8s/workload.h"
 
@@ -92,6 +93,15 @@ static struct result result_of_whole(struct submission *submission, const struct
     return result;
 }
 
+bool object_is_spent(const json_t *object)
+{
+    const char *kind = member_text(object, "kind");
+    if (text_is(kind, "Pod"))
+        return pod_has_finished(object);
+    return workload_is_idle(object) ||
+           (object_controller(object) && text_among(kind, CHOICES("ReplicaSet", "Job")));
+}
+
 struct list results_of(struct submission *submission, const struct manifest *manifest)
 {
     struct result *whole = ARENA_NEW(struct result);
@@ -136,8 +146,8 @@ const char *result_title(const struct result *result)
 bool result_is_unreadable(const struct result *result, struct error *error)
 {
     return result->decision.unreadable &&
-           !error_set(error, "%s:%zu: %s: %s", result->manifest->file, result->manifest->line,
-                      result_title(result), result->decision.unreadable);
+           !error_set(error, "%s: %s: %s", manifest_place(result->manifest), result_title(result),
+                      result->decision.unreadable);
 }
 
 void results_note_unknown(const struct unknown_kinds *unknown)

@@ -3,17 +3,12 @@
 
 #include "admission/webhooks.h"
 #include "analysis/unknown_kinds.h"
-#include "cli/offline.h"
-#include "policy/pod_values.h"
+#include "cli/reader.h"
 
 /* clang-format off */
-#define FLAGS_SUBMISSION FLAGS_OFFLINE_POLICY, \
-    {"namespace", 'n', "NAMESPACE", "For objects that name none (default: default)", \
-     .schema = &schema_namespace}, \
-    FLAG_NAMESPACE_LABELS, \
+#define FLAGS_SUBMISSION FLAGS_OFFLINE_POLICY, FLAGS_READER, \
     {"as", 0, "USER", "The user who submits them, for exemptions"}, \
-    {"as-group", 0, "GROUP", "A group of that user; may be repeated"}, \
-    FLAG_EXCLUDE
+    {"as-group", 0, "GROUP", "A group of that user; may be repeated"}
 /* clang-format on */
 
 /* What a review would say, and a manifest does not. A recorded review has its own. */
@@ -41,6 +36,10 @@ struct result {
     bool is_first;        /* of its object's results */
     struct decision decision;
 };
+
+/* Whether an object of the cluster tells nothing of the pods to come: it has finished, or it is a
+ * ReplicaSet or Job for which its controller and its pods speak. */
+bool object_is_spent(const json_t *object);
 
 /* A struct result for each of a workload's templates, and else one. */
 struct list results_of(struct submission *submission, const struct manifest *manifest);

@@ -1,50 +1,40 @@
 #include "analysis/suggest.h"
 #include "cli/result.h"
-#include "cli/terminal.h"
 #include "codec/yaml_write.h"
 #include "engine/gpu.h"
-#include "k8s/stored.h"
 #include "policy/schema.h"
 
 struct survey {
     struct submission submission;
     struct suggestion suggestion;
     struct unknown_kinds unknown;
-    struct progress progress;
-    enum status status;
+    struct reader reader;
+    bool has_obstacle;
 };
-
-static void fail(void *context, const struct error *error)
-{
-    struct survey *survey = context;
-    progress_clear(&survey->progress);
-    survey->status = command_fail(error);
-}
 
 static void cover(struct survey *survey, const struct result *result)
 {
     struct error error;
     if (result_is_unreadable(result, &error))
-        fail(survey, &error);
+        reader_fail(&survey->reader, NULL, &error);
     if (!result->judged)
         unknown_kinds_add(&survey->unknown, result->manifest->object);
     struct list obstacles =
         suggestion_add(&survey->suggestion, result->namespace, &result->decision);
     LIST_EACH (const char, obstacle, &obstacles) {
-        error_set(&error, "%s:%zu: %s: %s", result->manifest->file, result->manifest->line,
-                  result_title(result), obstacle);
-        progress_clear(&survey->progress);
+        error_set(&error, "%s: %s: %s", manifest_place(result->manifest), result_title(result),
+                  obstacle);
+        progress_clear(&survey->reader.progress);
         command_fail(&error);
-        if (survey->status == STATUS_FINE)
-            survey->status = STATUS_REFUSED;
+        survey->has_obstacle = true;
     }
 }
 
 static void take(void *context, const struct manifest *manifest)
 {
     struct survey *survey = context;
-    progress_count(&survey->progress);
-    if (text_is(member_text(manifest->object, "kind"), "Pod") && pod_has_finished(manifest->object))
+    bool is_pod = text_is(member_text(manifest->object, "kind"), "Pod");
+    if ((is_pod || survey->reader.is_cluster) && object_is_spent(manifest->object))
         return;
     struct list results = results_of(&survey->submission, manifest);
     LIST_EACH (const struct result, result, &results)
@@ -79,16 +69,18 @@ static void print_grants(const json_t *grants)
 static enum status run(const struct arguments *arguments)
 {
     struct error error;
-    struct survey survey = {.unknown = {arena_running()}, .progress = progress_start()};
+    struct survey survey = {.unknown = {arena_running()}};
     if (!submission_from_flags(&survey.submission, arguments, &error))
         return command_fail(&error);
     survey.suggestion =
         (struct suggestion){survey.submission.offline.policy,
                             flag_given(arguments, "all-modes") ? MODE_AUDIT : MODE_ENFORCE,
                             flag_given(arguments, "any-image"), arena_running()};
-    offline_read(&survey.submission.offline, &arguments->paths,
-                 (struct manifest_visitor){&survey, take, fail});
-    progress_clear(&survey.progress);
+    struct offline *offline = &survey.submission.offline;
+    survey.reader = (struct reader){offline, inventory_workloads_and_pods(&offline->policy->kinds),
+                                    &survey, take};
+    if (!reader_run(&survey.reader, arguments))
+        return STATUS_BAD;
     results_note_unknown(&survey.unknown);
     print_grants(suggestion_grants(&survey.suggestion));
     json_t *profiles = suggestion_profiles(&survey.suggestion);
@@ -96,17 +88,17 @@ static enum status run(const struct arguments *arguments)
         printf("# These images seem to rely on their own " VISIBLE_DEVICES
                ", which hiding replaces.\n%s",
                yaml_block(json_pack("{so}", "profiles", profiles)));
-    return survey.status;
+    return reader_status(&survey.reader, survey.has_obstacle);
 }
 
 const struct command command_suggest = {
     .name = "suggest",
-    .usage = "[--policy P]... [-n NAMESPACE] PATH...",
+    .usage = "[--policy P]... [-n NAMESPACE] [PATH...]",
     .summary = "Print the narrowest grants that would admit these pods",
     .details =
-        "Reads what `check` reads. Prints a policy to lay over the given one. Finished pods\n"
-        "are left out. Exits with 1 if some pod would still be refused.\n\n"
-        "  kubectl get pods -A -o yaml | gpugate suggest --policy gke - > grants.yaml\n",
+        "Reads what `check` reads: PATHs, or with none the cluster. Prints a policy to lay over\n"
+        "the given one. Exits with 1 if some pod would still be refused.\n\n"
+        "  gpugate suggest --policy gke > grants.yaml\n",
     .flags =
         (const struct flag[]){
             FLAGS_SUBMISSION,
@@ -115,5 +107,6 @@ const struct command command_suggest = {
             {0},
         },
     .takes_paths = true,
+    .paths_optional = true,
     .run = run,
 };

@@ -129,7 +129,7 @@ static void run_test(struct runner *runner, const struct policy *policy, const s
     struct trial trial = {
         runner,
         test,
-        {.offline = {policy},
+        {.offline = {policy, .wants_labels = policy->uses_labels},
          .namespace = node_get(test, "namespace") ? node_text(test, "namespace") : "default",
          .user = node_text(test, "as"),
          .groups = node_texts(test, "groups"),

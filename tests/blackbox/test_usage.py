@@ -34,7 +34,7 @@ def test_each_command_has_help(cli, command):
 
 
 @pytest.mark.parametrize("words, cause", [
-    ("", "Usage"), ("chek", '"check"'), ("check", "PATH"), ("check --polcy x -", "--polcy"),
+    ("", "Usage"), ("chek", '"check"'), ("test", "PATH"), ("check --polcy x -", "--polcy"),
     ("check -o xml -", "xml"), ("check - -o", "-o"), ("lint site.yaml", "site.yaml"),
     ("check -n Nvidia -", '--namespace must be a name'), ("suggest -n a,b -", '"a,b"'),
     (f"check -n {'a' * 64} -", "up to 63"),

@@ -1,4 +1,4 @@
-"""`gpugate audit` and `--installed-policy`, reading a real API server."""
+"""The commands and `--installed-policy`, reading a real API server."""
 
 import contextlib
 import json
@@ -7,8 +7,9 @@ import pytest
 import yaml
 
 from blackbox.commands import Commands
+from cluster.definitions import defined
 from support import helm
-from support.pods import gpu_pod, pod, privileged
+from support.pods import gpu_pod, pod, privileged, workload
 from support.policies import grant
 
 
@@ -32,11 +33,13 @@ def running(cluster, gate):
 
 
 @contextlib.contextmanager
-def installed(cluster, namespace="gpugate", kinds=("ConfigMap", "Deployment"), **policy):
+def installed(cluster, namespace="gpugate", kinds=("ConfigMap", "Deployment"), selector=None,
+              **policy):
     """Some of the chart's objects. With no node, its pods never run."""
     cluster.namespace(namespace)
-    objects = helm.render({"policy": policy, "webhook": {"failurePolicy": "Ignore"}},
-                          namespace=namespace)
+    objects = helm.render(namespace=namespace, values={
+        "policy": policy,
+        "webhook": {"failurePolicy": "Ignore", "namespaceSelector": selector or {}}})
     text = yaml.safe_dump_all(each for kind in kinds for each in helm.of_kind(objects, kind))
     cluster.kubectl("create", "-f", "-", input=text)
     try:
@@ -97,3 +100,51 @@ def test_a_tenants_deployment_does_not_pass_for_the_installed_one(cluster, live)
     with installed(cluster, "audited"), installed(
             cluster, kinds=["ConfigMap", "Deployment", "ValidatingWebhookConfiguration"]):
         assert "installed as gpugate/gpugate (" in live("lint", "--installed-policy").stderr
+
+
+def test_the_installed_policy_leaves_out_what_the_api_server_never_sends(cluster, live):
+    cluster.namespace("piloted", labels={"pilot": "yes", "tier": "lab"})
+    cluster.namespace("opted-out", labels={"pilot": "yes", "tier": "lab", "legacy": "yes"})
+    cluster.namespace("gpugate", labels={"pilot": "yes"})
+    selector = {"matchLabels": {"pilot": "yes"},
+                "matchExpressions": [{"key": "legacy", "operator": "DoesNotExist"}]}
+    with installed(cluster, kinds=["ConfigMap", "Deployment", "ValidatingWebhookConfiguration"],
+                   selector=selector):
+        for namespace, status in ("piloted", 1), ("opted-out", 0), ("audited", 0), ("gpugate", 0):
+            live("check", "--installed-policy", "-n", namespace, "-", status=status,
+                 input=json.dumps(pod(privileged())))
+        exempt = json.loads(live("lint", "--installed-policy", "-o", "json").stdout)["privilege"][0]
+        assert all(part in exempt for part in (" gpugate", "pilot notin (yes)", "legacy"))
+        assert "not-sent" not in live("policy", "--installed-policy").stdout
+
+
+def test_check_and_suggest_read_workloads_and_pods(cluster, live):
+    root = pod(privileged())
+    cron = workload("CronJob", root)
+    trainer = {"apiVersion": "example.com/v2", "kind": "Trainer", "metadata": {"name": "big"},
+               "spec": {"template": {"spec": {**root["spec"], "serviceAccountName": "trainer"}}}}
+    site = {"workloads": [
+        {"apiGroup": "example.com", "kind": "Trainer", "templates": ["spec.template"]}]}
+    cluster.namespace("listed")
+    with defined(cluster, [("example.com/v2", "Trainer")]):
+        for manifest in root, cron, trainer:
+            cluster.admin.create(manifest, "listed").require()
+        flags = {"policies": ["default", site]}
+        found = json.loads(live("check", "-n", "listed", "-o", "json", status=1, **flags).stdout)
+        assert [(each["kind"], each["allowed"]) for each in found["results"]] == [
+            ("CronJob", False), ("Trainer", False), ("Pod", False)]
+        grants = live("suggest", "-n", "listed", **flags).stdout
+        live("check", "-n", "listed", policies=["default", site, yaml.safe_load(grants)])
+    cluster.kubectl("delete", "pods,cronjobs", "--all", "-n", "listed")
+
+
+def test_a_kind_that_cannot_be_listed_is_named_and_is_no_pass(cluster, gpugate, tmp_path):
+    cli = Commands(gpugate, tmp_path)
+    cluster.namespace("narrow")
+    cluster.kubectl("create", "role", "pods", "--verb=list", "--resource=pods", "-n", "narrow")
+    cluster.kubectl("create", "rolebinding", "pods", "--role=pods", "--user=viewer", "-n", "narrow")
+    config = json.loads(cluster.kubeconfig.read_text())
+    next(user for user in config["users"] if user["name"] == "admin")["user"]["as"] = "viewer"
+    flags = "-n", "narrow", "--kubeconfig", cli.write("viewer.yaml", config)
+    assert "the kind CronJob.batch is left out" in cli("check", *flags, status=2).stderr
+    cli("audit", *flags)

@@ -38,7 +38,7 @@ static void add_result(struct report *report, const struct result *result)
     if (result->decision.explanation.count)
         json_object_set_new(entry, "explanation", texts_to_json(&result->decision.explanation));
 
-    progress_make_way(&report->progress);
+    progress_make_way(report->progress);
     printf("%c%s\n", report->printed++ ? ',' : ' ', json_to_line(entry));
 }
 

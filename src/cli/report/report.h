@@ -8,7 +8,7 @@
 struct report {
     bool quiet;
     bool has_colour;
-    struct progress progress;
+    struct progress *progress;
     struct arena *arena; /* outlives the results */
 
     size_t judged;

@@ -29,9 +29,9 @@ static void add_result(struct report *report, const struct result *result)
         ((decision->allowed && decision->warnings.count == 0) || replicas_repeat(report, result)))
         return;
 
-    const char *place = text_format("(%s:%zu)", text_escape(result->manifest->file, LINE_MAX_BYTES),
-                                    result->manifest->line);
-    progress_make_way(&report->progress);
+    const char *place =
+        text_format("(%s)", text_escape(manifest_place(result->manifest), LINE_MAX_BYTES));
+    progress_make_way(report->progress);
     printf("%s  %s  %s\n", verdict(report, decision), result_title(result),
            terminal_paint(report->has_colour, COLOUR_DIM, place));
     if (decision->exempt)

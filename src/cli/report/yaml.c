@@ -6,13 +6,13 @@
 static void add_result(struct report *report, const struct result *result)
 {
     const struct decision *decision = &result->decision;
-    progress_make_way(&report->progress);
+    progress_make_way(report->progress);
     if (result->object && result->is_first)
         printf("%s%s", report->printed++ ? "---\n" : "", yaml_block(result->object));
     if (decision->allowed && decision->warnings.count == 0)
         return;
 
-    progress_clear(&report->progress);
+    progress_clear(report->progress);
     fflush(stdout);
     LIST_EACH (const char, warning, &decision->warnings)
         fprintf(stderr, "warning: %s: %s\n", result_title(result), warning);
