@@ -34,8 +34,8 @@ bool offline_ask_cluster(const struct arguments *arguments,
                          bool (*job)(void *context, struct kube *kube, struct error *error),
                          void *context, struct error *error)
 {
-    const struct kube_config *config =
-        kube_config_load(flag_text(arguments, "kubeconfig", NULL), error);
+    const struct kube_config *config = kube_config_find(
+        flag_text(arguments, "kubeconfig", NULL), flag_text(arguments, "context", NULL), error);
     struct visit visit = {config ? kube_new(config, KUBE_TIMEOUT_SECONDS, error) : NULL, job,
                           context, error};
     if (visit.kube)

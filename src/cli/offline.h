@@ -8,7 +8,8 @@
 
 /* clang-format off */
 #define FLAGS_CLUSTER \
-    {"kubeconfig", 0, "F", "The cluster to ask (default: as kubectl finds it)"}
+    {"kubeconfig", 0, "F", "The cluster to ask (default: as kubectl finds it)"}, \
+    {"context", 0, "NAME", "The kubeconfig's context (default: its current one)"}
 #define FLAGS_OFFLINE_POLICY FLAG_POLICY, \
     {"installed-policy", 0, NULL, "Use the policy that the chart installed; --policy lies on top"}, \
     FLAGS_CLUSTER

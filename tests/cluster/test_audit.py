@@ -76,6 +76,10 @@ def test_a_missing_right_is_named_and_no_report_is_printed(cluster, gpugate, tmp
     assert 'cannot list resource "pods"' in done.stderr and done.stdout == ""
 
 
+def test_another_context(live):
+    assert 'no context "absent"' in live("audit", "--context", "absent", status=2).stderr
+
+
 def test_the_installed_policy_is_the_servers(cluster, live):
     custom, files = {"maxGPUsPerPod": 2}, {"b.yaml": {"maxGPUsPerPod": 4},
                                            "a.yaml": {"maxGPUsPerPod": 3}}
