@@ -2,15 +2,11 @@
  * the number of findings, not of pods. */
 #pragma once
 
+#include "analysis/next_pod.h"
 #include "base/arena.h"
 #include "policy/policy.h"
 
 #define AUDIT_EXPIRY_DAYS 30
-
-/* A format, for the namespace in quotes. */
-#define LABELS_UNKNOWN                                                                             \
-    "the policy needs the labels of namespace %s: add its Namespace object to the input, or give " \
-    "--namespace-labels (in a suite, namespaceLabels)"
 
 /* A controller, or a pod that has none. */
 struct audit_owner {

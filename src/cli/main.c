@@ -9,8 +9,9 @@
 #define COMMAND_MEMORY_MAX (1024 * MIB)
 
 static const struct command *const commands[] = {
-    &command_serve,  &command_control, &command_certs,   &command_check, &command_audit,
-    &command_policy, &command_lint,    &command_suggest, &command_test,  NULL,
+    &command_serve, &command_control, &command_certs, &command_check,   &command_diff,
+    &command_audit, &command_policy,  &command_lint,  &command_suggest, &command_test,
+    NULL,
 };
 
 struct invocation {

@@ -1,5 +1,7 @@
 #include "cli/reader.h"
 
+#include "k8s/workload.h"
+
 const char *manifest_place(const struct manifest *manifest)
 {
     return manifest->line ? text_format("%s:%zu", manifest->file, manifest->line) : manifest->file;
@@ -26,6 +28,25 @@ const char *reader_place_object(const struct reader *reader, json_t *object)
     if (!namespace || (json_is_string(namespace) && !json_string_length(namespace)))
         member_set_text(metadata, "namespace", reader->namespace ? reader->namespace : "default");
     return member_text(metadata, "namespace");
+}
+
+bool reader_subject(struct reader *reader, const struct list *added,
+                    const struct manifest *manifest, struct subject *subject)
+{
+    json_t *object = manifest->object;
+    const char *group = object_group(object), *name = member_text(object, "kind");
+    const struct kind *kind = kind_find(added, group, name);
+    const struct kind *meant = kind ? NULL : kind_find_near_miss(group, name);
+    struct error error;
+    if (meant && !error_set(&error, "%s", kind_describe_near_miss(object, meant)))
+        reader_fail(reader, manifest, &error);
+    if (!kind || (kind != kind_pod && !kind_is_workload(kind)))
+        return false;
+    const char *namespace =
+        kind->traits & KIND_CLUSTER_WIDE ? "" : reader_place_object(reader, object);
+    *subject =
+        (struct subject){kind, object, offline_labels(reader->offline, namespace), reader->now};
+    return true;
 }
 
 enum status reader_status(const struct reader *reader, bool has_refusal)
@@ -91,6 +112,7 @@ bool reader_run(struct reader *reader, const struct arguments *arguments)
     struct error error;
     reader->is_cluster = arguments->paths.count == 0;
     reader->namespace = flag_text(arguments, "namespace", NULL);
+    reader->now = time(NULL);
     reader->progress = progress_start();
     if (!reader->is_cluster) {
         read_paths(reader, arguments);

@@ -1,6 +1,7 @@
 /* A command's objects: those in its PATHs, or with no PATH the cluster's. */
 #pragma once
 
+#include "analysis/next_pod.h"
 #include "cli/offline.h"
 #include "cli/terminal.h"
 #include "inventory/inventory.h"
@@ -28,6 +29,7 @@ struct reader {
 
     bool is_cluster;
     const char *namespace; /* that --namespace names, or NULL */
+    time_t now;
     struct progress progress;
     size_t errors;
     struct list unlisted; /* struct unlisted; each is named on standard error */
@@ -43,6 +45,11 @@ void reader_fail(struct reader *reader, const struct manifest *manifest, const s
 /* The object's namespace; where it names none, it is given that of --namespace, or `default`.
  * "" if what it names is not text. */
 const char *reader_place_object(const struct reader *reader, json_t *object);
+
+/* Whether the object is a pod, or a workload that is built in or among `added`. A near miss, such
+ * as `kind: pod`, is an error. */
+bool reader_subject(struct reader *reader, const struct list *added,
+                    const struct manifest *manifest, struct subject *subject);
 
 /* For a command that gives a verdict. What was not read might have been refused, so a kind that
  * could not be listed is never STATUS_FINE. */

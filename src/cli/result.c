@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "analysis/audit.h"
+#include "analysis/next_pod.h"
 #include "k8s/idle.h"
 #include "k8s/stored.h"
 #include "k8s/workload.h"

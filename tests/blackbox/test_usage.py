@@ -16,6 +16,7 @@ FLAGS = {
     "certs": "--dns --ip --out", "check": "--policy -n --as -o --explain", "policy": "--policy",
     "lint": "--policy", "test": "PATH", "suggest": "--policy PATH",
     "control": "--policy --accounts --certificates --reports --once --kubeconfig",
+    "diff": "--from --policy --kubeconfig -o PATH",
     "audit": "--policy --installed-policy --kubeconfig -o PATH"}
 
 

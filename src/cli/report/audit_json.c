@@ -1,26 +1,9 @@
-/* A row at a time, since the whole as JSON values would take many times the audit's memory. */
 #include <stdio.h>
 #include <string.h>
 
 #include "base/text.h"
 #include "cli/report/audit.h"
-
-struct rows {
-    size_t count;
-    struct arena_mark mark;
-};
-
-static struct rows rows_begin(const char *lead, const char *key)
-{
-    printf("%s\"%s\": [\n", lead, key);
-    return (struct rows){0, arena_mark()};
-}
-
-static void rows_add(struct rows *rows, const json_t *row)
-{
-    printf("%c%s\n", rows->count++ ? ',' : ' ', json_to_line(row));
-    arena_rewind(rows->mark);
-}
+#include "cli/report/rows.h"
 
 static json_t *count_to_json(size_t count)
 {

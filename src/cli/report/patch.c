@@ -41,7 +41,7 @@ static void print_value(bool has_colour, char sign, const struct change *change,
            terminal_paint(has_colour, COLOUR_DIM, text_format("# %s", change->cause)));
 }
 
-void diff_print(const struct patch *patch, bool has_colour)
+void patch_print(const struct patch *patch, bool has_colour)
 {
     LIST_EACH (const struct change, change, &patch->changes) {
         if (change->before)

@@ -45,5 +45,5 @@ void summary_print(const struct report *report);
 bool replicas_repeat(struct report *report, const struct result *result);
 void replicas_print(const struct report *report);
 
-/* diff.c: a line for each value that a patch adds or removes, with its cause. */
-void diff_print(const struct patch *patch, bool has_colour);
+/* patch.c: a line for each value that a patch adds or removes, with its cause. */
+void patch_print(const struct patch *patch, bool has_colour);

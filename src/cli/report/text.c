@@ -37,7 +37,7 @@ static void add_result(struct report *report, const struct result *result)
     if (decision->exempt)
         print_line(report, COLOUR_DIM, "exempt:", decision->exempt);
     if (!report->quiet)
-        diff_print(&decision->patch, report->has_colour);
+        patch_print(&decision->patch, report->has_colour);
     LIST_EACH (const char, warning, &decision->notices)
         print_line(report, COLOUR_YELLOW, "warning:", warning);
     LIST_EACH (const struct violation, violation, &decision->violations)
