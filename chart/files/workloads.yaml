@@ -4,11 +4,12 @@ apps: [daemonsets, deployments, replicasets, statefulsets]
 apps.openshift.io: [deploymentconfigs]
 argoproj.io: [clusterworkflowtemplates, cronworkflows, rollouts, workflows, workflowtemplates]
 batch: [cronjobs, jobs]
-batch.volcano.sh: [jobs]
+batch.volcano.sh: [cronjobs, jobs]
+grove.io: [podcliquesets]
 jobset.x-k8s.io: [jobsets]
 kubeflow.org: [mpijobs, notebooks, pytorchjobs, tfjobs]
 leaderworkerset.x-k8s.io: [leaderworkersets]
-ray.io: [rayclusters, rayjobs, rayservices]
+ray.io: [rayclusters, raycronjobs, rayjobs, rayservices]
 serving.knative.dev: [services]
 serving.kserve.io:
   - clusterservingruntimes
@@ -16,6 +17,6 @@ serving.kserve.io:
   - llminferenceserviceconfigs
   - llminferenceservices
   - servingruntimes
-sparkoperator.k8s.io: [sparkapplications]
+sparkoperator.k8s.io: [scheduledsparkapplications, sparkapplications]
 trainer.kubeflow.org: [clustertrainingruntimes, trainingruntimes, trainjobs]
 workload.codeflare.dev: [appwrappers]

@@ -24,10 +24,10 @@ const struct layout layout_container = {.containers = PATHS("")};
 static const struct layout ray = {
     .templates = PATHS("headGroupSpec.template", "workerGroupSpecs.*.template"),
     .own_account = {"headGroupSpec.template", "", .if_true = "enableInTreeAutoscaling"},
-    .below = {AT(&layout_container, "autoscalerOptions")}};
+    .below = {AT(&layout_container, "autoscalerOptions", "historyServerOptions.collectorOptions")}};
 
 static const struct layout ray_job = {
-    .templates = PATHS("spec.submitterPodTemplate"), .below = {AT(&ray, "spec.rayClusterSpec")}};
+    .templates = PATHS("submitterPodTemplate"), .below = {AT(&ray, "rayClusterSpec")}};
 
 static const struct layout mpi_job = {
     .templates = PATHS("spec.mpiReplicaSpecs.*.template"),
@@ -56,7 +56,8 @@ static const struct layout argo_workflow = {
     .is_spec = true,
     .not_spec = PATHS("activeDeadlineSeconds", "templates"),
     .spec_texts = PATHS("podSpecPatch"),
-    .below = {AT(&argo_template, "templateDefaults", "templates.*")}};
+    .below = {AT(&argo_template, "templateDefaults", "templates.*"),
+              AT(&layout_container, "executorPlugins.*.spec.sidecar.container")}};
 
 static const struct layout spark_role = {
     .templates = PATHS("template"),
@@ -70,8 +71,12 @@ static const struct layout spark = {
     .not_spec = PATHS("restartPolicy", "imagePullSecrets", "driver", "executor"),
     .below = {AT(&spark_role, "driver|executor")}};
 
-#define LLM_SERVICE ONLY_AT(&layout_spec, "spec.template|worker", "spec.prefill.template|worker", \
-                            "spec.router.scheduler.template")
+static const struct layout llm_service = {.below = {
+    AT(&layout_spec, "spec.template|worker", "spec.prefill.template|worker",
+       "spec.router.scheduler.template", "spec.router.scheduler.tokenizer.template")}};
+
+static const struct layout serving_runtime = {.below = {
+    AT(&layout_spec, "spec", "spec.workerSpec"), AT(&layout_container, "spec.builtInAdapter")}};
 
 const struct kind kinds[] = {
     {"", "Pod", "pods", TEMPLATES("")},
@@ -92,8 +97,10 @@ const struct kind kinds[] = {
     {"argoproj.io", "WorkflowTemplate", "workflowtemplates", ONLY_AT(&argo_workflow, "spec")},
     {"argoproj.io", "ClusterWorkflowTemplate", "clusterworkflowtemplates", ONLY_AT(&argo_workflow, "spec"), KIND_CLUSTER_WIDE},
     {"argoproj.io", "CronWorkflow", "cronworkflows", ONLY_AT(&argo_workflow, "spec.workflowSpec")},
-    {"argoproj.io", "Rollout", "rollouts", &usual, KIND_ROLLS, CONTROLLER("replicaset"), "workloadRef"},
+    {"argoproj.io", "Rollout", "rollouts", &usual, KIND_ROLLS, CONTROLLER("replicaset"), "spec.workloadRef"},
     {"batch.volcano.sh", "Job", "jobs", TEMPLATES("spec.tasks.*.template")},
+    {"batch.volcano.sh", "CronJob", "cronjobs", TEMPLATES("spec.jobTemplate.spec.tasks.*.template"), KIND_ROLLS},
+    {"grove.io", "PodCliqueSet", "podcliquesets", ONLY_AT(&layout_spec, "spec.template.cliques.*.spec.podSpec")},
     {"jobset.x-k8s.io", "JobSet", "jobsets", TEMPLATES(JOB_SET), 0, CONTROLLER("job")},
     {"kubeflow.org", "PyTorchJob", "pytorchjobs", TEMPLATES("spec.pytorchReplicaSpecs.*.template")},
     {"kubeflow.org", "TFJob", "tfjobs", TEMPLATES("spec.tfReplicaSpecs.*.template")},
@@ -102,17 +109,20 @@ const struct kind kinds[] = {
     {"leaderworkerset.x-k8s.io", "LeaderWorkerSet", "leaderworkersets",
      TEMPLATES("spec.leaderWorkerTemplate.leaderTemplate|workerTemplate"), KIND_ROLLS, CONTROLLER("statefulset")},
     {"ray.io", "RayCluster", "rayclusters", ONLY_AT(&ray, "spec"), KIND_ROLLS},
-    {"ray.io", "RayJob", "rayjobs", &ray_job, 0, NULL, "clusterSelector"},
+    {"ray.io", "RayJob", "rayjobs", ONLY_AT(&ray_job, "spec"), 0, NULL, "spec.clusterSelector"},
+    {"ray.io", "RayCronJob", "raycronjobs", ONLY_AT(&ray_job, "spec.jobTemplate"), KIND_ROLLS, NULL,
+     "spec.jobTemplate.clusterSelector"},
     {"ray.io", "RayService", "rayservices", ONLY_AT(&ray, "spec.rayClusterConfig"), KIND_ROLLS},
     {"serving.knative.dev", "Service", "services", &usual, KIND_STRICT, CONTROLLER("replicaset")},
     {"serving.kserve.io", "InferenceService", "inferenceservices",
      ONLY_AT(&kserve_component, "spec.predictor|transformer|explainer", "spec.canary.*.predictor")},
-    {"serving.kserve.io", "LLMInferenceService", "llminferenceservices", LLM_SERVICE},
-    {"serving.kserve.io", "LLMInferenceServiceConfig", "llminferenceserviceconfigs", LLM_SERVICE},
-    {"serving.kserve.io", "ServingRuntime", "servingruntimes", ONLY_AT(&layout_spec, "spec", "spec.workerSpec")},
-    {"serving.kserve.io", "ClusterServingRuntime", "clusterservingruntimes",
-     ONLY_AT(&layout_spec, "spec", "spec.workerSpec"), KIND_CLUSTER_WIDE},
+    {"serving.kserve.io", "LLMInferenceService", "llminferenceservices", &llm_service},
+    {"serving.kserve.io", "LLMInferenceServiceConfig", "llminferenceserviceconfigs", &llm_service},
+    {"serving.kserve.io", "ServingRuntime", "servingruntimes", &serving_runtime},
+    {"serving.kserve.io", "ClusterServingRuntime", "clusterservingruntimes", &serving_runtime, KIND_CLUSTER_WIDE},
     {"sparkoperator.k8s.io", "SparkApplication", "sparkapplications", ONLY_AT(&spark, "spec"), KIND_COMPLETED},
+    {"sparkoperator.k8s.io", "ScheduledSparkApplication", "scheduledsparkapplications",
+     ONLY_AT(&spark, "spec.template"), KIND_COMPLETED | KIND_ROLLS},
     {"trainer.kubeflow.org", "TrainJob", "trainjobs", &train_job},
     {"trainer.kubeflow.org", "TrainingRuntime", "trainingruntimes", TEMPLATES("spec.template." JOB_SET), KIND_COMPLETED},
     {"trainer.kubeflow.org", "ClusterTrainingRuntime", "clustertrainingruntimes",

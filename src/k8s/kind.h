@@ -51,8 +51,9 @@ struct kind {
     const char *plural;          /* NULL for a kind that a policy adds */
     const struct layout *layout; /* NULL for a claim */
     unsigned traits;
-    const char *controller; /* the user that creates its pods; NULL if that is unknown */
-    const char *instead;    /* a key of `spec` that may stand in for all its templates, or NULL */
+    const char *controller;     /* the user that creates its pods; NULL if that is unknown */
+    const char *instead;        /* the path of what may stand in for all its templates, or NULL */
+    const struct layout *added; /* further places, from a policy; or NULL */
 };
 
 /* Ends with one that has no name. */

@@ -49,6 +49,12 @@ static void add(const struct walk *walk, const char *path, const struct pod *pod
     list_add(walk->templates, template);
 }
 
+/* Whether the place is met for the first time in this role. */
+static bool is_new(const struct walk *walk, const char *role, const char *pointer)
+{
+    return set_add(walk->seen, text_format("%s%s", role, pointer));
+}
+
 /* The sound places that `paths` lead to. Any other is added as a template that cannot be read. */
 static struct list find(const struct walk *walk, const struct trail *from, const char *const *paths,
                         bool wants_text)
@@ -60,7 +66,7 @@ static struct list find(const struct walk *walk, const struct trail *from, const
     LIST_EACH (const struct trail, trail, &found) {
         if (!trail->fault)
             list_add(&sound, trail);
-        else if (set_add(walk->seen, trail->pointer))
+        else if (is_new(walk, "fault", trail->pointer))
             add(walk, trail->path, NULL, text_format("%s must be %s", trail->path, trail->fault));
     }
     return sound;
@@ -96,7 +102,7 @@ static void add_templates(const struct walk *walk, const struct layout *layout,
 {
     struct list found = find(walk, from, layout->templates, false);
     LIST_EACH (const struct trail, trail, &found) {
-        if (!set_add(walk->seen, trail->pointer))
+        if (!is_new(walk, "spec", text_format("%s/spec", trail->pointer)))
             continue;
         struct error error;
         struct pod *pod = read_template(walk->kind, layout, trail->json, &error);
@@ -117,7 +123,7 @@ static void add_templates(const struct walk *walk, const struct layout *layout,
 
 static void walk_object(const struct walk *outer, const struct kind *kind, const struct trail *at);
 
-static bool holds_containers(const json_t *json)
+bool holds_containers(const json_t *json)
 {
     MEMBER_EACH (key, value, json)
         if ((text_is(key, "containers") && json_array_size(value)) || holds_containers(value))
@@ -224,6 +230,25 @@ static void add_texts(const struct walk *outer, const struct trail *from, const 
     }
 }
 
+static void add_part(const struct walk *walk, const struct layout *layout, const struct trail *at,
+                     const char *account)
+{
+    if (layout->is_spec && !is_new(walk, "spec", at->pointer))
+        return;
+    struct list found = find(walk, at, layout->containers, false);
+    struct list containers = {0};
+    LIST_EACH (const struct trail, container, &found)
+        if (is_new(walk, "container", container->pointer))
+            list_add(&containers, container);
+    if (!part_has_content(layout, at->json, &containers))
+        return;
+    struct error error;
+    struct pod *pod = part_read(walk->kind, layout, at, &containers, &error);
+    if (pod)
+        pod->given_account = account;
+    add(walk, at->path, pod, error.text);
+}
+
 static void walk_layout(const struct walk *walk, const struct layout *layout,
                         const struct trail *at, const char *account)
 {
@@ -233,15 +258,7 @@ static void walk_layout(const struct walk *walk, const struct layout *layout,
     struct list objects = find(walk, at, layout->objects, false);
     LIST_EACH (const struct trail, object, &objects)
         add_object(walk, object);
-
-    struct list containers = find(walk, at, layout->containers, false);
-    if (part_has_content(layout, at->json, &containers)) {
-        struct error error;
-        struct pod *pod = part_read(walk->kind, layout, at, &containers, &error);
-        if (pod)
-            pod->given_account = account;
-        add(walk, at->path, pod, error.text);
-    }
+    add_part(walk, layout, at, account);
     add_texts(walk, at, layout->spec_texts, &layout_spec, account);
     add_texts(walk, at, layout->object_texts, NULL, NULL);
     for (size_t i = 0; i < sizeof layout->below / sizeof *layout->below; i++) {
@@ -268,12 +285,18 @@ static void walk_object(const struct walk *outer, const struct kind *kind, const
     walk.kind = kind;
     walk.object = at->json;
     const json_t *spec = member(at->json, "spec");
-    bool is_excused = kind->instead && member(spec, kind->instead);
+    struct list stand_ins = {0};
+    if (kind->instead)
+        trail_follow(at, kind->instead, false, &stand_ins);
+    const struct trail *stand_in = list_at(&stand_ins, 0);
+    bool is_excused = stand_in && !stand_in->fault;
     const json_t *template = member(spec, "template");
     if (is_excused && template && !json_array_size(member(member(template, "spec"), "containers")))
         return;
     size_t before = walk.templates->count;
     walk_layout(&walk, kind->layout, at, NULL);
+    if (kind->added)
+        walk_layout(&walk, kind->added, at, NULL);
     if (walk.templates->count > before || is_excused)
         return;
     const char *expected = expected_path(kind->layout);

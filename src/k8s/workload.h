@@ -16,5 +16,8 @@ struct template
  * holds the kinds of a policy, for objects inside this one. */
 struct list workload_templates(const struct kind *kind, json_t *object, const struct list *added);
 
+/* Whether there is a list of `containers` at any depth. */
+bool holds_containers(const json_t *json);
+
 /* The API group in an object's apiVersion. */
 const char *object_group(const json_t *object);

@@ -15,25 +15,30 @@ def _below(prefix, places):
 
 
 _JOB_SET = "spec.replicatedJobs[0].template.spec.template"
-_RAY = {"headGroupSpec.template": T, "workerGroupSpecs[0].template": T, "autoscalerOptions": C}
+_RAY = {"headGroupSpec.template": T, "workerGroupSpecs[0].template": T, "autoscalerOptions": C,
+        "historyServerOptions.collectorOptions": C}
+_RAY_JOB = {**_below("rayClusterSpec", _RAY), "submitterPodTemplate": T}
 _ARGO_TEMPLATE = {"container": C, "script": C, "initContainers[0]": C, "sidecars[0]": C,
                   "containerSet.containers[0]": C}
 _ARGO = {**_below("templates[0]", _ARGO_TEMPLATE), **_below("templateDefaults", _ARGO_TEMPLATE),
          "templates[0].steps[0][0].inline.container": C,
-         "templates[0].dag.tasks[0].inline.script": C}
+         "templates[0].dag.tasks[0].inline.script": C,
+         "executorPlugins[0].spec.sidecar.container": C}
 _PREDICTOR = {"predictor": P, "predictor.workerSpec": P, **{f"predictor.{name}": C for name in (
     "model", "huggingface", "lightgbm", "onnx", "paddle", "pmml", "pytorch", "sklearn",
     "tensorflow", "triton", "xgboost")}}
 _LLM = _below("spec", dict.fromkeys(
-    ["template", "worker", "prefill.template", "prefill.worker", "router.scheduler.template"], P))
-_SERVING_RUNTIME = {"spec": P, "spec.workerSpec": P}
-_SPARK = {"template": T, "sidecars[0]": C, "initContainers[0]": C}
+    ["template", "worker", "prefill.template", "prefill.worker", "router.scheduler.template",
+     "router.scheduler.tokenizer.template"], P))
+_SERVING_RUNTIME = {"spec": P, "spec.workerSpec": P, "spec.builtInAdapter": C}
+_SPARK_ROLE = {"template": T, "sidecars[0]": C, "initContainers[0]": C}
+_SPARK = {**_below("driver", _SPARK_ROLE), **_below("executor", _SPARK_ROLE), "executor": C}
 
 KINDS = {
     ("v1", "PodTemplate"): {"template": T},
     ("ray.io/v1", "RayCluster"): _below("spec", _RAY),
-    ("ray.io/v1", "RayJob"): {**_below("spec.rayClusterSpec", _RAY),
-                              "spec.submitterPodTemplate": T},
+    ("ray.io/v1", "RayJob"): _below("spec", _RAY_JOB),
+    ("ray.io/v1", "RayCronJob"): _below("spec.jobTemplate", _RAY_JOB),
     ("ray.io/v1", "RayService"): _below("spec.rayClusterConfig", _RAY),
     ("kubeflow.org/v1", "PyTorchJob"): {"spec.pytorchReplicaSpecs.Worker.template": T},
     ("kubeflow.org/v1", "TFJob"): {"spec.tfReplicaSpecs.Chief.template": T},
@@ -49,6 +54,8 @@ KINDS = {
     ("leaderworkerset.x-k8s.io/v1", "LeaderWorkerSet"): _below(
         "spec.leaderWorkerTemplate", {"leaderTemplate": T, "workerTemplate": T}),
     ("batch.volcano.sh/v1alpha1", "Job"): {"spec.tasks[0].template": T},
+    ("batch.volcano.sh/v1alpha1", "CronJob"): {"spec.jobTemplate.spec.tasks[0].template": T},
+    ("grove.io/v1alpha1", "PodCliqueSet"): {"spec.template.cliques[0].spec.podSpec": P},
     ("serving.kserve.io/v1beta1", "InferenceService"): {
         **_below("spec", _PREDICTOR), **_below("spec.canary[0]", _PREDICTOR),
         "spec.transformer": P, "spec.explainer": P, "spec.explainer.art": C},
@@ -62,8 +69,8 @@ KINDS = {
     ("argoproj.io/v1alpha1", "CronWorkflow"): _below("spec.workflowSpec", _ARGO),
     ("argoproj.io/v1alpha1", "Rollout"): {"spec.template": T},
     ("serving.knative.dev/v1", "Service"): {"spec.template": T},
-    ("sparkoperator.k8s.io/v1beta2", "SparkApplication"): {
-        **_below("spec.driver", _SPARK), **_below("spec.executor", _SPARK), "spec.executor": C},
+    ("sparkoperator.k8s.io/v1beta2", "SparkApplication"): _below("spec", _SPARK),
+    ("sparkoperator.k8s.io/v1beta2", "ScheduledSparkApplication"): _below("spec.template", _SPARK),
     ("apps.openshift.io/v1", "DeploymentConfig"): {"spec.template": T},
     ("workload.codeflare.dev/v1beta2", "AppWrapper"): {"spec.components[0].template": T},
 }
