@@ -12,11 +12,19 @@
 #define DAY_SECONDS ((time_t)24 * 60 * 60)
 #define RECENT_FINDINGS 32
 
+const char *const restart_names[] = {"mends", "refused", "stays"};
+
+/* What a next pod would meet. */
+struct outlook {
+    const char *refusing; /* the names of the rules that refuse it; NULL if it is admitted */
+    bool breaks[RULE_COUNT];
+};
+
 /* What one pod adds. All that takes memory to work out is done first, in the pod's own arena. */
 struct entry {
     struct audit *audit;
     struct decision decision;
-    struct audit_owner owner;
+    const struct replicas *replicas;
     struct audit_counts counts;
     const char *lacks;
     struct map grants;     /* a set: those that the pod depends on */
@@ -24,44 +32,53 @@ struct entry {
     struct list privilege_keys;
 };
 
-static int compare_owners(const struct audit_owner *a, const struct audit_owner *b)
+static const struct outlook *keep_outlook(struct audit *audit, const struct decision *next)
 {
-    int order = strcmp(a->namespace, b->namespace);
-    order = order ? order : strcmp(a->kind, b->kind);
-    order = order ? order : strcmp(a->name, b->name);
-    return order ? order : strcmp(a->api_version, b->api_version);
+    struct outlook outlook = {0};
+    struct list refusing = decision_refusing_rules(next);
+    const char *names = text_join(&refusing, ",");
+    struct buffer key = {0};
+    buffer_format(&key, "%d %s", next->allowed, names);
+    LIST_EACH (const struct violation, violation, &next->violations)
+        outlook.breaks[violation->rule] = true;
+    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++)
+        buffer_add(&key, outlook.breaks[rule] ? "x" : "-");
+    struct outlook *kept = map_get(&audit->outlooks, buffer_text(&key));
+    if (kept)
+        return kept;
+    struct arena *own = arena_switch(audit->arena);
+    kept = ARENA_NEW(struct outlook);
+    *kept = outlook;
+    kept->refusing = next->allowed ? NULL : set_keep(&audit->texts, names);
+    map_put(&audit->outlooks, buffer_text(&key), kept);
+    arena_switch(own);
+    return kept;
 }
 
-static const struct audit_owner *keep_owner(struct audit *audit, const struct audit_owner *owner)
+static void add_finding(struct list *findings, struct audit_finding found)
 {
-    if (audit->last_owner && compare_owners(audit->last_owner, owner) == 0)
-        return audit->last_owner;
-    struct audit_owner *kept = ARENA_NEW(struct audit_owner);
-    *kept = (struct audit_owner){
-        set_keep(&audit->texts, owner->namespace), set_keep(&audit->texts, owner->api_version),
-        set_keep(&audit->texts, owner->kind), text_format("%s", owner->name)};
-    return audit->last_owner = kept;
+    struct audit_finding *finding = ARENA_NEW(struct audit_finding);
+    *finding = found;
+    list_add(findings, finding);
 }
 
 /* A cluster lists replicas together, so most are counted with one of the last findings. The rest
  * are joined when the findings are sorted, which takes less memory than an index would. */
 static void count_finding(struct entry *entry, struct list *findings, struct audit_finding found)
 {
-    found.owner = keep_owner(entry->audit, &entry->owner);
-    found.field = set_keep(&entry->audit->texts, found.field);
+    found.replicas = entry->replicas;
+    found.pods = 1;
+    found.field = set_keep(&entry->audit->texts, found.field ? found.field : "");
     found.message = set_keep(&entry->audit->texts, found.message);
     for (size_t back = 1; back <= RECENT_FINDINGS && back <= findings->count; back++) {
         struct audit_finding *recent = list_at(findings, findings->count - back);
-        if (recent->owner == found.owner && recent->message == found.message &&
+        if (recent->replicas == found.replicas && recent->message == found.message &&
             recent->rule == found.rule) {
             recent->pods++;
             return;
         }
     }
-    struct audit_finding *finding = ARENA_NEW(struct audit_finding);
-    *finding = found;
-    finding->pods = 1;
-    list_add(findings, finding);
+    add_finding(findings, found);
 }
 
 static void count_privilege(struct audit *audit, struct map *privileges, const char *key,
@@ -80,13 +97,16 @@ static void count_privilege(struct audit *audit, struct map *privileges, const c
 static void keep_entry(struct entry *entry)
 {
     struct audit *audit = entry->audit;
-    struct audit_namespace *namespace = map_get(&audit->namespaces, entry->owner.namespace);
+    const char *name = entry->replicas->owner->namespace;
+    struct audit_namespace *namespace = map_get(&audit->namespaces, name);
     if (!namespace) {
         namespace = ARENA_NEW(struct audit_namespace);
-        namespace->name = set_keep(&audit->texts, entry->owner.namespace);
+        namespace->name = name;
         map_put(&audit->namespaces, namespace->name, namespace);
     }
     audit_counts_add(&namespace->counts, &entry->counts);
+    if (entry->replicas->pods == 1)
+        list_add(&namespace->replicas, entry->replicas);
     LIST_EACH (const struct violation, violation, &entry->decision.violations)
         count_finding(entry, &namespace->violations,
                       (struct audit_finding){.rule = violation->rule,
@@ -95,25 +115,12 @@ static void keep_entry(struct entry *entry)
                                              .message = violation->message});
     if (*entry->lacks)
         count_finding(entry, &namespace->unmutated,
-                      (struct audit_finding){.field = "", .message = entry->lacks});
+                      (struct audit_finding){.rule = RULE_COUNT, .message = entry->lacks});
     LIST_EACH (const char, grant, &entry->grants.values)
         count_finding(entry, map_list(&audit->dependents, grant),
-                      (struct audit_finding){.field = "", .message = ""});
+                      (struct audit_finding){.rule = RULE_COUNT, .message = ""});
     LIST_EACH (const char, key, &entry->privilege_keys)
         count_privilege(audit, &namespace->privilege, key, map_get(&entry->privileges, key));
-}
-
-static void find_owner(struct entry *entry, const json_t *pod)
-{
-    const json_t *metadata = member(pod, "metadata");
-    struct audit_owner *owner = &entry->owner;
-    *owner =
-        (struct audit_owner){member_text(metadata, "namespace"), "v1", "Pod", object_name(pod)};
-    const json_t *controller = object_controller(pod);
-    if (controller)
-        *owner =
-            (struct audit_owner){owner->namespace, member_text(controller, "apiVersion"),
-                                 member_text(controller, "kind"), member_text(controller, "name")};
 }
 
 /* The causes of the patch. Our annotations alone are nothing that a pod lacks. */
@@ -160,25 +167,23 @@ bool audit_add(struct audit *audit, json_t *pod, const json_t *labels, struct er
         audit->finished++;
         return true;
     }
-    struct entry entry = {audit};
-    find_owner(&entry, pod);
-    struct question question = {
-        audit->policy,    {entry.owner.namespace, labels, .now = audit->now},
-        OCCASION_STORED,  STEP_BOTH,
-        .kind = kind_pod, .object = pod};
-    const char *node = pod_mirroring_node(pod);
-    facts_set_user(&question.facts, node ? node : "");
+    struct subject subject = {kind_pod, pod, labels, audit->now};
+    struct entry entry = {
+        audit, decide(&(struct question){audit->policy, subject_facts(&subject), OCCASION_STORED,
+                                         STEP_BOTH, .kind = kind_pod, .object = pod})};
     const struct decision *decision = &entry.decision;
-    entry.decision = decide(&question);
-    const char *fault = decision->exempt ? NULL : decision->unreadable;
-    if (decision->needs_labels)
-        fault = text_format(LABELS_UNKNOWN, text_quote(entry.owner.namespace));
-    if (!*entry.owner.namespace)
-        fault = "metadata.namespace must be text; quote it";
-    if (fault)
-        return error_set(error, "Pod %s/%s: %s", text_escape(entry.owner.namespace, TEXT_SHOWN_MAX),
-                         text_escape(object_name(pod), 2 * TEXT_SHOWN_MAX), fault);
+    if (!subject_is_decided(&subject, decision, error))
+        return false;
+    audit->owners.arena = audit->arena;
+    const struct outlook *outlook = NULL;
+    if (!owners_have_template(&audit->owners, pod)) {
+        struct decision next = next_pod_decide(audit->policy, &subject);
+        if (!subject_is_decided(&subject, &next, error))
+            return false;
+        outlook = keep_outlook(audit, &next);
+    }
 
+    entry.replicas = owners_add_pod(&audit->owners, pod, outlook);
     entry.lacks = find_lacks(decision);
     find_grants(&entry);
     entry.counts = (struct audit_counts){
@@ -197,6 +202,15 @@ bool audit_add(struct audit *audit, json_t *pod, const json_t *labels, struct er
     return true;
 }
 
+void audit_add_workload(struct audit *audit, const struct subject *workload)
+{
+    struct decision preview = next_pod_decide(audit->policy, workload);
+    bool is_decided = subject_is_decided(workload, &preview, &(struct error){0});
+    audit->owners.arena = audit->arena;
+    owners_add_workload(&audit->owners, workload->object, &preview,
+                        is_decided ? keep_outlook(audit, &preview) : NULL);
+}
+
 void audit_counts_add(struct audit_counts *sum, const struct audit_counts *counts)
 {
     sum->pods += counts->pods;
@@ -207,34 +221,42 @@ void audit_counts_add(struct audit_counts *sum, const struct audit_counts *count
     sum->violations += counts->violations;
     sum->refused_pods += counts->refused_pods;
     sum->unmutated_pods += counts->unmutated_pods;
-}
-
-struct audit_counts audit_total(const struct audit *audit)
-{
-    struct audit_counts total = {0};
-    LIST_EACH (const struct audit_namespace, namespace, &audit->namespaces.values)
-        audit_counts_add(&total, &namespace->counts);
-    return total;
+    sum->blocked_pods += counts->blocked_pods;
 }
 
 static int by_owner(const void *first, const void *second)
 {
     const struct audit_finding *a = *(const struct audit_finding *const *)first;
     const struct audit_finding *b = *(const struct audit_finding *const *)second;
-    int order = compare_owners(a->owner, b->owner);
+    int order = owner_compare(a->owner, b->owner);
     order = order ? order : (int)a->rule - (int)b->rule;
-    return order ? order : strcmp(a->message, b->message);
+    order = order ? order : strcmp(a->message, b->message);
+    return order ? order : (int)a->restart - (int)b->restart;
 }
 
-static void sort_findings(struct list *findings)
+static enum restart restart_of(const struct audit *audit, const struct audit_finding *finding)
+{
+    const struct outlook *next = owners_outlook(&audit->owners, finding->replicas);
+    if (next->refusing)
+        return RESTART_REFUSED;
+    return finding->rule < RULE_COUNT && next->breaks[finding->rule] ? RESTART_STAYS
+                                                                     : RESTART_MENDS;
+}
+
+/* Only now are the owners known. Sorts the findings by them, and joins those that are alike. */
+static void settle_findings(const struct audit *audit, struct list *findings, bool tells_restart)
 {
     if (findings->count == 0)
         return;
+    LIST_EACH (struct audit_finding, finding, findings) {
+        finding->owner = owners_top(&audit->owners, finding->replicas->owner);
+        finding->restart = tells_restart ? restart_of(audit, finding) : RESTART_MENDS;
+    }
     qsort((void *)findings->items, findings->count, sizeof *findings->items, by_owner);
     size_t count = 1;
     for (size_t i = 1; i < findings->count; i++) {
         struct audit_finding *last = list_at(findings, count - 1), *next = list_at(findings, i);
-        if (compare_owners(last->owner, next->owner) == 0)
+        if (owner_compare(last->owner, next->owner) == 0)
             next->owner = last->owner;
         if (by_owner((const void *)&last, (const void *)&next) == 0)
             last->pods += next->pods;
@@ -244,14 +266,44 @@ static void sort_findings(struct list *findings)
     findings->count = count;
 }
 
+static void settle(const struct audit *audit, struct audit_namespace *namespace)
+{
+    if (namespace->is_settled)
+        return;
+    namespace->is_settled = true;
+    struct arena *own = arena_switch(audit->arena);
+    LIST_EACH (const struct replicas, replicas, &namespace->replicas) {
+        const struct outlook *next = owners_outlook(&audit->owners, replicas);
+        if (!next->refusing)
+            continue;
+        namespace->counts.blocked_pods += replicas->pods;
+        add_finding(&namespace->blocked, (struct audit_finding){.replicas = replicas,
+                                                                .pods = replicas->pods,
+                                                                .message = next->refusing});
+    }
+    arena_switch(own);
+    settle_findings(audit, &namespace->violations, true);
+    settle_findings(audit, &namespace->unmutated, true);
+    settle_findings(audit, &namespace->blocked, true);
+}
+
+struct audit_counts audit_total(const struct audit *audit)
+{
+    struct audit_counts total = {0};
+    LIST_EACH (struct audit_namespace, namespace, &audit->namespaces.values) {
+        settle(audit, namespace);
+        audit_counts_add(&total, &namespace->counts);
+    }
+    return total;
+}
+
 struct list audit_namespaces(const struct audit *audit)
 {
     struct list namespaces = {0};
     struct list names = map_sorted_keys(&audit->namespaces);
     LIST_EACH (const char, name, &names) {
         struct audit_namespace *namespace = map_get(&audit->namespaces, name);
-        sort_findings(&namespace->violations);
-        sort_findings(&namespace->unmutated);
+        settle(audit, namespace);
         list_add(&namespaces, namespace);
     }
     return namespaces;
@@ -262,7 +314,7 @@ static struct audit_grant *use_of(const struct audit *audit, const struct grant 
     struct audit_grant *use = ARENA_NEW(struct audit_grant);
     struct list *dependents = map_get(&audit->dependents, grant->name);
     if (dependents)
-        sort_findings(dependents);
+        settle_findings(audit, dependents, false);
     *use = (struct audit_grant){grant, 0, dependents ? *dependents : (struct list){0}};
     LIST_EACH (const struct audit_finding, dependent, &use->dependents)
         use->pods += dependent->pods;

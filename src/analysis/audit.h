@@ -1,20 +1,13 @@
 /* What runs now: stored pods judged as they are, one at a time, and added up. Its memory follows
- * the number of findings, not of pods. */
+ * the number of owners and findings, not of pods. */
 #pragma once
 
 #include "analysis/next_pod.h"
-#include "base/arena.h"
-#include "policy/policy.h"
+#include "analysis/owners.h"
 
 #define AUDIT_EXPIRY_DAYS 30
 
-/* A controller, or a pod that has none. */
-struct audit_owner {
-    const char *namespace;
-    const char *api_version;
-    const char *kind;
-    const char *name;
-};
+#define audit_owner owner
 
 /* Set the first three. */
 struct audit {
@@ -25,18 +18,30 @@ struct audit {
     size_t finished; /* pods that were left out */
     struct map namespaces;
     struct map texts; /* each is kept once, however many findings hold it */
-    const struct audit_owner *last_owner;
+    struct owners owners;
+    struct map outlooks;
     struct map dependents; /* a list of findings for each grant */
 };
 
+/* What would come of a finding if its pods were deleted, and made again. */
+enum restart {
+    RESTART_MENDS,
+    RESTART_REFUSED,
+    RESTART_STAYS, /* the replacement is admitted, and breaks the rule too */
+};
+
+extern const char *const restart_names[];
+
 /* What holds for some pods of one owner. */
 struct audit_finding {
-    const struct audit_owner *owner;
+    const struct owner *owner;
+    const struct replicas *replicas;
     size_t pods;
     enum rule_id rule; /* these three only of a violation */
     enum mode mode;
     const char *field;
     const char *message;
+    enum restart restart;
 };
 
 struct audit_privilege {
@@ -55,6 +60,7 @@ struct audit_counts {
     size_t violations;      /* one for each pod that has it */
     size_t refused_pods;    /* that break an enforced rule */
     size_t unmutated_pods;
+    size_t blocked_pods; /* whose replacements would be refused, whether they break a rule or not */
 };
 
 struct audit_namespace {
@@ -63,7 +69,11 @@ struct audit_namespace {
     struct audit_counts counts;
     struct list violations; /* struct audit_finding */
     struct list unmutated;  /* likewise: the message names the profiles and keys that they lack */
+    struct list blocked;    /* likewise: it names the rules that would refuse their replacements */
     struct map privilege;   /* struct audit_privilege */
+
+    struct list replicas;
+    bool is_settled;
 };
 
 struct audit_grant {
@@ -75,6 +85,12 @@ struct audit_grant {
 /* Adds a pod. `labels` are its namespace's, or NULL if unknown. Fails, and adds
  * nothing, if the pod cannot be read or the labels are needed. The error names the pod. */
 bool audit_add(struct audit *audit, json_t *pod, const json_t *labels, struct error *error);
+
+/* A workload gives its pods their owner, and the template of their replacements. It may come before
+ * or after them, but before is faster. One that cannot be read leaves that to its pods. */
+void audit_add_workload(struct audit *audit, const struct subject *workload);
+
+/* Ask the rest only once all is added. */
 
 /* struct audit_namespace, by name, each with its findings joined and in order of owner. */
 struct list audit_namespaces(const struct audit *audit);

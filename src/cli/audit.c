@@ -3,7 +3,6 @@
 #include "analysis/policy_report.h"
 #include "cli/reader.h"
 #include "codec/yaml_write.h"
-#include "k8s/workload.h"
 
 struct run {
     struct offline offline;
@@ -12,25 +11,19 @@ struct run {
     size_t workloads;
 };
 
-static bool add_pod(struct run *run, json_t *pod, struct error *error)
-{
-    const char *namespace = reader_place_object(&run->reader, pod);
-    return audit_add(&run->audit, pod, offline_labels(&run->offline, namespace), error);
-}
-
 static void take(void *context, const struct manifest *manifest)
 {
     struct run *run = context;
-    const char *group = object_group(manifest->object),
-               *name = member_text(manifest->object, "kind");
-    const struct kind *kind = kind_find(&run->offline.policy->kinds, group, name);
+    struct subject subject;
     struct error error;
-    run->workloads += kind && kind_is_workload(kind);
-    if (!kind && kind_find_near_miss(group, name) == kind_pod)
-        error_set(&error, "%s", kind_describe_near_miss(manifest->object, kind_pod));
-    else if (kind != kind_pod || add_pod(run, manifest->object, &error))
+    if (!reader_subject(&run->reader, &run->offline.policy->kinds, manifest, &subject))
         return;
-    reader_fail(&run->reader, manifest, &error);
+    if (subject.kind != kind_pod) {
+        run->workloads++;
+        audit_add_workload(&run->audit, &subject);
+    } else if (!audit_add(&run->audit, manifest->object, subject.labels, &error)) {
+        reader_fail(&run->reader, manifest, &error);
+    }
 }
 
 static void print_reports(const struct audit *audit)
@@ -52,8 +45,8 @@ static enum status run_audit(const struct arguments *arguments)
     if (!offline_open(&run.offline, arguments, (struct list){0}, &error))
         return command_fail(&error);
     run.audit = (struct audit){run.offline.policy, time(NULL), arena_running()};
-    run.reader = (struct reader){&run.offline, .context = &run, .take = take};
-    list_add(&run.reader.kinds, &inventory_pods);
+    run.reader = (struct reader){
+        &run.offline, inventory_workloads_and_pods(&run.offline.policy->kinds), &run, take};
     if (!reader_run(&run.reader, arguments))
         return STATUS_BAD;
     bool failed = run.reader.errors > 0;
@@ -62,13 +55,13 @@ static enum status run_audit(const struct arguments *arguments)
         return STATUS_BAD;
 
     offline_announce(&run.offline);
-    if (run.workloads)
-        fprintf(
-            stderr,
-            "gpugate: note: audit reads only pods, and leaves out %zu workload%s; see `%s check`\n",
-            run.workloads, run.workloads == 1 ? "" : "s", command_program());
-    bool is_partial =
-        failed || (run.reader.is_cluster && run.reader.namespace) || (run.workloads && !total.pods);
+    bool lacks_pods = run.workloads && !total.pods && !run.reader.is_cluster;
+    if (lacks_pods)
+        fprintf(stderr,
+                "gpugate: note: audit judges only pods, and leaves out %zu workload%s; see `%s "
+                "check`\n",
+                run.workloads, run.workloads == 1 ? "" : "s", command_program());
+    bool is_partial = failed || (run.reader.is_cluster && run.reader.namespace) || lacks_pods;
     const char *format = flag_text(arguments, "output", "text");
     if (text_is(format, "policyreport"))
         print_reports(&run.audit);
@@ -84,8 +77,9 @@ const struct command command_audit = {
     .usage = "[--policy P]... [-o FORMAT] [PATH...]",
     .summary = "Show what is running: GPUs, privilege, violations and unused grants",
     .details =
-        "Judges pods as they run, with no mutation first. Reads a dump, or with no PATH the\n"
-        "cluster. Exits with 1 if a running pod breaks an enforced rule.\n\n"
+        "Judges pods as they run, and says whether a restart would mend them or be refused.\n"
+        "Reads a dump, or with no PATH the cluster. Exits with 1 if a running pod breaks an\n"
+        "enforced rule.\n\n"
         "  gpugate audit --installed-policy\n",
     .flags =
         (const struct flag[]){

@@ -10,8 +10,11 @@ import pytest
 import yaml
 
 from blackbox.commands import read_screen
-from support.pods import container, gpu_pod, host_path_pod, pod, privileged, workload
+from support.pods import WORKLOADS, container, gpu_pod, host_path_pod, pod, privileged, workload
 from support.policies import grant
+
+# Under it a pod that gpugate has not seen is no violation in itself.
+LOOSE = ["default", "permissive"]
 
 
 def stored(manifest, namespace="team", owner=None, phase="Running", **metadata):
@@ -19,7 +22,8 @@ def stored(manifest, namespace="team", owner=None, phase="Running", **metadata):
     if owner:
         kind, name = owner.split("/")
         metadata["ownerReferences"] = [
-            {"apiVersion": "apps/v1", "kind": kind, "name": name, "controller": True}]
+            {"apiVersion": WORKLOADS.get(kind, "v1"), "kind": kind, "name": name,
+             "controller": True}]
     return {**manifest, "status": {"phase": phase}, "metadata": {
         **manifest["metadata"], "namespace": namespace, "resourceVersion": "1", **metadata}}
 
@@ -29,12 +33,19 @@ def replicas(count, manifest, owner="DaemonSet/agent", **options):
             for number in range(count)]
 
 
+def owning(kind, manifest, name=None, owner=None, **fields):
+    """A workload as a cluster would return it."""
+    made = stored(workload(kind, manifest), owner=owner, **({"name": name} if name else {}))
+    return {**made, **fields}
+
+
 def dump(pods):
     return json.dumps({"apiVersion": "v1", "kind": "List", "items": pods})
 
 
-def audit(cli, pods, *flags, **options):
-    return json.loads(cli("audit", "-o", "json", *flags, "-", input=dump(pods), **options).stdout)
+def audit(cli, pods, policies=LOOSE, **options):
+    return json.loads(cli("audit", "-o", "json", "-", input=dump(pods), policies=policies,
+                          **options).stdout)
 
 
 def day(ahead):
@@ -49,7 +60,8 @@ def test_a_pod_is_judged_as_it_runs_and_check_points_there(cli):
     assert "set serviceAccountName to nvidia-deviceplugin" in violation.pop("message")
     assert violation == {
         "namespace": "nvidia", "owner": "Pod/pod", "pods": 1, "rule": "privileged",
-        "mode": "enforce", "field": "spec.containers[0].securityContext.privileged"}
+        "mode": "enforce", "field": "spec.containers[0].securityContext.privileged",
+        "restart": "mends"}
     assert found["privilege"] == []
     assert "audit" not in cli("check", cli.write("new.yaml", pod())).stderr
 
@@ -62,6 +74,37 @@ def test_replicas_are_grouped_and_finished_pods_left_out(cli):
     assert [(each["namespace"], each["owner"], each["pods"])
             for each in audit(cli, pods, status=1)["violations"]] == [
         ("other", "DaemonSet/agent", 2), ("team", "DaemonSet/agent", 3), ("team", "Pod/bare", 1)]
+
+
+def test_restart_says_what_the_replacement_would_meet(cli):
+    policy = {"rules": {"hostNamespaces": "warn"}}
+    root = pod(privileged(gpus=1))
+    objects = [stored(pod(), name="unhidden"), stored(root, name="root"),
+               stored(pod(privileged(gpus=1), hostPID=True), "nvidia", name="warned"),
+               owning("DaemonSet", pod(), "mended"), stored(root, owner="DaemonSet/mended"),
+               owning("DaemonSet", root, "spoilt"), *replicas(3, gpu_pod(), "DaemonSet/spoilt")]
+    found = audit(cli, objects, policies=["default", policy], status=1)
+    assert found == audit(cli, objects[::-1], policies=["default", policy], status=1)
+    assert [(each["owner"], each["rule"], each["restart"]) for each in found["violations"]] == [
+        ("Pod/warned", "privileged", "mends"), ("Pod/warned", "hostNamespaces", "stays"),
+        ("DaemonSet/mended", "privileged", "mends"), ("Pod/root", "privileged", "refused"),
+        ("Pod/unhidden", "gpuBypass", "mends")]
+    assert found["blocked"] == [
+        {"namespace": "team", "owner": owner, "pods": pods, "rules": ["privileged"]}
+        for owner, pods in (("DaemonSet/spoilt", 3), ("Pod/root", 1))]
+    text = cli("audit", "-", input=dump(objects), policies=["default", policy], status=1).stdout
+    again = text.partition("Create them again:")[2].partition("\n\n")[0]
+    assert "mended" in again and "spoilt" not in again and "root" not in again
+
+
+def test_the_runs_of_a_cron_job_are_one_finding(cli):
+    root = pod(privileged())
+    pods = [stored(root, owner=f"Job/nightly-{run}", name=f"p{run}") for run in range(3)]
+    jobs = [owning("Job", root, f"nightly-{run}", "CronJob/nightly") for run in range(3)]
+    for objects in [*pods, *jobs], pods:
+        found = audit(cli, [*objects, owning("CronJob", root, "nightly")], status=1)
+        assert [(each["owner"], each["pods"]) for each in found["violations"]] == [
+            ("CronJob/nightly", 3)]
 
 
 def test_only_an_enforced_rule_fails(cli):
@@ -89,7 +132,8 @@ def test_unmutated_pods(cli):
     mutated = yaml.safe_load(cli("check", "-o", "yaml", "-", input=json.dumps(gpu_pod())).stdout)
     pods = [*replicas(2, gpu_pod(), "ReplicaSet/outage"), stored(mutated), stored(pod())]
     assert audit(cli, pods)["unmutated"] == [
-        {"namespace": "team", "owner": "ReplicaSet/outage", "pods": 2, "lacks": ["gpu"]}]
+        {"namespace": "team", "owner": "ReplicaSet/outage", "pods": 2, "lacks": ["gpu"],
+         "restart": "mends"}]
 
 
 def test_who_holds_what_and_which_grants_can_go(cli):
@@ -99,7 +143,7 @@ def test_who_holds_what_and_which_grants_can_go(cli):
         grant("idle", "seccomp"), grant("gone", "privileged", expires=day(-2))]}
     pods = [*replicas(2, pod(privileged("a"), privileged("b"), serviceAccountName="trusted")),
             stored(host_path_pod("/a", serviceAccountName="trusted", hostPID=True))]
-    found = audit(cli, pods, policies=["kops", policy])
+    found = audit(cli, pods, policies=["kops", "permissive", policy])
     who = {"namespace": "team", "serviceAccount": "trusted"}
     assert found["privilege"] == [
         {**who, "grant": "soon", "rules": ["privileged", "hostPath"], "pods": 3},
@@ -125,7 +169,7 @@ def test_text(cli):
             stored(pod(privileged()), "kube-system"), stored(pod(), phase="Failed"),
             stored(pod(privileged(), serviceAccountName="trusted"), name="driver")]
     site = cli.write("site.yaml", {"grants": [grant("g", "privileged", expires=day(3))]})
-    done = cli("audit", "-", input=dump(pods), policies=["default", site], status=1)
+    done = cli("audit", "-", input=dump(pods), policies=[*LOOSE, site], status=1)
     assert re.sub(r"\(preset.*\)", "(PRESET)", done.stdout) == f"""\
 NAMESPACE      PODS  GPU PODS   GPUS  PRIVILEGED  VIOLATIONS
 team              3         0      0           3           2
@@ -133,7 +177,10 @@ kube-system       1         0      0           1           0  exempt
 lab               1         1      1           0           0
 (total)           5         1      1           4           2
 
-Violations:
+Do not delete these pods. Their replacements would be refused:
+  DaemonSet team/agent (2 pods): privileged
+
+Violations of those pods:
   DaemonSet team/agent (2 pods)
     privileged (enforce): container "app" is privileged \
 (spec.containers[0].securityContext.privileged). Remove the field, or set serviceAccountName to \
@@ -152,7 +199,8 @@ Grants that expire within 30 days. Renew them, or mend their pods:
   "g" (site.yaml:2), last day {day(3)}: 1 pod
     Pod team/driver
 
-5 pods audited: 2 in breach of an enforced rule, 1 unmutated, 1 exempt, 1 finished and left out.
+5 pods audited: 2 in breach of an enforced rule, 2 that cannot be replaced, 1 unmutated, \
+1 exempt, 1 finished and left out.
 """
 
 
@@ -167,7 +215,7 @@ def test_the_table_fits_a_screen_and_puts_the_worst_first(cli):
 
 def reports(cli, pods):
     return list(yaml.safe_load_all(cli("audit", "-o", "policyreport", "-", input=dump(pods),
-                                       status=1).stdout))
+                                       policies=LOOSE, status=1).stdout))
 
 
 def test_policy_reports_hold_only_failures_in_a_fixed_order(cli):

@@ -5,18 +5,12 @@ import re
 
 import pytest
 
-from blackbox.test_audit import dump, replicas, stored
+from blackbox.test_audit import dump, owning, replicas, stored
 from support.pods import container, gpu_pod, pod, privileged, workload
 from support.policies import grant
 
 ROOT_POD = pod(privileged(), name="web")
 OPEN = {"grants": [grant("open", "privileged", namespace="*", account="*")]}
-
-
-def owning(kind, manifest, name=None, owner=None, **fields):
-    """A workload as a cluster would return it."""
-    made = stored(workload(kind, manifest), owner=owner, **({"name": name} if name else {}))
-    return {**made, **fields}
 
 
 def diff(cli, objects, old, new, *flags, status=None):

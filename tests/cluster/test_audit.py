@@ -50,8 +50,8 @@ def installed(cluster, namespace="gpugate", kinds=("ConfigMap", "Deployment"), s
 
 def test_the_cluster_and_its_dump_give_the_same_audit(cluster, live):
     found = json.loads(live("audit", "-n", "audited", "-o", "json", status=1).stdout)
-    assert [each["owner"] for each in found["violations"]] == ["Pod/root"]
-    assert [each["owner"] for each in found["unmutated"]] == ["Pod/early"]
+    assert {each["owner"] for each in found["violations"]} == {"Pod/root"}
+    assert [each["owner"] for each in found["unmutated"]] == ["Pod/early", "Pod/root"]
     assert found["unusedGrants"] == []
     dump = cluster.kubectl("get", "pods", "-n", "audited", "-o", "yaml").stdout
     offline = json.loads(live("audit", "-o", "json", "-", input=dump, status=1).stdout)

@@ -12,9 +12,7 @@ static json_t *count_to_json(size_t count)
 
 static json_t *finding_to_json(const struct audit_finding *finding)
 {
-    const struct audit_owner *owner = finding->owner;
-    return json_pack("{ssss++so}", "namespace", owner->namespace, "owner", owner->kind, "/",
-                     owner->name, "pods", count_to_json(finding->pods));
+    return owner_to_json(finding->owner, finding->pods);
 }
 
 static json_t *violation_to_json(const struct audit_finding *finding)
@@ -24,14 +22,23 @@ static json_t *violation_to_json(const struct audit_finding *finding)
     member_set_text(row, "mode", mode_names[finding->mode]);
     member_set_text(row, "field", finding->field);
     member_set_text(row, "message", finding->message);
+    member_set_text(row, "restart", restart_names[finding->restart]);
+    return row;
+}
+
+/* For a finding whose message is a list of names. */
+static json_t *names_to_json(const struct audit_finding *finding, const char *key)
+{
+    json_t *row = finding_to_json(finding);
+    struct list names = text_split(finding->message, ',');
+    json_object_set_new(row, key, texts_to_json(&names));
     return row;
 }
 
 static json_t *unmutated_to_json(const struct audit_finding *finding)
 {
-    json_t *row = finding_to_json(finding);
-    struct list lacks = text_split(finding->message, ',');
-    json_object_set_new(row, "lacks", texts_to_json(&lacks));
+    json_t *row = names_to_json(finding, "lacks");
+    member_set_text(row, "restart", restart_names[finding->restart]);
     return row;
 }
 
@@ -88,6 +95,10 @@ void audit_print_json(const struct audit *audit, bool is_partial)
     LIST_EACH (const struct audit_namespace, namespace, &namespaces)
         LIST_EACH (const struct audit_finding, finding, &namespace->unmutated)
             rows_add(&rows, unmutated_to_json(finding));
+    rows = rows_begin("], ", "blocked");
+    LIST_EACH (const struct audit_namespace, namespace, &namespaces)
+        LIST_EACH (const struct audit_finding, finding, &namespace->blocked)
+            rows_add(&rows, names_to_json(finding, "rules"));
     struct list unused = is_partial ? (struct list){0} : audit_unused_grants(audit);
     struct list expiring = audit_expiring_grants(audit);
     print_grants("unusedGrants", &unused);

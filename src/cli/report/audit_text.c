@@ -23,11 +23,7 @@ static const char *count_pods(size_t count)
 
 static const char *describe_pods(const struct audit_finding *finding)
 {
-    const struct audit_owner *owner = finding->owner;
-    return shown(text_format("%s %s/%s%s", owner->kind, owner->namespace, owner->name,
-                             text_is(owner->kind, "Pod") && finding->pods == 1
-                                 ? ""
-                                 : text_format(" (%s)", count_pods(finding->pods))));
+    return owner_describe(finding->owner, finding->pods);
 }
 
 static int by_size(size_t a, size_t b)
@@ -85,14 +81,34 @@ static void begin_line(const char **heading)
     *heading = NULL;
 }
 
-static void print_violations(const struct list *namespaces)
+static const char *describe_names(const struct audit_finding *finding)
 {
-    const char *heading = "Violations:";
+    struct list names = text_split(finding->message, ',');
+    return text_format("%s: %s", describe_pods(finding), text_join(&names, ", "));
+}
+
+static void print_blocked(const struct list *namespaces)
+{
+    const char *heading = "Do not delete these pods. Their replacements would be refused:";
+    struct arena_mark mark = arena_mark();
+    LIST_EACH (const struct audit_namespace, namespace, namespaces)
+        LIST_EACH (const struct audit_finding, finding, &namespace->blocked) {
+            begin_line(&heading);
+            printf("  %s\n", describe_names(finding));
+            arena_rewind(mark);
+        }
+}
+
+static void print_violations(const struct list *namespaces, enum restart restart,
+                             const char *heading)
+{
     bool has_colour = terminal_has_colour();
     const struct audit_finding *last = NULL;
     struct arena_mark mark = arena_mark();
     LIST_EACH (const struct audit_namespace, namespace, namespaces)
         LIST_EACH (const struct audit_finding, finding, &namespace->violations) {
+            if (finding->restart != restart)
+                continue;
             begin_line(&heading);
             if (!last || last->owner != finding->owner || last->pods != finding->pods)
                 printf("  %s\n", describe_pods(finding));
@@ -128,9 +144,10 @@ static void print_unmutated(const struct list *namespaces)
     struct arena_mark mark = arena_mark();
     LIST_EACH (const struct audit_namespace, namespace, namespaces)
         LIST_EACH (const struct audit_finding, finding, &namespace->unmutated) {
-            struct list lacks = text_split(finding->message, ',');
+            if (finding->restart == RESTART_REFUSED)
+                continue;
             begin_line(&heading);
-            printf("  %s: %s\n", describe_pods(finding), text_join(&lacks, ", "));
+            printf("  %s\n", describe_names(finding));
             arena_rewind(mark);
         }
 }
@@ -162,7 +179,10 @@ void audit_print_text(const struct audit *audit, bool is_partial)
     struct list unused = is_partial ? (struct list){0} : audit_unused_grants(audit);
     struct list expiring = audit_expiring_grants(audit);
     print_table(audit);
-    print_violations(&namespaces);
+    print_blocked(&namespaces);
+    print_violations(&namespaces, RESTART_REFUSED, "Violations of those pods:");
+    print_violations(&namespaces, RESTART_STAYS, "Violations that a replacement would have too:");
+    print_violations(&namespaces, RESTART_MENDS, "Violations that a restart mends:");
     print_privilege(&namespaces);
     print_unmutated(&namespaces);
     print_grants("Grants that no running pod uses. Remove them, unless a later job needs one:",
@@ -173,6 +193,7 @@ void audit_print_text(const struct audit *audit, bool is_partial)
     struct audit_counts total = audit_total(audit);
     printf("\n%s audited: %zu in breach of an enforced rule", count_pods(total.pods),
            total.refused_pods);
+    terminal_print_count(total.blocked_pods, "that cannot be replaced");
     terminal_print_count(total.unmutated_pods, "unmutated");
     terminal_print_count(total.exempt_pods, "exempt");
     terminal_print_count(audit->finished, "finished and left out");
