@@ -8,6 +8,7 @@
 #include "engine/decide.h"
 #include "engine/gpu.h"
 #include "k8s/stored.h"
+#include "policy/entries.h"
 
 #define DAY_SECONDS ((time_t)24 * 60 * 60)
 #define RECENT_FINDINGS 32
@@ -27,6 +28,7 @@ struct entry {
     const struct replicas *replicas;
     struct audit_counts counts;
     const char *lacks;
+    const char *outlasted; /* the maxGPURuntime, or NULL */
     struct map grants;     /* a set: those that the pod depends on */
     struct map privileges; /* struct audit_privilege, by account and grant */
     struct list privilege_keys;
@@ -116,6 +118,9 @@ static void keep_entry(struct entry *entry)
     if (*entry->lacks)
         count_finding(entry, &namespace->unmutated,
                       (struct audit_finding){.rule = RULE_COUNT, .message = entry->lacks});
+    if (entry->outlasted)
+        count_finding(entry, &namespace->overdue,
+                      (struct audit_finding){.rule = RULE_COUNT, .message = entry->outlasted});
     LIST_EACH (const char, grant, &entry->grants.values)
         count_finding(entry, map_list(&audit->dependents, grant),
                       (struct audit_finding){.rule = RULE_COUNT, .message = ""});
@@ -140,6 +145,29 @@ static void find_grants(struct entry *entry)
         set_add(&entry->grants, name);
     LIST_EACH (const struct violation, violation, &decision->granted)
         set_add(&entry->grants, violation->grant->name);
+}
+
+/* A deadline does not end every pod: one may be older than the limit, or hold up the kubelet with a
+ * hook that blocks or a long grace period. */
+static const char *find_outlasted(const struct entry *entry, const struct subject *subject)
+{
+    const struct decision *decision = &entry->decision;
+    const struct policy *policy = entry->audit->policy;
+    struct tm start = {0};
+    if (decision->exempt || !gpu_pod_has_any(policy, decision->pod) ||
+        !strptime(member_text(member(subject->object, "status"), "startTime"), "%Y-%m-%dT%H:%M:%SZ",
+                  &start))
+        return NULL;
+    LIST_EACH (const struct violation, violation, &decision->granted)
+        if (violation->rule == RULE_GPU_RUNTIME)
+            return NULL;
+    struct facts facts = subject_facts(subject);
+    struct scope scope = scope_of(policy, &facts);
+    const char *limit = json_string_value(scope_setting(&scope, SETTING_RUNTIME));
+    return limit && scope_mode(&scope, RULE_GPU_RUNTIME) != MODE_IGNORE &&
+                   subject->now - timegm(&start) > duration_seconds(limit)
+               ? limit
+               : NULL;
 }
 
 static void count_holdings(struct entry *entry, const struct pod *pod, bool waits)
@@ -185,6 +213,7 @@ bool audit_add(struct audit *audit, json_t *pod, const json_t *labels, struct er
 
     entry.replicas = owners_add_pod(&audit->owners, pod, outlook);
     entry.lacks = find_lacks(decision);
+    entry.outlasted = find_outlasted(&entry, &subject);
     find_grants(&entry);
     entry.counts = (struct audit_counts){
         .pods = 1,
@@ -192,6 +221,7 @@ bool audit_add(struct audit *audit, json_t *pod, const json_t *labels, struct er
         .violations = decision->violations.count,
         .refused_pods = !decision->allowed,
         .unmutated_pods = *entry.lacks != 0,
+        .overdue_pods = entry.outlasted != NULL,
     };
     if (decision->pod)
         count_holdings(&entry, decision->pod,
@@ -211,6 +241,20 @@ void audit_add_workload(struct audit *audit, const struct subject *workload)
                         is_decided ? keep_outlook(audit, &preview) : NULL);
 }
 
+void audit_add_device_class(struct audit *audit, const json_t *device_class)
+{
+    const json_t *spec = member(device_class, "spec");
+    const char *resource = member_text(spec, "extendedResourceName");
+    bool is_gpu = gpu_is_class(audit->policy, object_name(device_class));
+    JSON_EACH (selector, member(spec, "selectors"))
+        is_gpu |= strstr(member_text(member(selector, "cel"), "expression"), GPU_CLASS) != NULL;
+    if (!is_gpu || !*resource || gpu_is_resource(audit->policy, resource))
+        return;
+    struct arena *own = arena_switch(audit->arena);
+    map_put(&audit->uncounted, object_name(device_class), set_keep(&audit->texts, resource));
+    arena_switch(own);
+}
+
 void audit_counts_add(struct audit_counts *sum, const struct audit_counts *counts)
 {
     sum->pods += counts->pods;
@@ -221,6 +265,7 @@ void audit_counts_add(struct audit_counts *sum, const struct audit_counts *count
     sum->violations += counts->violations;
     sum->refused_pods += counts->refused_pods;
     sum->unmutated_pods += counts->unmutated_pods;
+    sum->overdue_pods += counts->overdue_pods;
     sum->blocked_pods += counts->blocked_pods;
 }
 
@@ -285,6 +330,7 @@ static void settle(const struct audit *audit, struct audit_namespace *namespace)
     settle_findings(audit, &namespace->violations, true);
     settle_findings(audit, &namespace->unmutated, true);
     settle_findings(audit, &namespace->blocked, true);
+    settle_findings(audit, &namespace->overdue, false);
 }
 
 struct audit_counts audit_total(const struct audit *audit)

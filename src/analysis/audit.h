@@ -20,6 +20,8 @@ struct audit {
     struct map texts; /* each is kept once, however many findings hold it */
     struct owners owners;
     struct map outlooks;
+    struct map
+        uncounted; /* by device class, its extendedResourceName that is no GPU to the policy */
     struct map dependents; /* a list of findings for each grant */
 };
 
@@ -60,6 +62,7 @@ struct audit_counts {
     size_t violations;      /* one for each pod that has it */
     size_t refused_pods;    /* that break an enforced rule */
     size_t unmutated_pods;
+    size_t overdue_pods; /* with a GPU, that have run for longer than maxGPURuntime */
     size_t blocked_pods; /* whose replacements would be refused, whether they break a rule or not */
 };
 
@@ -70,6 +73,7 @@ struct audit_namespace {
     struct list violations; /* struct audit_finding */
     struct list unmutated;  /* likewise: the message names the profiles and keys that they lack */
     struct list blocked;    /* likewise: it names the rules that would refuse their replacements */
+    struct list overdue;    /* likewise: it is the limit */
     struct map privilege;   /* struct audit_privilege */
 
     struct list replicas;
@@ -89,6 +93,8 @@ bool audit_add(struct audit *audit, json_t *pod, const json_t *labels, struct er
 /* A workload gives its pods their owner, and the template of their replacements. It may come before
  * or after them, but before is faster. One that cannot be read leaves that to its pods. */
 void audit_add_workload(struct audit *audit, const struct subject *workload);
+
+void audit_add_device_class(struct audit *audit, const json_t *device_class);
 
 /* Ask the rest only once all is added. */
 

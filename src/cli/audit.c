@@ -4,6 +4,8 @@
 #include "cli/reader.h"
 #include "codec/yaml_write.h"
 
+static const struct inventory_kind device_classes = {"resource.k8s.io", "DeviceClass"};
+
 struct run {
     struct offline offline;
     struct reader reader;
@@ -16,6 +18,8 @@ static void take(void *context, const struct manifest *manifest)
     struct run *run = context;
     struct subject subject;
     struct error error;
+    if (inventory_kind_is(&device_classes, manifest->object))
+        audit_add_device_class(&run->audit, manifest->object);
     if (!reader_subject(&run->reader, &run->offline.policy->kinds, manifest, &subject))
         return;
     if (subject.kind != kind_pod) {
@@ -47,6 +51,8 @@ static enum status run_audit(const struct arguments *arguments)
     run.audit = (struct audit){run.offline.policy, time(NULL), arena_running()};
     run.reader = (struct reader){
         &run.offline, inventory_workloads_and_pods(&run.offline.policy->kinds), &run, take};
+    if (!flag_given(arguments, "namespace"))
+        list_add(&run.reader.kinds, &device_classes);
     if (!reader_run(&run.reader, arguments))
         return STATUS_BAD;
     bool failed = run.reader.errors > 0;

@@ -3,9 +3,16 @@
 #include "base/arena.h"
 #include "codec/json.h"
 #include "inventory/discovery.h"
+#include "k8s/workload.h"
 #include "kube/objects.h"
 
 const struct inventory_kind inventory_pods = {"", "Pod", true, "pods"};
+
+bool inventory_kind_is(const struct inventory_kind *kind, const json_t *object)
+{
+    return text_is(member_text(object, "kind"), kind->name) &&
+           text_is(object_group(object), kind->group);
+}
 
 static void add_workload(struct list *wanted, const struct list *added, const struct kind *kind)
 {

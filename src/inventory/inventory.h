@@ -16,6 +16,8 @@ struct inventory_kind {
 
 extern const struct inventory_kind inventory_pods;
 
+bool inventory_kind_is(const struct inventory_kind *kind, const json_t *object);
+
 /* A list of struct inventory_kind: each kind of workload, with those that a policy has `added`,
  * and then pods. */
 struct list inventory_workloads_and_pods(const struct list *added);

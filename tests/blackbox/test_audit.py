@@ -107,6 +107,39 @@ def test_the_runs_of_a_cron_job_are_one_finding(cli):
             ("CronJob/nightly", 3)]
 
 
+def test_overdue_pods(cli):
+    def started(manifest, name, hours):
+        since = datetime.datetime.now(datetime.timezone.utc) - datetime.timedelta(hours=hours)
+        return {**stored(manifest, name=name),
+                "status": {"phase": "Pending", "startTime": since.strftime("%Y-%m-%dT%H:%M:%SZ")}}
+
+    bounded = gpu_pod(activeDeadlineSeconds=7200)
+    pods = [started(bounded, "stuck", 3), started(bounded, "young", 1), started(pod(), "cpu", 3),
+            started(gpu_pod(serviceAccountName="trusted"), "granted", 3), stored(bounded)]
+    policies = [*LOOSE, {"maxGPURuntime": "2h", "grants": [grant("long", "gpuRuntime")]}]
+    assert audit(cli, pods, policies)["overdue"] == [
+        {"namespace": "team", "owner": "Pod/stuck", "pods": 1, "maxGPURuntime": "2h"}]
+    assert "maxGPURuntime:\n  Pod team/stuck: 2h\n" in cli(
+        "audit", "-", input=dump(pods), policies=policies).stdout
+
+
+def test_a_device_class_whose_resource_no_limit_counts(cli):
+    def device_class(name, resource, driver):
+        return {"apiVersion": "resource.k8s.io/v1", "kind": "DeviceClass",
+                "metadata": {"name": name},
+                "spec": {"extendedResourceName": resource,
+                         "selectors": [{"cel": {"expression": f"device.driver == '{driver}'"}}]}}
+
+    classes = [device_class("gpu.nvidia.com", "nvidia.com/gpu", "gpu.nvidia.com"),
+               device_class("large", "example.com/large", "gpu.nvidia.com"),
+               device_class("card", "example.com/card", "net.example.com")]
+    assert audit(cli, classes)["uncountedResources"] == [
+        {"deviceClass": "large", "resource": "example.com/large"}]
+    assert "example.com/large" in cli("audit", "-", input=dump(classes)).stdout
+    listed = [*LOOSE, {"gpuResources": ["example.com/large"]}]
+    assert audit(cli, classes, listed)["uncountedResources"] == []
+
+
 def test_only_an_enforced_rule_fails(cli):
     found = audit(cli, [stored(pod(hostPID=True)), stored(pod(privileged()), "kube-system")])
     assert [(each["rule"], each["mode"]) for each in found["violations"]] == [

@@ -99,6 +99,18 @@ void audit_print_json(const struct audit *audit, bool is_partial)
     LIST_EACH (const struct audit_namespace, namespace, &namespaces)
         LIST_EACH (const struct audit_finding, finding, &namespace->blocked)
             rows_add(&rows, names_to_json(finding, "rules"));
+    rows = rows_begin("], ", "overdue");
+    LIST_EACH (const struct audit_namespace, namespace, &namespaces)
+        LIST_EACH (const struct audit_finding, finding, &namespace->overdue) {
+            json_t *row = finding_to_json(finding);
+            member_set_text(row, "maxGPURuntime", finding->message);
+            rows_add(&rows, row);
+        }
+    struct list classes = map_sorted_keys(&audit->uncounted);
+    rows = rows_begin("], ", "uncountedResources");
+    LIST_EACH (const char, name, &classes)
+        rows_add(&rows, json_pack("{ssss}", "deviceClass", name, "resource",
+                                  map_get(&audit->uncounted, name)));
     struct list unused = is_partial ? (struct list){0} : audit_unused_grants(audit);
     struct list expiring = audit_expiring_grants(audit);
     print_grants("unusedGrants", &unused);

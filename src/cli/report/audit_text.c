@@ -87,12 +87,12 @@ static const char *describe_names(const struct audit_finding *finding)
     return text_format("%s: %s", describe_pods(finding), text_join(&names, ", "));
 }
 
-static void print_blocked(const struct list *namespaces)
+/* For findings whose message is a list of names. `offset` is that of their list in a namespace. */
+static void print_names(const struct list *namespaces, size_t offset, const char *heading)
 {
-    const char *heading = "Do not delete these pods. Their replacements would be refused:";
     struct arena_mark mark = arena_mark();
-    LIST_EACH (const struct audit_namespace, namespace, namespaces)
-        LIST_EACH (const struct audit_finding, finding, &namespace->blocked) {
+    LIST_EACH (const char, namespace, namespaces)
+        LIST_EACH (const struct audit_finding, finding, (const struct list *)(namespace + offset)) {
             begin_line(&heading);
             printf("  %s\n", describe_names(finding));
             arena_rewind(mark);
@@ -152,6 +152,17 @@ static void print_unmutated(const struct list *namespaces)
         }
 }
 
+static void print_uncounted(const struct audit *audit)
+{
+    const char *heading = "Names for a GPU that no limit counts. List them in gpuResources:";
+    struct list classes = map_sorted_keys(&audit->uncounted);
+    LIST_EACH (const char, name, &classes) {
+        begin_line(&heading);
+        printf("  %s, the extendedResourceName of DeviceClass %s\n",
+               shown(map_get(&audit->uncounted, name)), shown(name));
+    }
+}
+
 static void print_grants(const char *heading, const struct list *uses, time_t now)
 {
     LIST_EACH (const struct audit_grant, use, uses) {
@@ -179,12 +190,16 @@ void audit_print_text(const struct audit *audit, bool is_partial)
     struct list unused = is_partial ? (struct list){0} : audit_unused_grants(audit);
     struct list expiring = audit_expiring_grants(audit);
     print_table(audit);
-    print_blocked(&namespaces);
+    print_names(&namespaces, offsetof(struct audit_namespace, blocked),
+                "Do not delete these pods. Their replacements would be refused:");
     print_violations(&namespaces, RESTART_REFUSED, "Violations of those pods:");
     print_violations(&namespaces, RESTART_STAYS, "Violations that a replacement would have too:");
     print_violations(&namespaces, RESTART_MENDS, "Violations that a restart mends:");
     print_privilege(&namespaces);
     print_unmutated(&namespaces);
+    print_names(&namespaces, offsetof(struct audit_namespace, overdue),
+                "GPU pods that have run for longer than maxGPURuntime:");
+    print_uncounted(audit);
     print_grants("Grants that no running pod uses. Remove them, unless a later job needs one:",
                  &unused, audit->now);
     print_grants(text_format("Grants that expire within %d days. Renew them, or mend their pods:",
@@ -195,6 +210,7 @@ void audit_print_text(const struct audit *audit, bool is_partial)
            total.refused_pods);
     terminal_print_count(total.blocked_pods, "that cannot be replaced");
     terminal_print_count(total.unmutated_pods, "unmutated");
+    terminal_print_count(total.overdue_pods, "overdue");
     terminal_print_count(total.exempt_pods, "exempt");
     terminal_print_count(audit->finished, "finished and left out");
     puts(".");
