@@ -89,8 +89,8 @@ openshift:
   enabled: auto
 
 mutatingAdmissionPolicy:
-  # Gives GPU pods their namespace's account before SCC admission can reject them.
-  # auto: with the openshift preset, where the cluster has that API.
+  # Proposes an account for a pod that needs privilege, before SCC admission can reject it.
+  # auto: on OpenShift, where the cluster has that API.
   enabled: auto
 
 server:

@@ -3,22 +3,15 @@ The accounts that profiles assign. Tenants' workloads live in and under them and
 so neither Helm nor Argo CD may delete those. Only the SCC binding goes with the release.
 */}}
 
-{{/* JSON: [{namespace, name}] for each namespace that a profile with an account names outright. */}}
-{{- define "gpugate.assignedAccounts" -}}
+{{/* JSON: [{namespace, name}] to create: the value `accounts`, or else those assigned by name. */}}
+{{- define "gpugate.accounts" -}}
 {{- $accounts := list -}}
-{{- range $profile := (include "gpugate.policy" . | fromJson).profiles -}}
-  {{- range $namespace := $profile.namespaces -}}
-    {{- range contains "*" $namespace | ternary list $profile.accounts -}}
-      {{- $accounts = append $accounts (dict "namespace" $namespace "name" .) -}}
-    {{- end -}}
+{{- range $name, $namespaces := (include "gpugate.policy" . | fromJson).assigned -}}
+  {{- range uniq $namespaces -}}
+    {{- if not (regexMatch "[*@]" .) }}{{ $accounts = append $accounts (dict "namespace" . "name" $name) }}{{ end -}}
   {{- end -}}
 {{- end -}}
-{{- uniq $accounts | toJson -}}
-{{- end }}
-
-{{/* JSON: [{namespace, name}] to create, from the value `accounts` or else from the profiles. */}}
-{{- define "gpugate.accounts" -}}
-{{- if kindIs "slice" .Values.accounts }}{{ toJson .Values.accounts }}{{ else }}{{ include "gpugate.assignedAccounts" . }}{{ end -}}
+{{- kindIs "slice" .Values.accounts | ternary .Values.accounts $accounts | toJson -}}
 {{- end }}
 
 {{/* JSON: the names of those accounts, by namespace. */}}
@@ -31,65 +24,35 @@ so neither Helm nor Argo CD may delete those. Only the SCC binding goes with the
 {{- end }}
 
 {{/*
-JSON: the names of the presets' own accounts, which get the privileged SCC. One that only the
-site's policy assigns may be meant for something else, such as a cloud role.
+JSON: the names of the accounts that get the privileged SCC. One that only the site's policy assigns
+may be meant for something else, such as a cloud role, and gets it only if `accounts` lists it.
 */}}
-{{- define "gpugate.presetAccounts" -}}
-{{- $names := list -}}
-{{- range .Values.policy.presets -}}
-  {{- range (printf "policies/%s.yaml" . | $.Files.Get | fromYaml).profiles -}}
-    {{- $names = append $names (dig "add" "serviceAccountName" "" .) -}}
-  {{- end -}}
-{{- end -}}
-{{- compact $names | uniq | toJson -}}
+{{- define "gpugate.sccAccounts" -}}
+{{- $listed := list -}}
+{{- range .Values.accounts }}{{ $listed = append $listed .name }}{{ end -}}
+{{- kindIs "slice" .Values.accounts | ternary $listed (include "gpugate.presetNames" . | fromJson).accounts | uniq | toJson -}}
 {{- end }}
 
-{{/*
-JSON: [{namespace, name, profiles}] where the webhook is sure to give `name` to a GPU pod under
-`default`, unless the pod declines all of `profiles`. Those are the plain ones that come before any
-profile with another account.
-*/}}
-{{- define "gpugate.earlyAccounts" -}}
-{{- $policy := include "gpugate.policy" . | fromJson -}}
-{{- $gpus := include "gpugate.globsAsRegex" $policy.gpuResources -}}
-{{- $namespaces := list -}}
-{{- range concat (include "gpugate.assignedAccounts" . | fromJsonArray) (default list .Values.accounts) -}}
-  {{- if not (or $policy.doubts (regexMatch (include "gpugate.globsAsRegex" $policy.exempt.namespaces) .namespace)) -}}
-    {{- $namespaces = append $namespaces .namespace -}}
-  {{- end -}}
+{{/* JSON: [{name, namespaces}] for the MutatingAdmissionPolicy. Those that get the SCC come first. */}}
+{{- define "gpugate.proposals" -}}
+{{- $assigned := omit (include "gpugate.policy" . | fromJson).assigned "default" -}}
+{{- $proposals := list -}}
+{{- range $name := concat (include "gpugate.sccAccounts" . | fromJsonArray) (keys $assigned | sortAlpha) | uniq -}}
+  {{- $named := list -}}
+  {{- range get $assigned $name | default list }}{{ if not (hasPrefix "@" .) }}{{ $named = append $named . }}{{ end }}{{ end -}}
+  {{- with $named }}{{ $proposals = append $proposals (dict "name" $name "namespaces" .) }}{{ end -}}
 {{- end -}}
-{{- range $from, $to := $policy.renames -}}
-  {{- if and (regexMatch $gpus $from) (not (regexMatch $gpus $to)) }}{{ $namespaces = list }}{{ end -}}
-{{- end -}}
-{{- $early := list -}}
-{{- range $namespace := uniq $namespaces | sortAlpha -}}
-  {{- $seen := list -}}
-  {{- $plain := list -}}
-  {{- range $policy.profiles -}}
-    {{- if and .accounts (regexMatch (include "gpugate.globsAsRegex" .namespaces) $namespace) -}}
-      {{- $seen = concat $seen .accounts | uniq -}}
-      {{- if and .plain (eq (len $seen) 1) }}{{ $plain = append $plain .name }}{{ end -}}
-    {{- end -}}
-  {{- end -}}
-  {{- /* The webhook leaves a pod under `default` if it would lose a grant that it needs. */ -}}
-  {{- range $policy.defaultGrants -}}
-    {{- if and $plain (regexMatch (include "gpugate.globsAsRegex" .namespaces) $namespace) -}}
-      {{- if not (regexMatch (include "gpugate.globsAsRegex" .accounts) (first $seen)) }}{{ $plain = list }}{{ end -}}
-    {{- end -}}
-  {{- end -}}
-  {{- with $plain }}{{ $early = append $early (dict "namespace" $namespace "name" (first $seen) "profiles" .) }}{{ end -}}
-{{- end -}}
-{{- toJson $early -}}
+{{- toJson $proposals -}}
 {{- end }}
 
 {{/* The apiVersion of the MutatingAdmissionPolicy, or nothing if there is to be none. */}}
-{{- define "gpugate.accountPolicyAPI" -}}
+{{- define "gpugate.proposalAPI" -}}
 {{- $served := "" -}}
 {{- range list "admissionregistration.k8s.io/v1beta1" "admissionregistration.k8s.io/v1" -}}
   {{- if $.Capabilities.APIVersions.Has (print . "/MutatingAdmissionPolicy") }}{{ $served = . }}{{ end -}}
 {{- end -}}
-{{- if include "gpugate.switch" (list .Values.mutatingAdmissionPolicy.enabled (and (has "openshift" .Values.policy.presets) (ne $served ""))) -}}
-  {{- if include "gpugate.earlyAccounts" . | fromJsonArray }}{{ default "admissionregistration.k8s.io/v1" $served }}{{ end -}}
+{{- if include "gpugate.switch" (list .Values.mutatingAdmissionPolicy.enabled (and (include "gpugate.onOpenShift" .) $served)) -}}
+  {{- if include "gpugate.proposals" . | fromJsonArray }}{{ default "admissionregistration.k8s.io/v1" $served }}{{ end -}}
 {{- end -}}
 {{- end }}
 

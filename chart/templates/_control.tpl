@@ -26,20 +26,13 @@ labels:
 
 {{/* JSON: the names of the accounts that the writer may make. */}}
 {{- define "gpugate.control.accounts" -}}
-{{- $names := list -}}
-{{- if include "gpugate.controlJobs" . | fromJsonArray | has "accounts" -}}
-  {{- range (include "gpugate.policy" . | fromJson).profiles }}{{ $names = concat $names .accounts }}{{ end -}}
-{{- end -}}
-{{- without $names "default" | uniq | toJson -}}
+{{- $names := omit (include "gpugate.policy" . | fromJson).assigned "default" | keys | sortAlpha -}}
+{{- include "gpugate.controlJobs" . | fromJsonArray | has "accounts" | ternary $names list | toJson -}}
 {{- end }}
 
 {{/* JSON: those of them that it binds to the privileged SCC, by the rule for the chart's own. */}}
 {{- define "gpugate.control.sccAccounts" -}}
-{{- $privileged := include "gpugate.presetAccounts" . | fromJsonArray -}}
-{{- if kindIs "slice" .Values.accounts -}}
-  {{- $privileged = list -}}
-  {{- range .Values.accounts }}{{ $privileged = append $privileged .name }}{{ end -}}
-{{- end -}}
+{{- $privileged := include "gpugate.sccAccounts" . | fromJsonArray -}}
 {{- $names := list -}}
 {{- if include "gpugate.onOpenShift" . -}}
   {{- range include "gpugate.control.accounts" . | fromJsonArray -}}

@@ -33,7 +33,7 @@ arguments can still restart during an upgrade.
 */}}
 {{- define "gpugate.policyFiles" -}}
 {{- (.Files.Glob "policies/*.yaml").AsConfig }}
-{{ dict "custom.yaml" (include "gpugate.customPolicy" . | default "{}") | toYaml }}
+{{ dict "custom.yaml" (include "gpugate.customPolicy" . | default "{}") "registration.json" (include "gpugate.registration" .) | toYaml }}
 {{- end }}
 
 {{- define "gpugate.policyArguments" -}}
@@ -81,36 +81,31 @@ parses the text, and this merges in place as gpugate does.
 {{- end -}}
 {{- end }}
 
-{{/* JSON: {documents, merges} of a site's file. Takes (list NAME TEXT). */}}
+{{/* JSON: the documents of a site's file. Takes (list NAME TEXT). */}}
 {{- define "gpugate.parsePolicy" -}}
 {{- $name := first . -}}
 {{- $text := last . | trimPrefix "\ufeff" -}}
 {{- if contains "\x00" $text }}{{ fail (print $name " must be UTF-8: Helm cannot pass on UTF-16") }}{{ end -}}
 {{- $documents := list -}}
-{{- $merges := false -}}
 {{- range regexSplit `(?m)^---(\s|$)` $text -1 | compact -}}
   {{- $document := regexReplaceAll `(^|[\s{,])<<(\s*:)` . "${1}gpugate-merge${2}" | fromYaml -}}
   {{- if hasKey $document "Error" -}}
     {{- fail (printf "%s is not a YAML map (to give a file, use --set-file): %s" $name $document.Error) -}}
   {{- end -}}
-  {{- if contains `"gpugate-merge":` (toJson $document) -}}
-    {{- $merges = true -}}
-    {{- include "gpugate.resolveMerges" $document -}}
-  {{- end -}}
-  {{- range $key, $kind := dict "namespaceSets" "map" "exempt" "map" "renameResources" "map" "profiles" "slice" "grants" "slice" "gpuResources" "slice" -}}
+  {{- if contains `"gpugate-merge":` (toJson $document) }}{{ include "gpugate.resolveMerges" $document }}{{ end -}}
+  {{- range $key, $kind := dict "namespaceSets" "map" "exempt" "map" "profiles" "slice" -}}
     {{- if and (get $document $key) (not (kindIs $kind (get $document $key))) -}}
       {{- fail (printf "%s: %s must be a %s" $name $key (replace "slice" "list" $kind)) -}}
     {{- end -}}
   {{- end -}}
   {{- $documents = append $documents $document -}}
 {{- end -}}
-{{- dict "documents" $documents "merges" $merges | toJson -}}
+{{- toJson $documents -}}
 {{- end }}
 
-{{/* JSON: {documents, doubts}. The documents are the presets' and then the site's, in order. */}}
-{{- define "gpugate.policyLayers" -}}
+{{/* JSON: the presets' documents and then the site's, in order. */}}
+{{- define "gpugate.policyDocuments" -}}
 {{- $documents := list -}}
-{{- $doubts := list -}}
 {{- range include "gpugate.presets" . | fromJsonArray -}}
   {{- $text := $.Files.Get (printf "policies/%s.yaml" .) -}}
   {{- if not $text -}}
@@ -130,17 +125,10 @@ parses the text, and this merges in place as gpugate does.
     {{- fail (printf "policy.presets: %s must come after %s, which would undo it" $overlay .) -}}
   {{- end -}}
 {{- end -}}
-{{- $site := list -}}
-{{- $texts := dict "policy.custom" (include "gpugate.customPolicy" .) -}}
+{{- $site := include "gpugate.parsePolicy" (list "policy.custom" (include "gpugate.customPolicy" .)) | fromJsonArray -}}
 {{- range $name, $text := include "gpugate.folderFiles" . | fromYaml -}}
-  {{- $_ := set $texts (print "policy.files." $name) $text -}}
-  {{- $doubts = append $doubts "a folder of files" -}}
-{{- end -}}
-{{- range $name, $text := $texts -}}
-  {{- $parsed := include "gpugate.parsePolicy" (list $name $text) | fromJson -}}
-  {{- $site = concat $site $parsed.documents -}}
-  {{- if $parsed.merges }}{{ $doubts = append $doubts "a YAML merge key" }}{{ end -}}
+  {{- $site = concat $site (include "gpugate.parsePolicy" (list (print "policy.files." $name) $text) | fromJsonArray) -}}
 {{- end -}}
 {{- if not (or .Values.policy.presets $site) }}{{ fail "there is no policy: set policy.presets or policy.custom" }}{{ end -}}
-{{- dict "documents" (concat $documents $site) "doubts" $doubts | toJson -}}
+{{- concat $documents $site | toJson -}}
 {{- end }}

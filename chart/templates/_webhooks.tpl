@@ -1,9 +1,6 @@
 {{/*
-What the two webhook configurations share. A webhook has one failure policy, so to refuse only some
-pods in an outage a route is registered twice: `pods` takes those, and `other-pods` fails open.
-
-The API server converts the pod anew for each webhook that has a condition, whatever that says. So
-updates, which need one, are registered apart from creations, which meet one at most.
+What the two webhook configurations share. The API server converts the pod anew for each webhook
+that has a condition, whatever that says. So what needs one is registered apart from new pods.
 */}}
 
 {{- define "gpugate.configurationMetadata" -}}
@@ -12,30 +9,20 @@ annotations:
   {{- include "gpugate.webhookAnnotations" . | nindent 2 }}
 {{- end }}
 
-{{/* A list of matchConditions. Takes a dict of expressions, and leaves out the empty ones. */}}
-{{- define "gpugate.conditions" -}}
-{{- $conditions := list -}}
-{{- range $name, $expression := . -}}
-  {{- with $expression }}{{ $conditions = append $conditions (dict "name" $name "expression" .) }}{{ end -}}
-{{- end -}}
-{{- with $conditions }}{{ toYaml . }}{{ end -}}
-{{- end }}
-
 {{/*
-One webhook. Takes (list $ PATH NAME RULES OPTIONS), where RULES names a template. The options are
-`conditions`, `closed` for one that follows webhook.failurePolicy, `brief` for a short timeout, and
-`route` if that is not PATH.
+One webhook. Takes (list $ NAME FAILS RULES CONDITIONS). NAME ends in its route. FAILS is "closed"
+to follow webhook.failurePolicy, "open", or "brief": open within 2 seconds. RULES names a template.
 */}}
 {{- define "gpugate.webhook" -}}
 {{- $ := first . -}}
-{{- $path := index . 1 -}}
-{{- $options := last . -}}
-- name: {{ index . 2 }}.{{ $path }}.gpugate.io
+{{- $route := index . 1 | splitList "." | last -}}
+{{- $fails := index . 2 -}}
+- name: {{ index . 1 }}.gpugate.io
   admissionReviewVersions: [v1]
   sideEffects: None
-  failurePolicy: {{ empty $options.closed | ternary "Ignore" $.Values.webhook.failurePolicy }}
-  timeoutSeconds: {{ min $.Values.webhook.timeoutSeconds (empty $options.brief | ternary 30 2) }}
-  {{- if eq $path "mutate" }}
+  failurePolicy: {{ eq $fails "closed" | ternary $.Values.webhook.failurePolicy "Ignore" }}
+  timeoutSeconds: {{ min $.Values.webhook.timeoutSeconds (eq $fails "brief" | ternary 2 30) }}
+  {{- if eq $route "mutate" }}
   reinvocationPolicy: IfNeeded
   {{- end }}
   clientConfig:
@@ -43,16 +30,13 @@ One webhook. Takes (list $ PATH NAME RULES OPTIONS), where RULES names a templat
       namespace: {{ $.Release.Namespace | quote }}
       name: {{ include "gpugate.fullname" $ }}
       port: 443
-      path: /{{ default $path $options.route }}
+      path: /{{ $route }}
     {{- with include "gpugate.caBundle" $ }}
     caBundle: {{ . }}
     {{- end }}
   namespaceSelector:
     {{- include "gpugate.namespaceSelector" $ | nindent 4 }}
-  {{- with include "gpugate.conditions" (set (default dict $options.conditions) "not-exempt" (include "gpugate.cel.outsideSkippedPatterns" $)) }}
-  matchConditions:
-    {{- . | nindent 4 }}
-  {{- end }}
+  {{- include "gpugate.conditions" (set (last .) "not-exempt" (include "gpugate.cel.outsideSkippedPatterns" $)) | nindent 2 }}
   rules:
     {{- include (print "gpugate.rules." (index . 3)) $ | trim | nindent 4 }}
 {{- end }}

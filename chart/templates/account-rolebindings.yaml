@@ -1,9 +1,9 @@
 {{- if include "gpugate.onOpenShift" . }}
-{{- $ofPresets := include "gpugate.presetAccounts" . | fromJsonArray }}
+{{- $bound := include "gpugate.sccAccounts" . | fromJsonArray }}
 {{- range $namespace, $names := include "gpugate.accountsByNamespace" . | fromJson }}
 {{- $privileged := list }}
 {{- range $names }}
-  {{- if or (kindIs "slice" $.Values.accounts) (has . $ofPresets) }}{{ $privileged = append $privileged . }}{{ end }}
+  {{- if has . $bound }}{{ $privileged = append $privileged . }}{{ end }}
 {{- end }}
 {{- if $privileged }}
 ---

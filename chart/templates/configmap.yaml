@@ -4,10 +4,6 @@ metadata:
   {{- include "gpugate.metadata" (list . "-policy") | nindent 2 }}
 data:
   {{- include "gpugate.policyFiles" . | nindent 2 }}
-  {{- /* A first policy.custom changes this, and as an argument it would restart the replicas. */}}
-  {{- if not (include "gpugate.requiresMutation" .) }}
-  mutation-not-required: ""
-  {{- end }}
 {{- with .Values.tls.clientCA }}
 ---
 apiVersion: v1

@@ -9,9 +9,7 @@
 
 {{- define "gpugate.control.rights.accounts" -}}
 - {apiGroups: [""], resources: [namespaces], verbs: [list, watch]}
-{{- if include "gpugate.control.accounts" . | fromJsonArray }}
 - {apiGroups: [""], resources: [serviceaccounts], verbs: [list, watch, create]}
-{{- end }}
 {{- end }}
 
 {{- /* A role owns what the writer makes under it, which then goes when the role does. */ -}}

@@ -88,8 +88,6 @@ spec:
             {{- if .Values.webhook.mutateWorkloads }}
             - --mutate-workloads
             {{- end }}
-            - --require-mutation-unless
-            - /etc/gpugate/policy/mutation-not-required
             {{- range .Values.extraArgs }}
             - {{ kindIs "float64" . | ternary (int64 .) . | quote }}
             {{- end }}

@@ -2,14 +2,13 @@
 
 {{- /* Exemptions and grants go by a namespace's name, so whoever makes the namespace gets them. */ -}}
 {{- define "gpugate.guard.namespaces" -}}
-{{- $names := concat (include "gpugate.skippedNamespaces" . | fromJsonArray) (include "gpugate.presetNamespaces" . | fromJsonArray) -}}
+{{- $names := concat (include "gpugate.skippedNamespaces" . | fromJsonArray) (include "gpugate.presetNames" . | fromJson).namespaces -}}
 matchConstraints:
   resourceRules:
     - {apiGroups: [""], apiVersions: [v1], resources: [namespaces], operations: [CREATE]}
-matchConditions:
-  {{- include "gpugate.conditions" (dict
-      "reserved" (print "object.metadata.name." (include "gpugate.cel.matches" $names))
-      "not-an-exempt-user" (include "gpugate.cel.notExemptUser" .)) | nindent 2 }}
+{{ include "gpugate.conditions" (dict
+    "reserved" (print "object.metadata.name." (include "gpugate.cel.matches" $names))
+    "not-an-exempt-user" (include "gpugate.cel.notExemptUser" .)) }}
 validations:
   - expression: >-
       authorizer.group('admissionregistration.k8s.io').resource('validatingwebhookconfigurations')
@@ -31,12 +30,9 @@ matchConstraints:
   resourceRules:
     - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [DELETE]}
     - {apiGroups: [""], apiVersions: [v1], resources: [pods/eviction], operations: [CREATE]}
-{{- with include "gpugate.conditions" (dict
+{{ include "gpugate.conditions" (dict
     "not-exempt" (include "gpugate.cel.outsideSkippedPatterns" .)
     "not-an-exempt-user" (include "gpugate.cel.notExemptUser" .)) }}
-matchConditions:
-  {{- . | nindent 2 }}
-{{- end }}
 variables:
   - name: evicts
     expression: request.operation == 'CREATE'

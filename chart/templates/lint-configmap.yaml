@@ -1,4 +1,4 @@
-{{- $data := dict "-lint" (set (include "gpugate.policyFiles" . | fromYaml) "registration.json" (include "gpugate.registration" .)) }}
+{{- $data := dict "-lint" (include "gpugate.policyFiles" . | fromYaml) }}
 {{- with include "gpugate.folderFiles" . | fromYaml }}{{ $_ := set $data "-lint-files" . }}{{ end }}
 {{- range $suffix, $files := $data }}
 ---

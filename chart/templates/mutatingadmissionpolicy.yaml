@@ -1,60 +1,57 @@
 {{- /*
 OpenShift's SCC admission rejects a privileged pod under `default` before any webhook is called.
-A MutatingAdmissionPolicy runs earlier still, so it can give the account that the webhook would.
+This runs earlier still, and proposes an account. It writes that into the pod's record, so the
+webhook takes it off again and decides for itself.
 */ -}}
-{{- $apiVersion := include "gpugate.accountPolicyAPI" . }}
-{{- if $apiVersion }}
-{{- $policy := include "gpugate.policy" . | fromJson }}
-{{- $names := dict }}
-{{- $profiles := dict }}
-{{- range include "gpugate.earlyAccounts" . | fromJsonArray }}
-  {{- $_ := set $names .namespace .name }}
-  {{- $_ := set $profiles .namespace .profiles }}
-{{- end }}
-{{- $declines := `s.trim().matches('^[A-Za-z0-9_.*-]+$') && p.matches('^' + s.trim().replace('.', '[.]').replace('*', '.*') + '$')` }}
-{{- $conditions := dict
-    "namespace-has-an-account" (printf "request.namespace in %s" (keys $names | sortAlpha | toJson))
-    "default-account" "!has(object.spec.serviceAccountName) || object.spec.serviceAccountName in ['', 'default']"
-    "not-a-mirror-pod" (print "!" (include "gpugate.cel.hasAnnotation" "kubernetes.io/config.mirror"))
-    "keeps-its-scc" (printf "!%s || object.metadata.annotations['openshift.io/required-scc'].matches('^(privileged|restricted(-v.*)?)$')"
-      (include "gpugate.cel.hasAnnotation" "openshift.io/required-scc"))
-    "requests-a-gpu" (include "gpugate.cel.surelyRequestsGPU" .)
-    "not-declined" (printf "!%s || size(object.metadata.annotations['gpugate.io/skip-profiles']) <= 256 && %s[request.namespace].exists(p, !object.metadata.annotations['gpugate.io/skip-profiles'].split(',').exists(s, %s))"
-      (include "gpugate.cel.hasAnnotation" "gpugate.io/skip-profiles") (toJson $profiles) $declines) }}
-{{- with $policy.exempt.users }}
-  {{- $_ := set $conditions "not-an-exempt-user" (print "!request.userInfo.username." (include "gpugate.cel.matches" .)) }}
-{{- end }}
-{{- with $policy.exempt.groups }}
-  {{- $_ := set $conditions "not-an-exempt-group" (printf "!has(request.userInfo.groups) || !request.userInfo.groups.exists(g, g.%s)" (include "gpugate.cel.matches" .)) }}
+{{- with $apiVersion := include "gpugate.proposalAPI" $ }}
+{{- $namespaces := list }}
+{{- $choices := "" }}
+{{- range include "gpugate.proposals" $ | fromJsonArray }}
+  {{- $namespaces = concat $namespaces .namespaces }}
+  {{- $choices = printf "%srequest.namespace.%s ? %s : " $choices (include "gpugate.cel.matches" .namespaces) (toJson .name) }}
 {{- end }}
 apiVersion: {{ $apiVersion }}
 kind: MutatingAdmissionPolicy
 metadata:
-  {{- include "gpugate.clusterMetadata" (list . "") | nindent 2 }}
+  {{- include "gpugate.clusterMetadata" (list $ "") | nindent 2 }}
 spec:
-  failurePolicy: {{ .Values.webhook.failurePolicy }}
+  failurePolicy: Ignore
   reinvocationPolicy: Never
   matchConstraints:
     namespaceSelector:
-      {{- include "gpugate.namespaceSelector" . | nindent 6 }}
+      {{- include "gpugate.namespaceSelector" $ | nindent 6 }}
     resourceRules:
       - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE], scope: Namespaced}
-  matchConditions:
-    {{- include "gpugate.conditions" $conditions | nindent 4 }}
+  {{- include "gpugate.conditions" (dict
+      "namespace-has-an-account" (print "request.namespace." (include "gpugate.cel.matches" $namespaces))
+      "not-exempt" (include "gpugate.cel.outsideSkippedPatterns" $)
+      "not-an-exempt-user" (include "gpugate.cel.notExemptUser" $)
+      "default-account" "object.spec.?serviceAccountName.orValue('') in ['', 'default']"
+      "not-a-mirror-pod" "!object.metadata.?annotations[?'kubernetes.io/config.mirror'].hasValue()"
+      "pins-no-other-scc" "object.metadata.?annotations[?'openshift.io/required-scc'].orValue('') in ['', 'privileged']") | nindent 2 }}
+  variables:
+    - name: account
+      expression: {{ print $choices "''" | quote }}
+    - name: record
+      expression: >-
+        object.metadata.?annotations[?'gpugate.io/added'].optMap(lines, lines + '\n').orValue('')
+        + '/spec/serviceAccountName ' + variables.account + ' default'
+    {{- /* The restricted SCCs allow that one capability. */}}
+    - name: needsAnSCC
+      expression: >-
+        object.spec.?hostNetwork.orValue(false) || object.spec.?hostPID.orValue(false) || object.spec.?hostIPC.orValue(false)
+        || object.spec.?volumes.orValue([]).exists(v, has(v.hostPath))
+        || (object.spec.?containers.orValue([]) + object.spec.?initContainers.orValue([])).exists(c,
+        c.?securityContext.?privileged.orValue(false)
+        || c.?securityContext.?capabilities.?add.orValue([]).exists(name, name != 'NET_BIND_SERVICE'))
   mutations:
     - patchType: JSONPatch
       jsonPatch:
         expression: >-
-          [JSONPatch{op: "add", path: "/spec/serviceAccountName", value: {{ toJson $names }}[request.namespace]}]
-    {{- $addsSecrets := false }}
-    {{- range $policy.profiles }}{{ $addsSecrets = or $addsSecrets .addsSecrets }}{{ end }}
-    {{- if not $addsSecrets }}
-    # If the list is left empty, the API server fills in the new account's pull secret.
-    - patchType: JSONPatch
-      jsonPatch:
-        expression: >-
-          has(object.spec.imagePullSecrets) && size(object.spec.imagePullSecrets) == 1
-          && object.spec.imagePullSecrets[0].?name.orValue("").startsWith("default-dockercfg-")
-          ? [JSONPatch{op: "remove", path: "/spec/imagePullSecrets"}] : []
-    {{- end }}
+          !variables.needsAnSCC ? [] : [
+          JSONPatch{op: "add", path: "/spec/serviceAccountName", value: variables.account},
+          JSONPatch{op: "add", path: "/spec/serviceAccount", value: variables.account},
+          has(object.metadata.annotations)
+          ? JSONPatch{op: "add", path: "/metadata/annotations/gpugate.io~1added", value: variables.record}
+          : JSONPatch{op: "add", path: "/metadata/annotations", value: {"gpugate.io/added": variables.record}}]
 {{- end }}

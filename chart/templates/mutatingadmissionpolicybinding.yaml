@@ -1,4 +1,4 @@
-{{- with include "gpugate.accountPolicyAPI" . }}
+{{- with include "gpugate.proposalAPI" . }}
 apiVersion: {{ . }}
 kind: MutatingAdmissionPolicyBinding
 metadata:

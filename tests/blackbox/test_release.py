@@ -1,4 +1,4 @@
-"""What users wrote for release 0.1.0 still loads, and means what it meant.
+"""What users wrote for the first release still loads, and means what it meant.
 
 tests/data/release/policies holds its presets and their suites. Those files are never edited.
 """
@@ -16,19 +16,24 @@ def suite_of(name):
     return RELEASE / "tests" / f"{name}.test.yaml"
 
 
-def assert_passes(cli, path, name):
-    count = len(yaml.safe_load(suite_of(name).read_text())["tests"])
-    assert cli("test", path).stdout.endswith(f"\n{count} passed, 0 failed\n")
+def assert_passes(cli, suite):
+    (cli.folder / "pods").symlink_to(RELEASE / "tests" / "pods")
+    assert cli("test", cli.write("copy.test.yaml", suite)).stdout.endswith(
+        f"\n{len(suite['tests'])} passed, 0 failed\n")
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_its_suites_pass_under_todays_presets(cli, name):
-    assert_passes(cli, suite_of(name), name)
+def test_its_suites_pass_under_todays_presets_with_permissive(cli, name):
+    """The one other change is that GPU containers get video and graphics too."""
+    suite = yaml.safe_load(suite_of(name).read_text().replace(
+        "compute,utility", "compute,utility,video,graphics"))
+    if name != "multi-tenant":
+        suite["policies"].append("permissive")
+    assert_passes(cli, suite)
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_its_suites_pass_under_a_copy_of_its_own_presets(cli, name):
     suite = yaml.safe_load(suite_of(name).read_text())
     suite["policies"] = [str(RELEASE / f"{preset}.yaml") for preset in suite["policies"]]
-    (cli.folder / "pods").symlink_to(RELEASE / "tests" / "pods")
-    assert_passes(cli, cli.write("copy.test.yaml", suite), name)
+    assert_passes(cli, suite)

@@ -2,13 +2,14 @@
 
 import pytest
 
-from support.api import STRATEGIC_PATCH
+from support.api import STRATEGIC_PATCH, collection
 from support.chart_pods import (HOST_PATH, attempt, container, deployment, limited, outcome,
                                 path_of, pod)
 from support.helm import Release
-from support.pods import FORGED, PRIVILEGED
+from support.pods import PRIVILEGED
 from support.process import eventually
 
+FORGED = {"gpugate.io/profiles": "gpu", "gpugate.io/added": ""}
 OWN_LABELS = {"labels": {"app.kubernetes.io/name": "gpugate"}}
 PODS = {
     "plain": pod(),
@@ -18,13 +19,12 @@ PODS = {
     "own-labels": pod(metadata=OWN_LABELS),
     "plain-forged": pod(metadata={"annotations": FORGED}),
     "zero-gpus": pod(limited("nvidia.com/gpu", "0")),
-    "gpu-memory": pod(limited("nvidia.com/gpumem")),
+    "huge-pages": pod(container(resources={"limits": {"cpu": "1", "hugepages-2Mi": "2Mi"}})),
     "gpu": pod(container("first"), container(gpus=1)),
     "gpu-init": pod(initContainers=[container("init", gpus=1)]),
     "gpu-forged": pod(container(gpus=1), metadata={**OWN_LABELS, "annotations": FORGED}),
-    "mig": pod(limited("nvidia.com/mig-1g.5gb")),
-    "shared": pod(limited("nvidia.com/gpu.shared")),
-    "tpu": pod(limited("cloud-tpus.google.com/v2", "8")),
+    "device-class": pod(limited("deviceclass.resource.kubernetes.io/gpu.nvidia.com")),
+    "claim": pod(resourceClaims=[{"name": "gpu", "resourceClaimName": "gpu"}]),
     "amd": pod(limited("amd.com/gpu")),
     "old-name": pod(container(resources={"requests": {"alpha.kubernetes.io/nvidia-gpu": "1"}})),
     "privileged": pod(container(securityContext=PRIVILEGED), metadata=OWN_LABELS),
@@ -32,7 +32,9 @@ PODS = {
 }
 ALL = set(PODS)
 NONE = set()
-USUAL = {"gpu", "gpu-init", "gpu-forged", "mig", "shared", "privileged", "privileged-init"}
+GPU_OR_PRIVILEGED = {"gpu", "gpu-init", "gpu-forged", "device-class", "claim", "amd", "old-name",
+                     "privileged", "privileged-init"}
+NARROWED = {"failClosedFor": "gpu-and-privileged"}
 PILOT = {"namespaceSelector": {"matchLabels": {"pilot": "yes"}}}
 PILOT_SET = {**PILOT["namespaceSelector"], "labelsTrusted": True}
 
@@ -43,35 +45,22 @@ def presets(*names, **values):
 
 # Values, and the pods that an outage must refuse in each namespace.
 CASES = {
-    "default": ({}, {"team": USUAL, "nvidia": USUAL, "openshift-dns": USUAL, "default": USUAL,
+    "default": ({}, {"team": ALL, "nvidia": ALL, "openshift-dns": ALL, "default": ALL,
                      "kube-system": NONE, "gpu-operator": NONE, "gpugate": NONE}),
     "openshift": (presets("openshift"), {
-        "team": USUAL, "openshift": NONE, "openshift-dns": NONE, "not-openshift-dns": USUAL}),
-    "on-openshift": ({"openshift": {"enabled": True}}, {"team": USUAL, "openshift-dns": NONE}),
-    "gke": (presets("gke"), {
-        "team": USUAL | {"tpu"}, "training": ALL, "gke-managed-cim": NONE, "gmp-system": NONE}),
-    "kops": (presets("kops"), {"team": USUAL | {"old-name"}}),
-    "jetson": (presets("jetson"), {"team": USUAL, "nvidia": ALL}),
-    "multi-tenant": (presets("gke", "multi-tenant"), {
-        "team": ALL, "kube-system": NONE, "gke-managed-cim": NONE, "gpugate": NONE}),
-    "custom": (
-        {"policy": {"custom": {"namespaceSets": {"system": ["kube-system", "calico-*"]},
-                               "exempt": {"namespaces": ["storage"]}}}},
-        {"team": ALL, "gpu-operator": ALL, "calico-system": NONE, "storage": NONE}),
-    "custom-narrowed": (
-        {"policy": {"custom": {"gpuResources": ["amd.com/gpu"]}},
-         "webhook": {"failClosedFor": "gpu-and-privileged"}}, {"team": USUAL | {"amd"}}),
-    "merge-key": (
-        {"policy": {"custom": "exempt: {namespaces: [storage], <<: {namespaces: [team]}}"},
-         "webhook": {"failClosedFor": "gpu-and-privileged"}},
-        {"team": ALL, "storage": NONE, "kube-system": NONE}),
+        "openshift": NONE, "openshift-dns": NONE, "not-openshift-dns": ALL}),
+    "on-openshift": ({"openshift": {"enabled": True}}, {"team": ALL, "openshift-dns": NONE}),
+    "files": (
+        {"policy": {"custom": {"namespaceSets": {"system": ["kube-system", "calico-*"]}},
+                    "files": {"a.yaml": "exempt: {namespaces: [storage]}"}}},
+        {"gpu-operator": ALL, "calico-system": NONE, "storage": NONE}),
+    "narrowed": (presets("gke", webhook=NARROWED), {
+        "team": GPU_OR_PRIVILEGED, "training": GPU_OR_PRIVILEGED, "gke-managed-cim": NONE}),
     "selector": (
         {"policy": {"custom": {"namespaceSets": {"ours": PILOT_SET},
                                "exempt": {"namespaces": ["@ours", "storage"]}}},
-         "watchNamespaces": True, "webhook": {"failClosedFor": "gpu-and-privileged"}},
-        {"team": ALL, "pilot": ALL, "storage": NONE, "kube-system": NONE, "gpugate": NONE}),
-    "widened": ({"webhook": {"failClosedFor": "all"}}, {"team": ALL, "kube-system": NONE}),
-    "pilot": ({"webhook": PILOT}, {"pilot": USUAL, "team": NONE}),
+         "watchNamespaces": True}, {"pilot": ALL, "storage": NONE}),
+    "pilot": ({"webhook": PILOT}, {"pilot": ALL, "team": NONE}),
 }
 
 
@@ -104,35 +93,32 @@ def claim(version, template):
             "spec": {"spec": spec} if template else spec}
 
 
-def test_an_outage_treats_claims_and_shares_as_gpu_pods(cluster):
-    others = [
-        *(claim(version, template)
-          for version in ("v1", "v1beta2", "v1beta1") for template in (False, True)),
-        pod(resourceClaims=[{"name": "gpu", "resourceClaimName": "gpu"}]),
-        pod(limited("deviceclass.resource.kubernetes.io/gpu.nvidia.com")),
-        pod(metadata={"annotations": {"gpu-fraction": "0.5"}}),
-        pod(metadata={"annotations": {"gpu-memory": "2000"}}),
-        pod(limited("nvidia.com/gpucores")), pod(limited("volcano.sh/vgpu-number"))]
+def test_an_outage_refuses_claims_but_for_the_schedulers(cluster):
+    claims = [claim(version, template)
+              for version in ("v1", "v1beta2", "v1beta1") for template in (False, True)]
 
     def outcomes(namespace):
-        return [attempt(cluster, manifest, cluster.namespace(namespace)) for manifest in others]
+        return {attempt(cluster, manifest, cluster.namespace(namespace)) for manifest in claims}
 
     with Release(cluster) as release:
-        release.apply(presets("default", "dra", "kai", "hami", "volcano"))
-        expect(cluster, {"team": USUAL | {"gpu-memory"}})
-        eventually(lambda: outcomes("team"), len(others) * ["unreachable"])
-        assert outcomes("kube-system") == len(others) * ["admitted"]
+        release.apply({"webhook": NARROWED})
+        eventually(lambda: outcomes("team"), {"unreachable"})
+        assert outcomes("kube-system") == {"admitted"}
+        cluster.admin.post(
+            collection("resource.k8s.io/v1", "ResourceClaim", "team"), claims[0], dryRun="All",
+            headers={"Impersonate-User": "system:kube-scheduler",
+                     "Impersonate-Group": "system:masters"}).require()
 
 
 def test_a_pod_too_large_for_the_conditions_fails_closed(cluster):
     def large(containers, names):
-        limits = {f"example.com/r{number}": "1" for number in range(names)}
+        limits = {f"example.com/r{number}": "0" for number in range(names)}
         return attempt(cluster, pod(*(container(f"c{number}", resources={"limits": limits})
                                       for number in range(containers))), "team")
 
     cluster.namespace("team")
     with Release(cluster) as release:
-        release.apply()
+        release.apply({"webhook": NARROWED})
         eventually(lambda: attempt(cluster, PODS["gpu"], "team"), "unreachable")
         assert large(100, 32) == "admitted"
         assert {large(101, 1), large(1, 33), large(1, 12_000)} == {"unreachable"}
@@ -140,20 +126,20 @@ def test_a_pod_too_large_for_the_conditions_fails_closed(cluster):
 
 def test_ignore_fails_open_for_every_pod(cluster):
     with Release(cluster) as release:
-        release.apply(presets("default", "multi-tenant"))
+        release.apply()
         expect(cluster, {"team": ALL})
-        release.apply(presets("default", "multi-tenant", webhook={"failurePolicy": "Ignore"}))
+        release.apply({"webhook": {"failurePolicy": "Ignore"}})
         expect(cluster, {"team": NONE})
 
 
 def test_an_install_in_default_lets_through_only_pods_like_its_own(cluster):
     with Release(cluster, namespace="default") as release:
-        release.apply(presets("default", "multi-tenant"))
+        release.apply()
         expect(cluster, {"default": ALL - {"own-labels"}, "team": ALL})
 
 
 @pytest.mark.parametrize("values, ordinary", [
-    ({}, "admitted"), (presets("default", "multi-tenant"), "unreachable")])
+    ({"webhook": NARROWED}, "admitted"), ({}, "unreachable")])
 def test_what_may_change_in_an_outage(cluster, values, ordinary):
     cluster.namespace("team")
     held = {"finalizers": ["example.com/hold"], "annotations": {"a": "1"}}

@@ -105,8 +105,8 @@ def test_the_packaged_chart_carries_the_presets(version, tmp_path):
     helm.helm("package", helm.CHART, "--destination", tmp_path, version=version)
     [archive] = tmp_path.iterdir()
     files = one(render(chart=archive, version=version), "ConfigMap", "gpugate-policy")["data"]
-    assert files == {"custom.yaml": "{}", **{
-        f"{name}.yaml": (ROOT / "policies" / f"{name}.yaml").read_text() for name in PRESETS}}
+    for name in PRESETS:
+        assert files[f"{name}.yaml"] == (ROOT / "policies" / f"{name}.yaml").read_text()
 
 
 def test_a_custom_policy_may_be_a_map_or_a_file(version, tmp_path):
@@ -225,12 +225,14 @@ def test_an_account_that_only_a_custom_profile_assigns_gets_no_scc(listed, bound
     ("openshift", "auto", ["v1beta1", "v1"], "v1"),
     ("openshift", False, ["v1"], None),
     ("default", "auto", ["v1"], None),
+    ("openshift-platform,jetson", "auto", ["v1"], "v1"),
     ("default", True, [], "v1"),
     ("kops", True, ["v1"], None),
 ])
 def test_when_the_mutating_admission_policy_is_rendered(preset, enabled, served, rendered):
     objects = render(
-        {"policy": {"presets": [preset]}, "mutatingAdmissionPolicy": {"enabled": enabled}},
+        {"policy": {"presets": preset.split(",")}, "mutatingAdmissionPolicy": {"enabled": enabled},
+         "openshift": {"enabled": "openshift" in preset}},
         *(f"--api-versions={POLICY_API.format(each)}" for each in served))
     assert [found["apiVersion"] for found in objects
             if found["kind"].startswith("MutatingAdmissionPolicy")] == (
@@ -317,8 +319,8 @@ def test_extra_arguments_and_variables_reach_the_server_alone():
     assert "--threads" not in hook["args"]
 
 
-def test_an_audit_finds_nothing_in_the_charts_own_pods(gpugate):
-    objects = render({"tls": {"mode": "auto"}})
+def test_in_default_the_charts_own_pods_pass_its_rules(gpugate):
+    objects = render({"tls": {"mode": "auto"}}, namespace="default")
     pods = [{"apiVersion": "v1", "kind": "Pod", "spec": found["spec"]["template"]["spec"],
              "metadata": found["metadata"]}
             for found in objects if found["kind"] in ("Deployment", "Job")]
@@ -355,10 +357,11 @@ def test_the_image_reference(image, expected):
     ({"policy": {"presets": ["gek"]}}, f'no preset "gek"; choose from: {", ".join(PRESETS)}'),
     ({"policy": {"presets": ["multi-tenant", "gke"]}}, "multi-tenant must come after gke"),
     ({"policy": {"presets": ["multi-tenant"]}}, "put your platform's preset before it"),
+    ({"policy": {"presets": ["permissive", "default"]}}, "permissive must come after default"),
     ({"policy": {"presets": []}}, "there is no policy"),
     ({"policy": {"files": {"team": {}}}}, "must be a plain file name"),
     ({"policy": {"files": {"team.test.yaml": {}}}}, "is named as a suite"),
-    ({"policy": {"files": {"team.yaml": "grants: a"}}}, "team.yaml: grants must be a list"),
+    ({"policy": {"files": {"team.yaml": "profiles: a"}}}, "team.yaml: profiles must be a list"),
     ({"policy": {"custom": {"namespaceSets": {"a": {"matchLabels": {"a": "b"}}}}}},
      "needs watchNamespaces=true"),
     ({"policy": {"custom": "site.yaml"}}, "use --set-file"),

@@ -1,9 +1,10 @@
 """What the chart registers, and with how many conditions."""
 
 import json
-from pathlib import Path
 
-from support.helm import mounted_arguments, one, render
+import pytest
+
+from support.helm import one, render
 from support.process import run
 
 
@@ -30,27 +31,18 @@ def conditions_on_creation(values):
                    for rule in webhook["rules"])}
 
 
-def test_a_new_pod_meets_one_condition_at_most():
-    assert conditions_on_creation({}) == {
-        "pods.mutate": 0, "pods.validate": 1, "other-pods.validate": 0}
-    assert conditions_on_creation({"webhook": {"failClosedFor": "all"}}) == {
-        "pods.mutate": 0, "pods.validate": 0}
+def test_a_new_pod_meets_one_mutator_and_one_validator_with_no_condition():
+    assert conditions_on_creation({}) == {"pods.mutate": 0, "pods.validate": 0}
+    assert {webhooks()[name]["failurePolicy"] for name in conditions_on_creation({})} == {"Fail"}
 
 
-def test_where_the_mutator_fails_open_the_validator_requires_its_work(tmp_path):
-    for webhook, policy, required in (({}, "Ignore", True),
-                                      ({"failClosedFor": "all"}, "Fail", False),
-                                      ({"failurePolicy": "Ignore"}, "Ignore", False)):
-        assert webhooks({"webhook": webhook})["pods.mutate"]["failurePolicy"] == policy
-        objects = render({"webhook": webhook})
-        words = mounted_arguments(objects, "Deployment", tmp_path / str(webhook))
-        assert Path(words[words.index("--require-mutation-unless") + 1]).exists() != required
-
-
-def test_with_all_the_mutator_fails_closed_in_default_too():
-    registered = webhooks({"webhook": {"failClosedFor": "all"}}, namespace="default")
-    assert registered["pods.mutate"]["failurePolicy"] == "Fail"
-    assert registered["other-pods.mutate"]["failurePolicy"] == "Ignore"
+@pytest.mark.parametrize("closed", ["all", "gpu-and-privileged"])
+def test_the_registration_does_not_depend_on_the_policy(closed):
+    values = {"webhook": {"failClosedFor": closed}, "tls": {"mode": "openshift"}}
+    assert webhooks(values) == webhooks({**values, "watchNamespaces": True, "policy": {
+        "presets": ["kops", "jetson", "dra", "hami", "volcano", "multi-tenant", "permissive"],
+        "custom": "namespaceSets: {a: {matchLabels: {a: b}}}\n<<: {gpuResources: [amd.com/gpu]}",
+        "files": {"a.yaml": {"helpText": "Ask.", "exempt": {"users": ["installer"]}}}}})
 
 
 def test_every_built_in_workload_is_registered_and_fails_open(gpugate):
@@ -76,6 +68,7 @@ def test_more_workloads_and_their_mutation():
 def test_values_that_are_newer_than_a_release_may_be_absent(version):
     """So it is after `helm upgrade --reuse-values`."""
     absent = {"control": None, "watchNamespaces": None, "extraArgs": None, "hostNetwork": None,
+              "reserveNamespaces": None,
               "policy": {"files": None}, "webhook": {"extraWorkloads": None},
               "tls": {"mode": "openshift"}}
     assert render(absent, version=version) == render({"tls": absent["tls"]}, version=version)

@@ -2,9 +2,9 @@
 
 import base64
 
+from support import released
 from support.chart_pods import container, pod
 from support.continuity import pods_being_created, served, uids
-from support.helm import RELEASED_CHART
 from support.process import eventually, wait_for
 
 
@@ -13,7 +13,7 @@ def test_an_upgrade_from_the_released_chart(cluster, release):
     values = {"policy": {"custom": {"namespaceSets": {"trusted": ["robots"]}}},
               "webhook": {"failClosedFor": "gpu-and-privileged"}, "podLabels": {"chart": "old"},
               "server": {"shutdownDelaySeconds": 3}}
-    release.apply(values, chart=RELEASED_CHART)
+    release.apply(values, chart=released.source() / "chart")
     old, certificate = uids(release), served(release)
     with pods_being_created(cluster):
         # As with a new image, the replicas are replaced.

@@ -10,7 +10,6 @@ from support import ROOT, tools
 from support.process import run
 
 CHART = ROOT / "chart"
-RELEASED_CHART = ROOT / "tests" / "data" / "release" / "chart"
 VERSIONS = {"helm4": "helm", "helm3": "helm3"}  # a test's id, and the name for tools.require()
 ANY_IMAGE = {"repository": "registry.example/gpugate"}
 

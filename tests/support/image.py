@@ -5,6 +5,7 @@ import functools
 import os
 import platform
 import tempfile
+import zlib
 from pathlib import Path
 
 from support import ROOT, tools
@@ -54,14 +55,14 @@ def _ensure_base():
 
 
 @functools.cache
-def build(architecture=NATIVE, stage=None):
-    """The name of an image built from the checkout, by default for this machine."""
+def build(architecture=NATIVE, stage=None, source=ROOT):
+    """The name of an image, by default built from the checkout and for this machine."""
     _ensure_base()
-    name = f"{REPOSITORY}:{stage or 'test'}-{architecture}"
+    name = f"{REPOSITORY}:{stage or 'test'}-{architecture}-{zlib.crc32(bytes(source)):x}"
     # Debian 12's buildah does not set BUILDPLATFORM itself.
     buildah("build", "--layers", "--pull-never", "--tag", name,
             "--platform", f"linux/{architecture}", "--build-arg", f"BUILDPLATFORM=linux/{NATIVE}",
-            *(["--target", stage] if stage else []), ROOT)
+            *(["--target", stage] if stage else []), source)
     return name
 
 
