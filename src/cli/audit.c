@@ -5,19 +5,61 @@
 #include "codec/yaml_write.h"
 
 static const struct inventory_kind device_classes = {"resource.k8s.io", "DeviceClass"};
+static const struct inventory_kind namespace_kind = {"", "Namespace", false, "namespaces", true};
+static const struct inventory_kind rbac_kinds[] = {{RBAC_GROUP, "ClusterRole"},
+                                                   {RBAC_GROUP, "ClusterRoleBinding"},
+                                                   {RBAC_GROUP, "Role"},
+                                                   {RBAC_GROUP, "RoleBinding"}};
 
 struct run {
     struct offline offline;
     struct reader reader;
     struct audit audit;
+    struct root_access access;
     size_t workloads;
 };
+
+static void take_for_access(struct run *run, json_t *object)
+{
+    const struct reader *reader = &run->reader;
+    const char *kind = member_text(object, "kind");
+    const char *namespace = inventory_kind_is(&namespace_kind, object) ? object_name(object)
+                            : text_among(kind, CHOICES("Role", "RoleBinding", "Pod"))
+                                ? reader_place_object(reader, object)
+                                : "";
+    if (!reader->is_cluster || !reader->namespace || text_is(namespace, reader->namespace))
+        root_access_add_namespace(&run->access, namespace,
+                                  offline_labels(&run->offline, namespace));
+    root_access_add(&run->access, object);
+}
+
+/* With a part of RBAC missing, a list of those who can be root would reassure in error. */
+static const struct root_access *whole_access(const struct run *run)
+{
+    LIST_EACH (const struct unlisted, unlisted, &run->reader.unlisted)
+        if (unlisted->kind == &namespace_kind || text_is(unlisted->kind->group, RBAC_GROUP))
+            return NULL;
+    return run->access.bindings_read ? &run->access : NULL;
+}
+
+static struct list kinds_to_list(const struct policy *policy, bool is_for_reports)
+{
+    struct list wanted = inventory_workloads_and_pods(&policy->kinds);
+    if (is_for_reports)
+        return wanted;
+    list_add(&wanted, &device_classes);
+    list_add(&wanted, &namespace_kind);
+    for (size_t i = 0; i < sizeof rbac_kinds / sizeof *rbac_kinds; i++)
+        list_add(&wanted, &rbac_kinds[i]);
+    return wanted;
+}
 
 static void take(void *context, const struct manifest *manifest)
 {
     struct run *run = context;
     struct subject subject;
     struct error error;
+    take_for_access(run, manifest->object);
     if (inventory_kind_is(&device_classes, manifest->object))
         audit_add_device_class(&run->audit, manifest->object);
     if (!reader_subject(&run->reader, &run->offline.policy->kinds, manifest, &subject))
@@ -49,10 +91,10 @@ static enum status run_audit(const struct arguments *arguments)
     if (!offline_open(&run.offline, arguments, (struct list){0}, &error))
         return command_fail(&error);
     run.audit = (struct audit){run.offline.policy, time(NULL), arena_running()};
+    run.access = (struct root_access){run.audit.policy, run.audit.now, run.audit.arena};
+    const char *format = flag_text(arguments, "output", "text");
     run.reader = (struct reader){
-        &run.offline, inventory_workloads_and_pods(&run.offline.policy->kinds), &run, take};
-    if (!flag_given(arguments, "namespace"))
-        list_add(&run.reader.kinds, &device_classes);
+        &run.offline, kinds_to_list(run.audit.policy, text_is(format, "policyreport")), &run, take};
     if (!reader_run(&run.reader, arguments))
         return STATUS_BAD;
     bool failed = run.reader.errors > 0;
@@ -68,13 +110,12 @@ static enum status run_audit(const struct arguments *arguments)
                 "check`\n",
                 run.workloads, run.workloads == 1 ? "" : "s", command_program());
     bool is_partial = failed || (run.reader.is_cluster && run.reader.namespace) || lacks_pods;
-    const char *format = flag_text(arguments, "output", "text");
     if (text_is(format, "policyreport"))
         print_reports(&run.audit);
     else if (text_is(format, "json"))
-        audit_print_json(&run.audit, is_partial);
+        audit_print_json(&run.audit, whole_access(&run), is_partial);
     else
-        audit_print_text(&run.audit, is_partial);
+        audit_print_text(&run.audit, whole_access(&run), is_partial);
     return failed ? STATUS_BAD : total.refused_pods ? STATUS_REFUSED : STATUS_FINE;
 }
 

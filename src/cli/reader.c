@@ -127,8 +127,12 @@ bool reader_run(struct reader *reader, const struct arguments *arguments)
     }
     progress_clear(&reader->progress);
     fflush(stdout);
+    struct list names = {0};
     LIST_EACH (const struct unlisted, unlisted, &reader->unlisted)
-        fprintf(stderr, "gpugate: the kind %s is left out, as it cannot be listed: %s\n",
-                unlisted->name, unlisted->cause);
+        list_add(&names, unlisted->name);
+    if (names.count)
+        fprintf(stderr, "gpugate: left out, as they cannot be listed: %s\ngpugate: the first: %s\n",
+                text_join(&names, ", "),
+                ((const struct unlisted *)list_at(&reader->unlisted, 0))->cause);
     return true;
 }

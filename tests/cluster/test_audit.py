@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import re
 
 import pytest
 import yaml
@@ -52,7 +53,7 @@ def test_the_cluster_and_its_dump_give_the_same_audit(cluster, live):
     found = json.loads(live("audit", "-n", "audited", "-o", "json", status=1).stdout)
     assert {each["owner"] for each in found["violations"]} == {"Pod/root"}
     assert [each["owner"] for each in found["unmutated"]] == ["Pod/early", "Pod/root"]
-    assert found["unusedGrants"] == []
+    assert found["unusedGrants"] == found.pop("rootAccess") == []
     dump = cluster.kubectl("get", "pods", "-n", "audited", "-o", "yaml").stdout
     offline = json.loads(live("audit", "-o", "json", "-", input=dump, status=1).stdout)
     assert {**offline, "unusedGrants": []} == found
@@ -150,5 +151,7 @@ def test_a_kind_that_cannot_be_listed_is_named_and_is_no_pass(cluster, gpugate, 
     config = json.loads(cluster.kubeconfig.read_text())
     next(user for user in config["users"] if user["name"] == "admin")["user"]["as"] = "viewer"
     flags = "-n", "narrow", "--kubeconfig", cli.write("viewer.yaml", config)
-    assert "the kind CronJob.batch is left out" in cli("check", *flags, status=2).stderr
-    cli("audit", *flags)
+    assert re.search("cannot be listed: .*CronJob.batch", cli("check", *flags, status=2).stderr)
+    changes = cli("diff", "--from", "none", "-o", "json", *flags, status=2).stdout
+    assert "CronJob.batch" in json.loads(changes)["notListed"]
+    assert "rootAccess" not in json.loads(cli("audit", "-o", "json", *flags).stdout)

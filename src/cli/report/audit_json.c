@@ -77,7 +77,26 @@ static void print_grants(const char *key, const struct list *uses)
     }
 }
 
-void audit_print_json(const struct audit *audit, bool is_partial)
+static json_t *holder_to_json(const struct root_access *access, const struct root_holder *holder,
+                              const char *namespace)
+{
+    return json_pack("{ssssssss}", "subject", holder->subject, "namespace", namespace, "through",
+                     holder->through, "because", root_access_reason(access, namespace));
+}
+
+static void print_root_access(const struct root_access *access)
+{
+    struct list holders = root_access_holders(access), namespaces = root_access_namespaces(access);
+    struct rows rows = rows_begin("], ", "rootAccess");
+    LIST_EACH (const struct root_holder, holder, &holders)
+        if (holder->namespace)
+            rows_add(&rows, holder_to_json(access, holder, holder->namespace));
+        else
+            LIST_EACH (const char, namespace, &namespaces)
+                rows_add(&rows, holder_to_json(access, holder, namespace));
+}
+
+void audit_print_json(const struct audit *audit, const struct root_access *access, bool is_partial)
 {
     struct list namespaces = audit_namespaces(audit);
     struct rows rows = rows_begin("{", "namespaces");
@@ -111,6 +130,8 @@ void audit_print_json(const struct audit *audit, bool is_partial)
     LIST_EACH (const char, name, &classes)
         rows_add(&rows, json_pack("{ssss}", "deviceClass", name, "resource",
                                   map_get(&audit->uncounted, name)));
+    if (access)
+        print_root_access(access);
     struct list unused = is_partial ? (struct list){0} : audit_unused_grants(audit);
     struct list expiring = audit_expiring_grants(audit);
     print_grants("unusedGrants", &unused);

@@ -163,6 +163,37 @@ static void print_uncounted(const struct audit *audit)
     }
 }
 
+/* Kubernetes' own controllers, which every cluster has. */
+static bool is_controller(const struct root_holder *holder)
+{
+    return text_starts(holder->subject, "ServiceAccount/kube-system/") &&
+           text_starts(holder->through, "ClusterRoleBinding system:controller:");
+}
+
+static void print_root_access(const struct root_access *access)
+{
+    struct list holders = root_access_holders(access), namespaces = root_access_namespaces(access);
+    if (namespaces.count == 0)
+        return;
+    puts("\nNamespaces in which a pod can be root on its node:");
+    LIST_EACH (const char, name, &namespaces)
+        if (name_at < TABLE_ROWS_MAX)
+            printf("  %s: %s\n", shown(name), shown(root_access_reason(access, name)));
+    if (namespaces.count > TABLE_ROWS_MAX)
+        printf("  and %zu more\n", namespaces.count - TABLE_ROWS_MAX);
+    const char *heading = "Who can be root through them:";
+    size_t controllers = 0;
+    LIST_EACH (const struct root_holder, holder, &holders) {
+        begin_line(&heading);
+        controllers += is_controller(holder);
+        if (!is_controller(holder))
+            printf("  %s in %s: %s\n", shown(holder->subject),
+                   holder->namespace ? shown(holder->namespace) : "each", shown(holder->through));
+    }
+    if (controllers)
+        printf("  and %zu of Kubernetes' own controllers\n", controllers);
+}
+
 static void print_grants(const char *heading, const struct list *uses, time_t now)
 {
     LIST_EACH (const struct audit_grant, use, uses) {
@@ -184,7 +215,7 @@ static void print_grants(const char *heading, const struct list *uses, time_t no
     }
 }
 
-void audit_print_text(const struct audit *audit, bool is_partial)
+void audit_print_text(const struct audit *audit, const struct root_access *access, bool is_partial)
 {
     struct list namespaces = audit_namespaces(audit);
     struct list unused = is_partial ? (struct list){0} : audit_unused_grants(audit);
@@ -196,6 +227,8 @@ void audit_print_text(const struct audit *audit, bool is_partial)
     print_violations(&namespaces, RESTART_STAYS, "Violations that a replacement would have too:");
     print_violations(&namespaces, RESTART_MENDS, "Violations that a restart mends:");
     print_privilege(&namespaces);
+    if (access)
+        print_root_access(access);
     print_unmutated(&namespaces);
     print_names(&namespaces, offsetof(struct audit_namespace, overdue),
                 "GPU pods that have run for longer than maxGPURuntime:");
