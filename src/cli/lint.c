@@ -33,10 +33,15 @@ static enum status run(const struct arguments *arguments)
 {
     struct error error;
     struct offline offline;
-    const char *registration = flag_text(arguments, "registration", NULL);
+    struct registration registration;
+    const char *path = flag_text(arguments, "registration", NULL);
     if (!offline_open(&offline, arguments, arguments->paths, &error) ||
-        (registration && !registration_check(offline.policy, registration, &error)))
+        (path && (!registration_check(offline.policy, path, &error) ||
+                  !registration_read(&registration, path, &error))))
         return command_fail(&error);
+    const char *warning = path ? registration_warning(offline.policy, &registration) : NULL;
+    if (warning)
+        fprintf(stderr, "gpugate: warning: %s\n", warning);
     offline_announce(&offline);
     const struct policy *policy = offline.policy;
     time_t now = time(NULL);

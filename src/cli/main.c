@@ -9,9 +9,9 @@
 #define COMMAND_MEMORY_MAX (1024 * MIB)
 
 static const struct command *const commands[] = {
-    &command_serve, &command_control, &command_certs, &command_check,   &command_diff,
-    &command_audit, &command_policy,  &command_lint,  &command_suggest, &command_test,
-    NULL,
+    &command_serve,   &command_control, &command_certs,     &command_check,
+    &command_diff,    &command_audit,   &command_policy,    &command_lint,
+    &command_suggest, &command_test,    &command_preflight, NULL,
 };
 
 struct invocation {
@@ -28,7 +28,7 @@ static void print_help(FILE *stream)
         "granted.\n\nUsage: %s COMMAND [FLAG]...\n\nCommands:\n",
         command_program());
     for (const struct command *const *command = commands; *command; command++)
-        fprintf(stream, "  %-8s %s\n", (*command)->name, (*command)->summary);
+        fprintf(stream, "  %-9s %s\n", (*command)->name, (*command)->summary);
     fputs("\nPresets:", stream);
     for (const struct preset *preset = presets; preset->name; preset++)
         fprintf(stream, " %s", preset->name);

@@ -17,13 +17,14 @@ FLAGS = {
     "lint": "--policy", "test": "PATH", "suggest": "--policy PATH",
     "control": "--policy --accounts --certificates --reports --once --kubeconfig",
     "diff": "--from --policy --kubeconfig -o PATH",
+    "preflight": "--policy --registration --kubeconfig",
     "audit": "--policy --installed-policy --kubeconfig -o PATH"}
 
 
 def test_help_and_version(cli):
     done = cli("--help")
     assert done.stderr == ""
-    assert set(re.findall(r"^  (\w+)  ", done.stdout, re.M)) == set(FLAGS)
+    assert set(re.findall(r"^  (\w+) ", done.stdout, re.M)) == set(FLAGS)
     assert re.fullmatch(r"gpugate \d+\.\d+\.\d+\n", cli("--version").stdout)
 
 

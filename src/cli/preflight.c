@@ -1,0 +1,131 @@
+/* A pod's log joins both streams, so when this stops a release all that it prints is YAML. */
+#include "analysis/preflight.h"
+
+#include "analysis/registration.h"
+#include "cli/reader.h"
+#include "codec/yaml_write.h"
+
+#define WAY_ROUND "--set preflight=false"
+
+static const struct inventory_kind workloads[] = {{"apps", "DaemonSet", true, "daemonsets"},
+                                                  {"apps", "Deployment", true, "deployments"},
+                                                  {"apps", "StatefulSet", true, "statefulsets"}};
+
+struct run {
+    struct offline offline;
+    struct registration registration;
+    struct reader reader;
+    struct preflight preflight;
+    void (*take_workload)(struct preflight *preflight, const struct subject *workload);
+};
+
+static void take(void *context, const struct manifest *manifest)
+{
+    struct run *run = context;
+    struct subject subject;
+    if (reader_subject(&run->reader, &run->offline.policy->kinds, manifest, &subject) &&
+        registration_sends(&run->registration, subject_facts(&subject).namespace, subject.labels))
+        (subject.kind == kind_pod ? preflight_add_pod : run->take_workload)(&run->preflight,
+                                                                            &subject);
+}
+
+static bool read_cluster(struct run *run, const struct arguments *arguments, bool confirms)
+{
+    run->reader = (struct reader){&run->offline, .context = run, .take = take};
+    run->take_workload = confirms ? preflight_confirm : preflight_suspect;
+    if (confirms)
+        list_add(&run->reader.kinds, &inventory_pods);
+    for (size_t i = 0; i < sizeof workloads / sizeof *workloads; i++)
+        list_add(&run->reader.kinds, &workloads[i]);
+    return reader_run(&run->reader, arguments);
+}
+
+/* Grants pasted after an earlier stop must not be replaced by these. */
+static const char *free_file_name(const struct policy *policy)
+{
+    struct buffer places = {0};
+    LIST_EACH (const struct node, document, &policy->documents)
+        buffer_format(&places, "%s\n", node_place(document));
+    const char *name = "preflight.yaml";
+    for (int number = 2; strstr(buffer_text(&places), name); number++)
+        name = text_format("preflight-%d.yaml", number);
+    return name;
+}
+
+static void print_comments(const char *heading, const struct list *lines)
+{
+    if (lines->count)
+        printf("# %s\n", heading);
+    LIST_EACH (const char, line, lines)
+        printf("#   %s\n", line);
+}
+
+static void print_stop(const struct preflight *preflight)
+{
+    const struct suggestion *suggestion = &preflight->suggestion;
+    json_t *file = json_pack("{so}", "grants", suggestion_grants(suggestion));
+    json_t *profiles = suggestion_profiles(suggestion);
+    if (json_array_size(profiles))
+        json_object_set(file, "profiles", profiles);
+    print_comments("The release is stopped. These run now, and the policy would refuse their next "
+                   "pods:",
+                   &preflight->blockers);
+    print_comments("No grant can name these. Mend them, or exempt their namespace:",
+                   &preflight->obstacles);
+    printf("#\n"
+           "# These values admit them. Read each grant first: whoever may create pods in its\n"
+           "# namespace gets it, and it ends with the images named. A namespace that the cluster\n"
+           "# needs in order to start, such as the network plugin's, is better listed under\n"
+           "# exempt.namespaces. To go ahead without this check, use " WAY_ROUND ".\n%s",
+           yaml_block(json_pack("{s{s{so}}}", "policy", "files", free_file_name(suggestion->policy),
+                                file)));
+}
+
+static enum status run_preflight(const struct arguments *arguments)
+{
+    struct error error;
+    struct run run = {0};
+    const char *path = flag_text(arguments, "registration", NULL);
+    if (!offline_open(&run.offline, arguments, (struct list){0}, &error) ||
+        (path && (!registration_check(run.offline.policy, path, &error) ||
+                  !registration_read(&run.registration, path, &error))))
+        return command_fail(&error);
+    const struct policy *policy = run.offline.policy;
+    const char *warning = path ? registration_warning(policy, &run.registration) : NULL;
+    if (warning)
+        printf("# warning: %s\n", warning);
+    run.offline.wants_labels |= run.registration.selector != NULL;
+    run.preflight.suggestion =
+        (struct suggestion){.policy = policy, .least_mode = MODE_ENFORCE, .arena = arena_running()};
+    if (!read_cluster(&run, arguments, false) ||
+        (run.preflight.suspects.values.count && !read_cluster(&run, arguments, true))) {
+        error_set(&error, "the preflight cannot list what runs, so it cannot tell what the policy "
+                          "would refuse. To go ahead without it, use " WAY_ROUND);
+        return command_fail(&error);
+    }
+    printf("# %s\n", run.offline.notice);
+    if (run.preflight.blockers.count == 0) {
+        puts("# It would refuse no DaemonSet, Deployment or StatefulSet that has ready pods.");
+        return STATUS_FINE;
+    }
+    print_stop(&run.preflight);
+    return STATUS_REFUSED;
+}
+
+const struct command command_preflight = {
+    .name = "preflight",
+    .usage = "[--policy P]... [--registration FILE]",
+    .summary = "For the chart's hook: stop a release that would refuse what runs",
+    .details =
+        "Exits with 1 if the policy would refuse the template of a DaemonSet, Deployment or\n"
+        "StatefulSet that has ready pods, and prints values for the chart that admit them.\n"
+        "`diff` gives the whole picture.\n",
+    .flags =
+        (const struct flag[]){
+            FLAG_POLICY,
+            FLAGS_CLUSTER,
+            {"registration", 0, "FILE", "What the chart will register; it is checked as by lint"},
+            {0},
+        },
+    .run = run_preflight,
+};
