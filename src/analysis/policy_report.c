@@ -13,14 +13,17 @@ static json_t *result_new(bool fails, const char *rule, const char *message, jso
 
 static json_t *result_of(const struct audit_finding *violation)
 {
-    const struct audit_owner *owner = violation->owner;
+    const struct owner *owner = violation->owner;
     json_t *result = result_new(
         violation->mode == MODE_ENFORCE, rule_names[violation->rule], violation->message,
-        json_pack("{ssssss}", "field", violation->field, "mode", mode_names[violation->mode],
-                  "pods", text_format("%zu", violation->pods)));
+        json_pack("{ssssssss}", "field", violation->field, "mode", mode_names[violation->mode],
+                  "pods", text_format("%zu", violation->pods), "restart",
+                  restart_names[violation->restart]));
+    /* Policy Reporter tells results apart by the uid, and else drops those that read alike. */
     json_object_set_new(result, "resources",
-                        json_pack("[{ssssssss}]", "apiVersion", owner->api_version, "kind",
-                                  owner->kind, "namespace", owner->namespace, "name", owner->name));
+                        json_pack("[{ssssssssss*}]", "apiVersion", owner->api_version, "kind",
+                                  owner->kind, "namespace", owner->namespace, "name", owner->name,
+                                  "uid", *owner->uid ? owner->uid : NULL));
     return result;
 }
 

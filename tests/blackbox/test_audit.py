@@ -263,6 +263,15 @@ def test_policy_reports_hold_only_failures_in_a_fixed_order(cli):
                                                ("hostNamespaces", "warn", "pod", "1")]
 
 
+def test_a_result_has_its_owners_uid_and_what_a_restart_meets(cli):
+    root = pod(privileged())
+    agent = owning("DaemonSet", pod(), "agent")
+    agent["metadata"]["uid"] = "of-the-agent"
+    report, = reports(cli, [agent, *replicas(2, root), stored(root, uid="of-the-pod")])
+    assert [(each["resources"][0]["uid"], each["properties"]["restart"])
+            for each in report["results"]] == [("of-the-agent", "mends"), ("of-the-pod", "refused")]
+
+
 def test_a_policy_report_counts_what_does_not_fit(cli):
     pods = [stored(pod(privileged(), hostPID=True), name=f"p{number}") for number in range(2000)]
     report, = reports(cli, pods)
