@@ -7,8 +7,6 @@
 
 #define AUDIT_EXPIRY_DAYS 30
 
-#define audit_owner owner
-
 /* Set the first three. */
 struct audit {
     const struct policy *policy;
@@ -20,8 +18,7 @@ struct audit {
     struct map texts; /* each is kept once, however many findings hold it */
     struct owners owners;
     struct map outlooks;
-    struct map
-        uncounted; /* by device class, its extendedResourceName that is no GPU to the policy */
+    struct map uncounted;  /* by device class, an extendedResourceName that the policy misses */
     struct map dependents; /* a list of findings for each grant */
 };
 
