@@ -62,7 +62,8 @@ static enum status run(const struct arguments *arguments)
         return command_misuse(arguments->command, "--overlap may be at most a twelfth of --days");
     if ((settings->scc_accounts.count == 0 &&
          !add_preset_accounts(&options.policies, &settings->scc_accounts, &error)) ||
-        !(options.config = kube_config_load(flag_text(arguments, "kubeconfig", NULL), &error)) ||
+        !(options.config = kube_config_find(flag_text(arguments, "kubeconfig", NULL),
+                                            flag_text(arguments, "context", NULL), &error)) ||
         !writer_run(&options, &error))
         return command_fail(&error);
     return STATUS_FINE;
@@ -82,6 +83,7 @@ const struct command command_control = {
             {"reports", 0, NULL, "Write the audit as PolicyReports"},
             {"once", 0, NULL, "Do what is due now, then exit"},
             {"kubeconfig", 0, "F", "Default: KUBECONFIG, the pod's account, ~/.kube/config"},
+            {"context", 0, "NAME", "The kubeconfig's context (default: its current one)"},
             {"name", 0, "NAME", "The Service's and webhook configurations' (default: gpugate)"},
             {"namespace", 'n', "NS", "Where gpugate is installed (default: gpugate)"},
             {"scc-account", 0, "NAME", "Bind this account to the privileged SCC; repeatable"},

@@ -266,17 +266,16 @@ static bool run_pass(struct pass *pass)
     return true;
 }
 
-static const struct kube_target *only(struct kube_target object)
+static const struct followed *only(struct kube_target object)
 {
     object.field_selector = text_format("metadata.name=%s", object.name);
     object.name = NULL;
     object.metadata_only = true;
-    return target_copy(object);
+    return followed_new(object);
 }
 
-static struct list follows(const struct task_settings *settings, const struct policy *policy)
+static struct list follows(const struct task_settings *settings)
 {
-    (void)policy;
     struct list targets = {0};
     list_add(&targets, only(secret_target(settings)));
     for (int i = 0; i < CONFIGURATIONS; i++)

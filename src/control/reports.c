@@ -1,16 +1,18 @@
 /* Writes the audit as one PolicyReport a namespace, and serves its totals. */
 #include "analysis/policy_report.h"
 #include "codec/json.h"
+#include "control/keeper.h"
 #include "control/survey.h"
-#include "control/task.h"
+
+static json_t *build_report(const struct kept_kind *kind, const struct kept *report)
+{
+    return policy_report(report->source, kind->api_version);
+}
 
 /* In order of preference. */
-static const struct report_api {
-    const char *version;
-    const char *resource;
-} apis[] = {{POLICY_REPORT_WG, "policyreports"}, {POLICY_REPORT_OPEN, "reports"}};
-
-enum { API_COUNT = sizeof apis / sizeof *apis };
+static const struct kept_kind apis[] = {
+    {"report", POLICY_REPORT_WG, "policyreports", {"summary", "results"}, build_report},
+    {"report", POLICY_REPORT_OPEN, "reports", {"summary", "results"}, build_report}};
 
 struct run {
     struct pass *pass;
@@ -18,16 +20,6 @@ struct run {
     struct list namespaces; /* struct audit_namespace */
     size_t unjudged;
     struct error first_unjudged;
-
-    const struct report_api *api; /* that reports are written to; NULL if none is served */
-    const struct report_api *listing;
-    struct map stored; /* by namespace: struct stored */
-};
-
-struct stored {
-    json_t *object; /* only what identifies it */
-    bool is_ours;
-    bool is_current;
 };
 
 static void count_unjudged(void *context, const struct error *error)
@@ -37,85 +29,28 @@ static void count_unjudged(void *context, const struct error *error)
         run->first_unjudged = *error;
 }
 
-static json_t *report_for(const struct run *run, const char *namespace)
-{
-    const struct audit_namespace *found = map_get(&run->audit.namespaces, namespace);
-    return found && run->listing == run->api ? policy_report(found, run->api->version) : NULL;
-}
-
-static void keep_report(void *context, json_t *object)
-{
-    struct run *run = context;
-    struct stored *stored = ARENA_NEW(struct stored);
-    const json_t *metadata = member(object, "metadata");
-    stored->object = json_pack("{s{ssss}}", "metadata", "uid", member_text(metadata, "uid"),
-                               "resourceVersion", member_text(metadata, "resourceVersion"));
-    stored->is_ours = is_managed(object);
-    map_put(&run->stored, kube_namespace(object), stored);
-
-    struct arena_mark mark = arena_mark();
-    const json_t *report = report_for(run, kube_namespace(object));
-    stored->is_current = json_equal(member(report, "results"), member(object, "results")) &&
-                         json_equal(member(report, "summary"), member(object, "summary"));
-    arena_rewind(mark);
-}
-
-static void mend(struct run *run, const char *namespace)
+/* A group's version may be served for its other kinds alone, so it is the list that tells. Reports
+ * go to the first API that is served, and are deleted from the other. */
+static bool write_reports(const struct run *run)
 {
     struct pass *pass = run->pass;
-    const struct stored *stored = map_get(&run->stored, namespace);
-    if (stored && !stored->is_ours) {
-        pass_note(pass, LOG_WARN,
-                  text_format("the report %s/" POLICY_REPORT_NAME
-                              " is not gpugate's, so it is left alone",
-                              namespace));
-        return;
-    }
-    if (stored && stored->is_current)
-        return;
-
-    struct kube_target target = {run->listing->version, run->listing->resource, namespace,
-                                 POLICY_REPORT_NAME};
-    struct arena_mark mark = arena_mark();
-    json_t *report = report_for(run, namespace);
-    bool wanted = report != NULL;
-    bool written = false;
-    if (report && stored) {
-        json_object_update(member(report, "metadata"), member(stored->object, "metadata"));
-        written = kube_replace(pass->kube, &target, report, &pass->error);
-    } else if (report) {
-        written = kube_create(pass->kube, &target, report, &pass->error);
-    } else if (stored) {
-        written = kube_delete(pass->kube, &target, stored->object, &pass->error);
-    }
-    arena_rewind(mark);
-    if (wanted || stored)
-        pass_record(pass, written, wanted ? "report written" : "report deleted", &target);
-}
-
-/* A group's version may be served for its other kinds alone, so it is the list that tells. */
-static bool write_reports(struct run *run)
-{
-    struct pass *pass = run->pass;
-    for (run->listing = apis; run->listing < apis + API_COUNT; run->listing++) {
-        struct kube_target all = {run->listing->version, run->listing->resource,
-                                  .field_selector = "metadata.name=" POLICY_REPORT_NAME};
-        run->api = run->api ? run->api : run->listing;
-        run->stored = (struct map){0};
-        if (!kube_collect(pass->kube, &all, keep_report, run, &pass->error)) {
-            if (kube_status(pass->kube) != KUBE_NOT_FOUND)
-                return false;
-            run->api = run->api == run->listing ? NULL : run->api;
-            continue;
+    bool is_served = false;
+    for (size_t i = 0; i < sizeof apis / sizeof *apis; i++) {
+        struct keeper reports = {pass, &apis[i], POLICY_REPORT_NAME,
+                                 role_name(pass->settings, "reports")};
+        LIST_EACH (const struct audit_namespace, found, &run->namespaces) {
+            if (is_served || found->violations.count == 0)
+                continue;
+            struct kept *report = keeper_entry(&reports, found->name, reports.name);
+            report->source = found;
+            report->loss = "";
         }
-        struct list names = map_sorted_keys(&run->stored);
-        LIST_EACH (const char, name, &names)
-            mend(run, name);
-        LIST_EACH (const struct audit_namespace, found, &run->namespaces)
-            if (!map_get(&run->stored, found->name))
-                mend(run, found->name);
+        bool is_read = keeper_read(&reports);
+        if (is_read ? !keeper_mend(&reports) : kube_status(pass->kube) != KUBE_NOT_FOUND)
+            return false;
+        is_served |= is_read;
     }
-    if (!run->api)
+    if (!is_served)
         pass_note(pass, LOG_WARN,
                   "the cluster has no CRD for " POLICY_REPORT_WG " or " POLICY_REPORT_OPEN
                   " reports, so only metrics are served");

@@ -1,6 +1,5 @@
 #include "control/task.h"
 
-#include "base/arena.h"
 #include "codec/json.h"
 
 void pass_again_at(struct pass *pass, time_t time)
@@ -32,15 +31,42 @@ bool pass_record(struct pass *pass, bool written, const char *action,
     return written;
 }
 
-bool is_managed(const json_t *object)
+const struct kube_target all_namespaces = {"v1", "namespaces", .metadata_only = true};
+
+struct visiting {
+    const struct pass *pass;
+    void (*visit)(void *context, struct scope *scope);
+    void *context;
+};
+
+static void take_namespace(void *context, json_t *object)
 {
-    return text_is(member_text(member(member(object, "metadata"), "labels"), MANAGED_BY_LABEL),
-                   MANAGED_BY);
+    const struct visiting *visiting = context;
+    const struct pass *pass = visiting->pass;
+    const json_t *metadata = member(object, "metadata"), *labels = member(metadata, "labels");
+    struct facts facts = {kube_name(object), labels ? labels : json_object(), .now = pass->now};
+    struct scope scope = scope_of(pass->policy, &facts);
+    if (!member(metadata, "deletionTimestamp") &&
+        !text_is(facts.namespace, pass->settings->namespace) &&
+        !scope_is_in(&scope, pass->policy->exempt_namespaces))
+        visiting->visit(visiting->context, &scope);
 }
 
-const struct kube_target *target_copy(struct kube_target target)
+bool pass_visit_namespaces(struct pass *pass, void (*visit)(void *context, struct scope *scope),
+                           void *context)
 {
-    struct kube_target *copy = ARENA_NEW(struct kube_target);
-    *copy = target;
-    return copy;
+    return kube_list(pass->kube, &all_namespaces, take_namespace,
+                     &(struct visiting){pass, visit, context}, &pass->error) != NULL;
+}
+
+const char *role_name(const struct task_settings *settings, const char *duty)
+{
+    return text_format("%s-control-%s", settings->name, duty);
+}
+
+struct followed *followed_new(struct kube_target target)
+{
+    struct followed *followed = ARENA_NEW(struct followed);
+    followed->target = target;
+    return followed;
 }

@@ -2,14 +2,17 @@
  * no state to lose, and may be killed after any write. */
 #pragma once
 
+#include "base/arena.h"
 #include "base/log.h"
+#include "engine/scope.h"
 #include "http/prometheus.h"
 #include "kube/objects.h"
-#include "policy/policy.h"
 
 /* On everything that the writer makes. */
 #define MANAGED_BY_LABEL "app.kubernetes.io/managed-by"
 #define MANAGED_BY "gpugate"
+
+#define RBAC_GROUP "rbac.authorization.k8s.io"
 
 struct task_settings {
     const char *name; /* of the Service and the webhook configurations; others' names begin so */
@@ -24,7 +27,8 @@ struct pass {
     const struct task_settings *settings;
     const struct policy *policy;
     struct kube *kube;
-    time_t now; /* when it began */
+    time_t now;          /* when it began */
+    struct arena *arena; /* that it runs in */
 
     /* For the task to fill in. */
     double next_in; /* seconds until a pass is due, if no change comes first */
@@ -32,20 +36,29 @@ struct pass {
     struct error error;
 
     size_t writes;
+    double last_write; /* by clock_seconds */
     size_t failures;
     struct map notes;
     const struct map *earlier_notes;
 };
 
+/* A collection in which a change calls for a pass. */
+struct followed {
+    struct kube_target target;
+
+    /* Then only a deletion does, or a change to one of ours outside its status. A cluster makes
+     * accounts, and counts pods into quotas, all day. */
+    bool is_kept;
+};
+
 struct task {
     const char *name;
 
-    /* Returns false, with pass->error, if it cannot go on. One object's failure does not stop it.
-     */
+    /* Returns false, with pass->error, if it cannot go on. */
     bool (*run)(struct pass *pass);
 
-    /* NULL, or gives each struct kube_target in which a change calls for a pass. */
-    struct list (*follows)(const struct task_settings *settings, const struct policy *policy);
+    /* NULL, or gives a list of struct followed. Each takes a thread and a connection. */
+    struct list (*follows)(const struct task_settings *settings);
 };
 
 extern const struct task task_accounts, task_certificates, task_reports;
@@ -61,5 +74,15 @@ void pass_note(struct pass *pass, enum log_level level, const char *text);
 bool pass_record(struct pass *pass, bool written, const char *action,
                  const struct kube_target *target);
 
-bool is_managed(const json_t *object);
-const struct kube_target *target_copy(struct kube_target target);
+/* Visits each namespace that the writer looks after: all but those that are exempt or being
+ * deleted, and gpugate's own. `visit` runs in an arena that is released when it returns. */
+bool pass_visit_namespaces(struct pass *pass, void (*visit)(void *context, struct scope *scope),
+                           void *context);
+
+/* What that lists. */
+extern const struct kube_target all_namespaces;
+
+/* The name of the chart's ClusterRole for one of the writer's duties, such as "scc". */
+const char *role_name(const struct task_settings *settings, const char *duty);
+
+struct followed *followed_new(struct kube_target target);

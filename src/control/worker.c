@@ -2,10 +2,10 @@
 
 #include "base/clock.h"
 #include "base/thread.h"
+#include "control/followers.h"
 #include "kube/follow.h"
 
 #define PASS_MEMORY_MAX (512 * MIB)
-#define FOLLOWERS_MEMORY_MAX (16 * MIB)
 #define REST_SECONDS_MIN 0.1
 #define REST_SECONDS_MAX 2.0
 #define ONCE_PASSES_MAX 5
@@ -49,14 +49,15 @@ static void keep_outcome(void *context)
 }
 
 /* Returns the seconds until the next pass is due. */
-static double run_pass(struct worker *worker, const struct policy *policy)
+static double run_pass(struct worker *worker)
 {
+    struct snapshot *policy = file_watch_acquire(worker->policy);
     struct outcome *earlier = worker->outcome;
     struct outcome *outcome = &worker->outcomes[earlier == worker->outcomes];
-    struct running_pass running = {
-        worker,
-        {worker->settings, policy, worker->kube, time(NULL), .earlier_notes = &earlier->notes}};
     struct arena arena = {.limit = PASS_MEMORY_MAX};
+    struct running_pass running = {worker,
+                                   {worker->settings, policy->value, worker->kube, time(NULL),
+                                    &arena, .earlier_notes = &earlier->notes}};
     if (arena_run(&arena, run_task, &running) != ARENA_OK) {
         running.pass.metrics = (struct prometheus_page){0};
         error_set(&running.pass.error, "out of memory");
@@ -70,6 +71,7 @@ static double run_pass(struct worker *worker, const struct policy *policy)
     }
     arena_release(&outcome->arena);
     arena_release(&arena);
+    snapshot_release(policy);
 
     bool failing = !running.finished || running.pass.failures > 0;
     if (worker->failing && !failing)
@@ -85,116 +87,13 @@ static double run_pass(struct worker *worker, const struct policy *policy)
 
 bool worker_run_once(struct worker *worker)
 {
-    struct snapshot *policy = file_watch_acquire(worker->policy);
     int passes = 1;
-    while (run_pass(worker, policy->value) == 0 && !worker->failing && passes < ONCE_PASSES_MAX)
+    while (run_pass(worker) == 0 && !worker->failing && passes < ONCE_PASSES_MAX)
         passes++;
-    snapshot_release(policy);
     if (passes == ONCE_PASSES_MAX)
         log_message(LOG_ERROR, "%s: something else keeps changing the same objects",
                     worker->task->name);
     return !worker->failing && passes < ONCE_PASSES_MAX;
-}
-
-struct follower {
-    struct worker *worker;
-    const struct kube_target *target;
-    struct kube *kube;
-    pthread_t thread;
-    bool failing;
-};
-
-/* What to follow depends on the policy, so the followers last as long as it does. */
-struct followers {
-    struct worker *worker;
-    struct snapshot *policy;
-    struct arena arena;
-    struct list started; /* struct follower */
-    bool complete;
-};
-
-static void wake_for_list(void *context)
-{
-    worker_wake(((struct follower *)context)->worker);
-}
-
-static void wake_for_object(void *context, json_t *object)
-{
-    (void)object;
-    wake_for_list(context);
-}
-
-/* While a watch is down, a pass is all that can notice a change. */
-static void note_failure(void *context, const struct error *error)
-{
-    struct follower *follower = context;
-    log_message(follower->failing ? LOG_DEBUG : LOG_WARN, "%s", error->text);
-    follower->failing = true;
-    worker_wake(follower->worker);
-}
-
-static void note_success(void *context)
-{
-    ((struct follower *)context)->failing = false;
-}
-
-static void *follow(void *context)
-{
-    struct follower *follower = context;
-    kube_follow(follower->kube, follower->target,
-                &(struct kube_follower){follower, .end_list = wake_for_list, .put = wake_for_object,
-                                        .drop = wake_for_object, .confirm = note_success,
-                                        .fail = note_failure});
-    return NULL;
-}
-
-static void start_followers(void *context)
-{
-    struct followers *followers = context;
-    struct worker *worker = followers->worker;
-    struct list targets = {0};
-    if (worker->task->follows)
-        targets = worker->task->follows(worker->settings, followers->policy->value);
-    LIST_EACH (const struct kube_target, target, &targets) {
-        struct error error;
-        struct follower *follower = ARENA_NEW(struct follower);
-        list_add(&followers->started, follower);
-        *follower = (struct follower){worker, target,
-                                      kube_new(worker->config, KUBE_TIMEOUT_SECONDS, &error)};
-        if (!follower->kube || !thread_start(&follower->thread, follow, follower, &error)) {
-            kube_free(follower->kube);
-            followers->started.count--;
-            return;
-        }
-    }
-    followers->complete = true;
-}
-
-static void stop_followers(struct followers *followers)
-{
-    LIST_EACH (struct follower, follower, &followers->started) {
-        kube_stop(follower->kube);
-        pthread_join(follower->thread, NULL);
-        kube_free(follower->kube);
-    }
-    arena_release(&followers->arena);
-    snapshot_release(followers->policy);
-    *followers = (struct followers){followers->worker, .arena.limit = FOLLOWERS_MEMORY_MAX};
-}
-
-static void follow_policy_in_force(struct followers *followers)
-{
-    struct snapshot *policy = file_watch_acquire(followers->worker->policy);
-    if (policy == followers->policy && followers->complete) {
-        snapshot_release(policy);
-        return;
-    }
-    stop_followers(followers);
-    followers->policy = policy;
-    arena_run(&followers->arena, start_followers, followers);
-    if (!followers->complete)
-        log_message(LOG_ERROR, "%s: no memory or threads to watch with, so changes are seen late",
-                    followers->worker->task->name);
 }
 
 static void await_wake(struct worker *worker, double seconds)
@@ -209,11 +108,9 @@ static void await_wake(struct worker *worker, double seconds)
 static void *work(void *context)
 {
     struct worker *worker = context;
-    struct followers followers = {worker};
     for (unsigned failures = 0; kube_pause(worker->kube, 0);) {
-        follow_policy_in_force(&followers);
         double started = clock_seconds();
-        double next_in = run_pass(worker, followers.policy->value);
+        double next_in = run_pass(worker);
 
         /* Changes that come in a stream share a pass, and a long pass earns a long rest. */
         double took = clock_seconds() - started;
@@ -227,7 +124,6 @@ static void *work(void *context)
         if (kube_pause(worker->kube, rest))
             await_wake(worker, next_in > rest ? next_in - rest : 0);
     }
-    stop_followers(&followers);
     return NULL;
 }
 
@@ -243,7 +139,13 @@ bool worker_open(struct worker *worker, struct error *error)
 
 bool worker_start(struct worker *worker, struct error *error)
 {
-    return worker->started = thread_start(&worker->thread, work, worker, error);
+    struct list targets = {0};
+    if (worker->task->follows)
+        targets = worker->task->follows(worker->settings);
+    worker->started =
+        followers_start(&worker->followers, &targets, worker->config, &worker->wake, error) &&
+        thread_start(&worker->thread, work, worker, error);
+    return worker->started;
 }
 
 void worker_wake(struct worker *worker)
@@ -275,6 +177,7 @@ void worker_add_metrics(struct worker *worker, struct buffer *text)
 
 void worker_close(struct worker *worker)
 {
+    followers_stop(&worker->followers);
     kube_stop(worker->kube);
     if (worker->started) {
         worker_wake(worker);

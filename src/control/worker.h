@@ -30,6 +30,7 @@ struct worker {
     sem_t wake;
     pthread_t thread;
     bool started;
+    struct list followers;
     pthread_mutex_t lock; /* for `outcome` */
     struct outcome *outcome;
     struct outcome outcomes[2];
@@ -40,7 +41,8 @@ bool worker_open(struct worker *worker, struct error *error);
 /* Runs passes on this thread until one meets no conflict. Returns whether nothing failed. */
 bool worker_run_once(struct worker *worker);
 
-/* Runs passes on a thread of its own, until it is closed. */
+/* Runs passes on a thread of its own, until it is closed. The caller's arena must last until then.
+ */
 bool worker_start(struct worker *worker, struct error *error);
 void worker_wake(struct worker *worker);
 

@@ -7,6 +7,7 @@ import pytest
 
 from support.policies import grant, profile
 from support.process import eventually, run, wait_for
+from support.relay import Answer
 from support.writer import OURS, running
 
 ACCOUNT = "nvidia-deviceplugin"
@@ -181,15 +182,32 @@ def test_one_failure_does_not_stop_the_rest(cluster, writer, namespace):
     assert cluster.admin.get(binding_path(full)).ok
 
 
-def test_a_missing_right_is_named_and_does_not_prolong_trust(cluster, writer, namespace):
-    robots = namespace("robots")
+def test_accounts_that_cannot_be_listed_do_not_prolong_trust(cluster, writer, namespace):
+    kept, dropped = namespace("robots"), namespace("robots")
     writer.once(**ONLY)
-    assert cluster.admin.get(binding_path(robots)).ok
-    writer.custom_policy.write_text(json.dumps(
-        {"profiles": [profile("new", {"namespaces": [robots]}, serviceAccountName="unknown")]}))
-    done = run(*writer.command("--once", **ONLY), check=False)
-    assert done.returncode == 2 and r'cannot list resource \"serviceaccounts\"' in done.stderr
-    assert cluster.admin.get(binding_path(robots)).status == 404
+    before = cluster.admin.get(binding_path(kept)).require()
+    writer.custom_policy.write_text(json.dumps({"namespaceSets": {"trusted": [kept]}}))
+    done = writer.relayed(lambda request, forward: (
+        Answer(500, b'{"message": "not now"}') if "/serviceaccounts" in request.path
+        else forward()), **ONLY)
+    assert done.returncode == 2 and "not now" in done.stderr
+    assert cluster.admin.get(binding_path(dropped)).status == 404
+    assert cluster.admin.get(binding_path(kept)).require() == before
+
+
+def test_100_names_take_no_more_descriptors_than_one(cluster, gpugate, namespace, tmp_path):
+    team = namespace("many")
+    names = {f"name-{number}" for number in range(100)}
+    (tmp_path / "site.yaml").write_text(json.dumps({"profiles": [
+        profile(name, {"namespaces": [team]}, serviceAccountName=name) for name in names]}))
+    command = ["prlimit", "--nofile=64", gpugate, "control", "--accounts",
+               "--policy", tmp_path / "site.yaml", "--kubeconfig", cluster.kubeconfig]
+    with running(command, tmp_path / "log") as started:
+        assert names == {each["metadata"]["name"] for each in cluster.admin.get(
+            f"/api/v1/namespaces/{team}/serviceaccounts").require()["items"]} - {"default"}
+        cluster.admin.delete(account_path(team, "name-99")).require()
+        eventually(lambda: started.metrics()['gpugate_control_writes_total{task="accounts"}'], 101)
+    assert run(*command, "--once").stderr == ""
 
 
 @pytest.mark.parametrize("preset, bound", [("openshift", True), ("default", False)])

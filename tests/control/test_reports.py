@@ -8,8 +8,8 @@ import pytest
 from support.pods import container, pod, pod_path, privileged
 from support.policies import grant
 from support.process import eventually, run, wait_for
-from support.relay import Answer, relay
-from support.writer import OURS, kubeconfig
+from support.relay import Answer
+from support.writer import OURS
 
 ONLY = {"only": "--reports"}
 WORKING_GROUP = ("wgpolicyk8s.io", "v1alpha2", "PolicyReport", "policyreports")
@@ -107,8 +107,8 @@ def test_a_report_is_written_only_when_its_findings_change(cluster, writer, team
 
     cluster.admin.create(pod(name="nosy", hostPID=True), team).require()
     cluster.admin.delete(pod_path(team, "bad")).require()
-    assert [line["msg"] for line in writer.once(**ONLY)] == ["report written"]
-    assert findings(cluster, team) == [("nosy", "hostNamespaces", "warn")]
+    assert [line["msg"] for line in writer.once(**ONLY)] == ["report updated"]
+    assert findings(cluster, team) == [("nosy", "hostNamespaces", "fail")]
 
     cluster.admin.patch(report_path(team), {"results": None}).require()
     writer.once(**ONLY)
@@ -159,18 +159,12 @@ def test_odd_pods_do_not_hide_the_others(cluster, writer, team):
     assert [name for name, *_ in findings(cluster, team)] == ["an-odd-one", "bad"]
 
 
-def relayed(writer, hook):
-    with relay(writer.client, hook) as url:
-        config = kubeconfig(writer.folder / "relayed", {"server": url})
-        return run(*writer.command("--once", "--kubeconfig", config, **ONLY), check=False)
-
-
 def test_a_failed_audit_deletes_no_report(cluster, writer, team):
     serve(cluster, WORKING_GROUP)
     writer.once(**ONLY)
-    done = relayed(writer, lambda request, forward: (
+    done = writer.relayed(lambda request, forward: (
         Answer(200, b'{"metadata": {"resourceVersion": "1"}, "items": []}', cut=2)
-        if request.path.startswith("/api/v1/pods") else forward()))
+        if request.path.startswith("/api/v1/pods") else forward()), **ONLY)
     assert (done.returncode, len(findings(cluster, team))) == (2, 1)
 
 
@@ -187,7 +181,7 @@ def test_a_namespace_made_during_an_audit_is_judged_by_its_labels(cluster, write
                                      late[-1]).require()
         return forward()
 
-    done = relayed(writer, hook)
+    done = writer.relayed(hook, **ONLY)
     assert done.returncode == 0 and "cannot be judged" not in done.stderr
     assert [len(findings(cluster, each)) for each in late] == [0, 1]
 

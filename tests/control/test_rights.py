@@ -37,9 +37,9 @@ def test_these_are_all_its_rights(cluster, writer):
     everywhere = (
         rights("list watch", "namespaces") | rights("list", "pods")
         | rights("create", "serviceaccounts rolebindings policyreports reports")
-        | rights("list watch", "serviceaccounts", "nvidia-deviceplugin", "bucket-reader")
+        | rights("list watch", "serviceaccounts")
         | rights("list watch delete", "rolebindings", "gpugate-control-scc")
-        | rights("get", "clusterroles", "gpugate-control-scc")
+        | rights("get", "clusterroles", "gpugate-control-scc", "gpugate-control-reports")
         | rights("bind", "clusterroles", "system:openshift:scc:privileged")
         | rights("list update delete", "policyreports reports", "gpugate")
         | rights("get list watch update",

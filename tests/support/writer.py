@@ -118,6 +118,13 @@ class Writer:
         """What a run that succeeds logs."""
         return log_lines(run(*self.command("--once", *flags, only=only)).stderr)
 
+    def relayed(self, hook, *flags, only=None):
+        """A run that may fail, each of whose requests goes to a relay's hook."""
+        with relay(self.client, hook) as url:
+            config = kubeconfig(self.folder / "relayed", {"server": url})
+            return run(*self.command("--once", "--kubeconfig", config, *flags, only=only),
+                       check=False)
+
     def running(self, *flags, only=None):
         return running(self.command(*flags, only=only), self.folder / f"{free_port()}.log")
 
