@@ -2,9 +2,11 @@
 
 #include <string.h>
 
+#include "base/glob.h"
 #include "base/text.h"
 #include "codec/json.h"
 #include "codec/yaml_write.h"
+#include "k8s/quantity.h"
 #include "k8s/workload.h"
 
 #define PATHS_MAX 20
@@ -19,6 +21,7 @@ struct tally {
     const char *group;
     const char *kind;
     size_t objects;
+    bool holds_containers;
     struct map paths[SHAPES]; /* sets */
 };
 
@@ -61,7 +64,7 @@ static void search_value(struct search *search, const json_t *value)
     enum shape shape = shape_of(search, value);
     if (shape != SHAPES) {
         struct map *paths = &search->found.paths[shape];
-        search->found.objects = 1;
+        search->found.holds_containers = true;
         if (search->steps.count && paths->values.count < PATHS_MAX)
             set_add(paths, text_join(&search->steps, "."));
     }
@@ -75,6 +78,35 @@ static void search_value(struct search *search, const json_t *value)
             search_below(search, key, inner);
 }
 
+/* Operators spell it in many ways: `nvidia.com/gpu: 1`, `gpuCount: 2`, `gpus: [{...}]`. Any
+ * extended resource among limits or requests counts too. */
+static bool names_gpus(const json_t *json, bool is_amounts)
+{
+    MEMBER_EACH (key, value, json) {
+        bool is_gpu = strcasestr(key, "gpu") || (is_amounts && strchr(key, '/'));
+        if ((is_gpu && (quantity_value(value) > 0 || json_array_size(value))) ||
+            names_gpus(value, text_among(key, resource_sections)))
+            return true;
+    }
+    JSON_EACH (item, json)
+        if (names_gpus(item, false))
+            return true;
+    return false;
+}
+
+/* Some kinds name GPUs only to share them out or to describe nodes. */
+static bool asks_for_gpus(const json_t *object)
+{
+    static const char *const others[] = {"*Quota", "*Queue", "*Pool", "*Flavor", NULL};
+    for (const char *const *pattern = others; *pattern; pattern++)
+        if (glob_match(*pattern, member_text(object, "kind")))
+            return false;
+    MEMBER_EACH (key, value, object)
+        if (!text_is(key, "metadata") && !text_is(key, "status") && names_gpus(value, false))
+            return strchr(object_group(object), '.') != NULL;
+    return false;
+}
+
 static void keep(struct unknown_kinds *unknown, const char *key, const struct tally *found)
 {
     struct tally *tally = map_get(&unknown->kinds, key);
@@ -84,6 +116,7 @@ static void keep(struct unknown_kinds *unknown, const char *key, const struct ta
         map_put(&unknown->kinds, key, tally);
     }
     tally->objects++;
+    tally->holds_containers |= found->holds_containers;
     unknown->objects++;
     for (enum shape shape = 0; shape < SHAPES; shape++)
         LIST_EACH (const char, path, &found->paths[shape].values)
@@ -95,7 +128,7 @@ bool unknown_kinds_add(struct unknown_kinds *unknown, const json_t *object)
 {
     struct search search = {{object_group(object), member_text(object, "kind")}};
     search_value(&search, object);
-    if (search.found.objects == 0)
+    if (!search.found.holds_containers && !asks_for_gpus(object))
         return false;
     const char *key = text_format("%s/%s", search.found.group, search.found.kind);
     struct arena *own = arena_switch(unknown->arena);
@@ -125,16 +158,22 @@ json_t *unknown_kinds_to_json(const struct unknown_kinds *unknown)
     return array;
 }
 
+static const char *advise(const struct tally *tally)
+{
+    if (!tally->holds_containers)
+        return "ask for GPUs. It holds no container, so only its pods can be judged.";
+    if (json_object_size(entry_of(tally)) == 2)
+        return "hold containers. No path leads to them, so only its pods can be judged.";
+    return text_format("hold containers. Add to the policy: workloads: [%s]",
+                       yaml_line(entry_of(tally)));
+}
+
 struct list unknown_kinds_describe(const struct unknown_kinds *unknown)
 {
     struct list lines = {0};
     LIST_EACH (const struct tally, tally, &unknown->kinds.values)
         list_add(&lines,
-                 text_format("not judged: %zu of kind %s in %s, which seems to hold containers. %s",
-                             tally->objects, text_quote(tally->kind), text_quote(tally->group),
-                             json_object_size(entry_of(tally)) > 2
-                                 ? text_format("Add to the policy: workloads: [%s]",
-                                               yaml_line(entry_of(tally)))
-                                 : "No path leads to them, so only its pods can be judged."));
+                 text_format("not judged: %zu of kind %s in %s, which seems to %s", tally->objects,
+                             text_quote(tally->kind), text_quote(tally->group), advise(tally)));
     return lines;
 }

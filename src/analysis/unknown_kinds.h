@@ -1,4 +1,5 @@
-/* Kinds that gpugate does not know, though their objects seem to hold containers. */
+/* Kinds that gpugate does not know, though their objects seem to hold containers or to ask for
+ * GPUs. */
 #pragma once
 
 #include "base/arena.h"
@@ -11,7 +12,7 @@ struct unknown_kinds {
     struct map kinds;
 };
 
-/* Counts the object, and returns true, if it seems to hold containers. */
+/* Counts the object, and returns true, if it seems to do either. */
 bool unknown_kinds_add(struct unknown_kinds *unknown, const json_t *object);
 
 /* For each kind: apiGroup, kind, the number of objects, and the paths of their pod templates. */
