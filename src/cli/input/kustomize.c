@@ -6,18 +6,22 @@
 #include "base/glob.h"
 #include "codec/yaml_read.h"
 
-static const char *const names[] = {"kustomization.yaml", "kustomization.yml", NULL};
-
 /* An entry of these is a path, or a map that may have one. */
 static const char *const part_keys[] = {"patches",      "patchesStrategicMerge", "patchesJson6902",
                                         "replacements", "configurations",        NULL};
+
+bool kustomize_owns(const char *path)
+{
+    return text_is(basename(path), "kustomization.yaml") ||
+           text_is(basename(path), "kustomization.yml");
+}
 
 /* NULL if it is broken, which is reported when it is read as a manifest. */
 static const struct node *read_kustomization(const char *path)
 {
     struct error error;
     struct list documents = {0};
-    const struct file *file = text_among(basename(path), names) ? file_read(path, &error) : NULL;
+    const struct file *file = kustomize_owns(path) ? file_read(path, &error) : NULL;
     return file && yaml_read_all(path, buffer_text(&file->content), file->content.length,
                                  &documents, &error)
                ? list_at(&documents, 0)

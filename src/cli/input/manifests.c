@@ -7,6 +7,7 @@
 #include "base/glob.h"
 #include "cli/input/kustomize.h"
 #include "cli/input/paths.h"
+#include "cli/input/strays.h"
 #include "codec/json.h"
 #include "codec/json_stream.h"
 #include "codec/yaml_read.h"
@@ -244,7 +245,7 @@ static void survey_input(struct input *input, const struct manifest_visitor *vis
         fclose(file);
 }
 
-/* Returns false if there was an error. */
+/* Returns false if it has told of an error, or of files that it leaves out. */
 static bool add_inputs(struct list *inputs, const char *path,
                        const struct manifest_visitor *visitor)
 {
@@ -255,14 +256,17 @@ static bool add_inputs(struct list *inputs, const char *path,
     if (!listed)
         visitor->fail(visitor->context, &error);
     files = paths_exclude(path, &files, &visitor->excludes);
-    if (files.count && !text_is(list_at(&files, 0), path))
+    size_t count = files.count;
+    if (count && !text_is(list_at(&files, 0), path)) {
         files = kustomize_filter(path, &files);
+        files = strays_filter(path, &files);
+    }
     LIST_EACH (const char, file, &files) {
         struct input *input = ARENA_NEW(struct input);
         *input = (struct input){file, text_is(file, "-") ? stdin : NULL};
         list_add(inputs, input);
     }
-    return listed;
+    return listed && files.count == count;
 }
 
 void manifests_read(const struct list *paths, const struct manifest_visitor *visitor)

@@ -29,7 +29,8 @@ struct manifest_visitor {
     struct list excludes; /* see paths_exclude */
 };
 
-/* A path is a file, a folder, or "-". It is an error if they hold no document at all. */
+/* A path is a file, a folder, or "-". In a folder, what is no manifest is skipped with a note. It
+ * is an error if they hold no document at all. */
 void manifests_read(const struct list *paths, const struct manifest_visitor *visitor);
 
 /* Returns whether the file held a document or an error. */
