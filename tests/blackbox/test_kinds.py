@@ -119,6 +119,35 @@ def test_a_policy_adds_a_kind(cli, webhook, workers, path):
     assert all(any(field in warning for warning in warnings) for field in expected)
 
 
+def test_an_absent_place_of_an_added_kind_is_no_pod(cli, webhook):
+    manifest = custom("example.com/v1", "Trainer", preset="small")
+    [result] = cli.results(cli.write("work.yaml", manifest), policies=[TRAINER], status=0)
+    assert result["allowed"] and "error" not in result
+    assert webhook("default", TRAINER).validate(manifest).warnings == []
+
+
+def test_an_entry_adds_to_a_built_in_kind(cli):
+    """The places that it repeats are judged once, and the kind stays without a namespace."""
+    entry = {"apiGroup": "serving.kserve.io", "kind": "ClusterServingRuntime",
+             "podSpecs": ["spec"], "containers": ["spec.builtInAdapter", "spec.helper"]}
+    manifest = custom("serving.kserve.io/v1alpha1", "ClusterServingRuntime",
+                      containers=[privileged()], workerSpec={"containers": [privileged()]},
+                      builtInAdapter=privileged(), helper=privileged())
+    results = cli.results(cli.write("work.yaml", manifest), status=1,
+                          policies=["default", {"workloads": [entry]}])
+    assert [(each["template"], each["namespace"]) for each in results] == [
+        ("spec", ""), ("spec.workerSpec", ""), ("spec.builtInAdapter", ""), ("spec.helper", "")]
+
+
+def test_an_added_kind_can_be_cluster_wide(cli):
+    name = cli.write("work.yaml", custom("example.com/v1", "Trainer", helpers=[container()]))
+    entry = {**TRAINER["workloads"][0], "clusterWide": True}
+    assert [each["namespace"] for each in cli.results(name, policies=[{"workloads": [entry]}])] == [
+        ""]
+    assert "a Job has a namespace" in cli.error(
+        "policy", policies=[{"workloads": [{**entry, "apiGroup": "batch", "kind": "Job"}]}])
+
+
 def test_a_kind_that_the_server_does_not_know_gets_a_warning(webhook):
     outcome = webhook("default").validate(custom("example.com/v1", "Trainer"))
     [warning] = outcome.warnings
