@@ -8,7 +8,7 @@
 #include "base/clock.h"
 
 /* A handshake and a request line come in a few bursts. Bytes at this many sweeps are a trickle. */
-#define STIRRINGS_MAX 4
+#define BURSTS_MAX 4
 
 void connections_init(struct connections *connections, size_t limit)
 {
@@ -33,7 +33,7 @@ static void enqueue(struct connection_queue *queue, struct connection *connectio
     queue->count++;
     connection->queue = queue;
     connection->deadline = clock_seconds() + seconds;
-    connection->stirrings = 0;
+    connection->bursts = 0;
 }
 
 /* The connection's own thread then finds it ended, and closes it. */
@@ -95,7 +95,7 @@ void connections_set_busy(struct connections *connections, struct connection *co
 }
 
 /* libmicrohttpd says nothing until a request's first line is whole, so the kernel is asked. */
-static bool has_stirred(const struct connection *connection, unsigned interval_ms)
+static bool has_received(const struct connection *connection, unsigned interval_ms)
 {
     struct tcp_info info = {0};
     socklen_t length = sizeof info;
@@ -111,8 +111,8 @@ static void sweep_queue(struct connection_queue *queue, unsigned interval_ms)
         next = TAILQ_NEXT(each, link);
         if (now > each->deadline)
             cut_off(each);
-        else if (each->deadline > now + REQUEST_SECONDS && has_stirred(each, interval_ms) &&
-                 ++each->stirrings == STIRRINGS_MAX)
+        else if (each->deadline > now + REQUEST_SECONDS && has_received(each, interval_ms) &&
+                 ++each->bursts == BURSTS_MAX)
             each->deadline = now + REQUEST_SECONDS;
     }
 }

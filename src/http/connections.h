@@ -26,7 +26,7 @@ struct connection {
     int descriptor;
     double deadline;
     bool busy;
-    unsigned stirrings;
+    unsigned bursts; /* sweeps that found new bytes, though no request has begun */
 };
 
 struct connection_queue {

@@ -19,8 +19,9 @@ void http_reject(struct http_exchange *exchange, unsigned status, const char *wh
     error_set(&exchange->problem, "%s", why);
 }
 
-static void reject_if_lost(struct http_exchange *exchange, const struct upload *upload)
+static void keep_or_reject(struct http_exchange *exchange, struct upload *upload)
 {
+    upload_keep(upload);
     if (upload->state == UPLOAD_NO_ROOM) {
         http_reject(exchange, MHD_HTTP_SERVICE_UNAVAILABLE,
                     "too many large bodies at once; try again");
@@ -37,7 +38,7 @@ void http_reply(struct http_exchange *exchange, const char *type, const char *te
     exchange->reply_type = type;
     exchange->reply.announced = strlen(text);
     upload_append(&exchange->reply, text, exchange->reply.announced);
-    reject_if_lost(exchange, &exchange->reply);
+    keep_or_reject(exchange, &exchange->reply);
 }
 
 void http_reply_ok(struct http_exchange *exchange)
@@ -56,15 +57,33 @@ void http_resume(struct http_exchange *exchange)
     MHD_resume_connection(exchange->http);
 }
 
+static ssize_t read_reply(void *reply, uint64_t position, char *bytes, size_t size)
+{
+    size_t count = upload_read(reply, position, bytes, size);
+    return count ? (ssize_t)count : MHD_CONTENT_READER_END_WITH_ERROR;
+}
+
+/* A reply that holds a share is handed over in pieces, so that a client that stops taking it can
+ * lose the share. */
+static struct MHD_Response *make_response(struct http_exchange *exchange)
+{
+    struct upload *reply = &exchange->reply;
+    if (exchange->status != MHD_HTTP_OK) {
+        char *text = exchange->problem.text;
+        size_t length = strlen(text);
+        text[length] = '\n';
+        return MHD_create_response_from_buffer(length + 1, text, MHD_RESPMEM_PERSISTENT);
+    }
+    if (reply->length > UPLOAD_SMALL_MAX)
+        return MHD_create_response_from_callback(reply->length, UPLOAD_STEP, read_reply, reply,
+                                                 NULL);
+    return MHD_create_response_from_buffer(reply->length, reply->bytes, MHD_RESPMEM_PERSISTENT);
+}
+
 static enum MHD_Result respond(struct http_exchange *exchange)
 {
     bool fine = exchange->status == MHD_HTTP_OK;
-    char *text = fine ? exchange->reply.bytes : exchange->problem.text;
-    size_t length = fine ? exchange->reply.length : strlen(text) + 1;
-    if (!fine)
-        text[length - 1] = '\n';
-    struct MHD_Response *response =
-        MHD_create_response_from_buffer(length, text, MHD_RESPMEM_PERSISTENT);
+    struct MHD_Response *response = make_response(exchange);
     if (!response)
         return MHD_NO;
     MHD_add_response_header(response, MHD_HTTP_HEADER_CONTENT_TYPE,
@@ -85,7 +104,7 @@ static enum MHD_Result respond(struct http_exchange *exchange)
 static enum MHD_Result answer(struct http_exchange *exchange)
 {
     if (!exchange->status)
-        reject_if_lost(exchange, &exchange->body);
+        keep_or_reject(exchange, &exchange->body);
     if (!exchange->status || exchange->route->body_type)
         exchange->route->handle(exchange);
     if (!exchange->status)
@@ -164,9 +183,9 @@ enum MHD_Result exchange_handle(void *site, struct MHD_Connection *http, const c
     if (!exchange) {
         if (!(*slot = exchange = malloc(sizeof *exchange)))
             return MHD_NO;
-        *exchange =
-            (struct http_exchange){served,           served->routes, clock_seconds(),
-                                   {&served->pools}, .http = http,   .reply = {&served->pools}};
+        struct upload empty = {&served->pools, .moved = served->pools.moves};
+        *exchange = (struct http_exchange){served,        served->routes, clock_seconds(),
+                                           .body = empty, .http = http,   .reply = empty};
         return begin(exchange, path, method);
     }
     /* Once it is stopping, libmicrohttpd drops a response, reports success and may ask again. */

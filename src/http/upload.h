@@ -1,5 +1,8 @@
-/* A request's body as it arrives, within a bound on all bodies together. */
+/* A request's body as it arrives, or an answer as it leaves, within a bound on all together.
+ * When room is short, one that moves takes it from those that have stood still meanwhile. */
 #pragma once
+
+#include <sys/queue.h>
 
 #include "base/arena.h"
 
@@ -13,24 +16,38 @@
 #define UPLOAD_MEDIUM_POOL (16 * MIB)
 #define UPLOAD_LARGE_POOL (40 * MIB)
 
-/* Bytes in use. Zero is empty. */
+/* Only this many bytes count as a move, so that a trickle keeps no share. */
+#define UPLOAD_STEP (32 * KIB)
+
+/* Zero is empty. */
 struct upload_pools {
-    atomic_size_t medium;
-    atomic_size_t large;
+    size_t medium; /* bytes in use */
+    size_t large;
+    atomic_size_t moves;         /* of all uploads so far: the clock by which they are compared */
+    LIST_HEAD(, upload) at_risk; /* those that hold a share and wait for their client */
 };
 
 enum upload_state { UPLOAD_OK, UPLOAD_TOO_LARGE, UPLOAD_NO_ROOM };
 
-/* Set `pools` and `announced`; leave the rest zero. */
+/* Set the first three; leave the rest zero. It must not be copied once it has bytes. */
 struct upload {
     struct upload_pools *pools;
     size_t announced; /* by Content-Length, or 0 */
+    size_t moved;     /* pools->moves when it began, and then at its last move */
+    size_t length;
 
+    /* Another thread may change these, but not between upload_keep and the next call. */
     enum upload_state state; /* unless it is UPLOAD_OK, the bytes are thrown away */
     char *bytes;
-    size_t length;
     size_t capacity;
+    bool is_at_risk;
+    LIST_ENTRY(upload) link;
 };
 
 void upload_append(struct upload *upload, const char *bytes, size_t length);
+void upload_keep(struct upload *upload);
+
+/* Copies up to `size` bytes from `position`, and returns how many: 0 if they are lost. */
+size_t upload_read(struct upload *upload, size_t position, char *bytes, size_t size);
+
 void upload_release(struct upload *upload);

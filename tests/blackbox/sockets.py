@@ -58,6 +58,14 @@ def descriptors(server):
     return len(os.listdir(f"/proc/{server.process.pid}/fd"))
 
 
+def unread_bytes(server):
+    """What is still in the kernel's queues, on either side of the server's connections."""
+    port = f":{server.port:04X}"
+    rows = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()[1:]]
+    return sum(int(queue, 16) for row in rows for queue, end in zip(row[4].split(":"), row[2:0:-1])
+               if end.endswith(port))
+
+
 class Clients(contextlib.ExitStack):
     """Connections to a server, all closed on leaving the `with`."""
 

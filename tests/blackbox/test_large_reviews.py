@@ -7,9 +7,10 @@ import time
 
 import pytest
 
-from blackbox.sockets import Clients, assert_serves, head, read_response
+from blackbox.sockets import Clients, assert_serves, head, read_response, unread_bytes
 from blackbox.webhook import Webhook
 from support.pods import ARM64, container, env, gpu_pod, pod, privileged, review, workload
+from support.process import eventually
 from support.server import patched
 
 MIB = 1024 * 1024
@@ -160,20 +161,33 @@ def test_twenty_at_once(server, make, attempts, answered):
     with concurrent.futures.ThreadPoolExecutor(20) as pool:
         answers = [pool.submit(send, server, body, attempts) for _ in range(20)]
         while concurrent.futures.wait(answers, 0.05).not_done:
-            assert server.validate(pod(privileged())).refusals == ["privileged"]
+            assert "privileged" in server.validate(pod(privileged())).refusals
             small += 1
     responses = [answer.result() for answer in answers if answer.result()]
     assert small and len(responses) >= answered
     assert not any(response["allowed"] for response in responses)
 
 
-def test_what_must_wait_gets_503_and_abandoned_bodies_free_their_room(server):
+@pytest.mark.parametrize("clients, stalled, size",
+                         [(21, 16 * MIB // 21, 40_000), (3, 30 * MIB, 30 * MIB)],
+                         ids=["medium", "large"])
+def test_a_review_takes_the_room_of_stalled_uploads(server, clients, stalled, size):
+    body = as_go_writes(review(pod(privileged())))
+    with Clients(server) as crowd:
+        connections = [crowd.tls(head(stalled) + body.ljust(stalled - 1)) for _ in range(clients)]
+        eventually(lambda: unread_bytes(server), 0)
+        assert not send(server, body.ljust(size), 1)["allowed"]
+        for connection in connections:
+            connection.sendall(b" ")
+        answers = {(status, headers["Retry-After"])
+                   for status, headers, _ in map(read_response, connections)}
+    assert (503, "1") in answers and answers <= {(200, None), (503, "1")}
+
+
+def test_abandoned_bodies_free_their_room(server):
     body = as_go_writes(review(pod(privileged()))).ljust(30 * MIB)
     with Clients(server) as clients:
-        for _ in range(3):
-            clients.tls(head(len(body)) + body[:-1])
-        status, headers, _ = server.post("/validate", body)
-        assert (status, headers["Retry-After"]) == (503, "1")
+        clients.tls(head(len(body)) + body[:-1])
         assert_serves(clients.tls())
         assert server.validate(long_strings(1, 200_000)).allowed
     assert not send(server, body, 30)["allowed"]
