@@ -15,7 +15,8 @@
 #include "base/clock.h"
 #include "kube/credentials.h"
 
-#define KEEPALIVE_SECONDS 15L
+/* A machine that restarts says nothing to its clients. Only a probe shows that a watch is dead. */
+#define KEEPALIVE_SECONDS 2L
 #define RETRIES_MAX 10
 
 struct kube {

@@ -1,5 +1,6 @@
 #include "kube/follow.h"
 
+#include <sys/param.h>
 #include <sys/random.h>
 
 #include "base/arena.h"
@@ -9,6 +10,7 @@
 #define MEMORY_MAX (128 * MIB)
 #define PAUSE_FIRST_SECONDS 0.25
 #define PAUSE_DOUBLINGS 5
+#define URGENT_FAILURES_MAX 3 /* at which the pause is up to a second */
 
 /* A watch that ends sooner than this was not ended by its timeout. */
 #define WATCH_SECONDS_MIN 1
@@ -19,6 +21,8 @@ struct following {
     const struct kube_follower *follower;
     char version[KUBE_VERSION_SIZE]; /* "" when a list is due */
     bool succeeded;
+    unsigned setbacks; /* both since the last watch that lasted */
+    unsigned lists;    /* that the server took on */
     struct error error;
 };
 
@@ -135,12 +139,22 @@ static void report_failure(void *context)
         following->follower->fail(following->follower->context, &following->error);
 }
 
+static double next_pause(struct following *following)
+{
+    bool must_list = !*following->version;
+    if (following->succeeded && (!must_list || following->lists == 0))
+        return 0;
+    unsigned setbacks = ++following->setbacks;
+    if (following->follower->is_urgent)
+        setbacks = MAX(MIN(setbacks, URGENT_FAILURES_MAX), must_list ? following->lists : 0);
+    return kube_back_off(setbacks);
+}
+
 void kube_follow(struct kube *kube, const struct kube_target *target,
                  const struct kube_follower *follower)
 {
     struct following following = {kube, target, follower};
     struct arena arena = {.limit = MEMORY_MAX};
-    unsigned setbacks = 0;
     for (double pause = 0; kube_pause(kube, pause); arena_release(&arena)) {
         bool listing = !*following.version;
         double started = clock_seconds();
@@ -154,9 +168,10 @@ void kube_follow(struct kube *kube, const struct kube_target *target,
             arena_run(&arena, report_failure, &following);
 
         /* Only a watch that lasts shows that all is well: a list may succeed again and again. */
-        if (!listing && kube_status(kube) == KUBE_OK &&
-            clock_seconds() - started >= WATCH_SECONDS_MIN)
-            setbacks = 0;
-        pause = following.succeeded && *following.version ? 0 : kube_back_off(++setbacks);
+        if (listing)
+            following.lists += kube_status(kube) == KUBE_OK || kube_status(kube) == KUBE_GONE;
+        else if (kube_status(kube) == KUBE_OK && clock_seconds() - started >= WATCH_SECONDS_MIN)
+            following.setbacks = following.lists = 0;
+        pause = next_pause(&following);
     }
 }

@@ -13,6 +13,10 @@ struct kube_follower {
     void *context;
     unsigned watch_seconds; /* 0: KUBE_WATCH_SECONDS */
 
+    /* For one whose answers are wrong while it lags: a server that is away or turns it down is
+     * asked again within a second. Lists that the server has to make still grow rarer. */
+    bool is_urgent;
+
     /* A list begins, perhaps before the last one ended. `put` is called for each of its items. */
     void (*begin_list)(void *context);
 
@@ -26,8 +30,8 @@ struct kube_follower {
     /* What has been handed over is current as of now. */
     void (*confirm)(void *context);
 
-    /* A request failed, and will be tried again after a pause that grows to some seconds.
-     * kube_status() tells a missing right from other causes. */
+    /* A request failed, and will be tried again after a pause that grows to some seconds, unless
+     * it is urgent. kube_status() tells a missing right from other causes. */
     void (*fail)(void *context, const struct error *error);
 };
 

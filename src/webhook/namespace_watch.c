@@ -6,6 +6,7 @@
 #include "kube/follow.h"
 
 #define SILENCE_SECONDS 15
+#define LOG_SECONDS 10
 #define PROBE_MEMORY_MAX (32 * MIB)
 
 static const struct kube_target all_namespaces = {"v1", "namespaces", .metadata_only = true};
@@ -55,7 +56,13 @@ static void fail(void *context, const struct error *error)
     struct namespace_watch *watch = context;
     bool forbidden = kube_status(watch->kube) == KUBE_FORBIDDEN;
     watch->failures++;
+    /* It tries every second. */
+    if (watch->failing && watch->logged_status == kube_status(watch->kube) &&
+        clock_seconds() - watch->logged < LOG_SECONDS)
+        return;
     watch->failing = true;
+    watch->logged = clock_seconds();
+    watch->logged_status = kube_status(watch->kube);
     log_message(forbidden ? LOG_ERROR : LOG_WARN, "cannot follow namespaces: %s%s", error->text,
                 forbidden ? "; --watch-namespaces needs get, list and watch on namespaces" : "");
 }
@@ -98,9 +105,9 @@ static void *follow(void *context)
             return NULL;
     }
     kube_follow(watch->kube, &all_namespaces,
-                &(struct kube_follower){watch, .begin_list = begin_list, .end_list = end_list,
-                                        .put = put, .drop = drop, .confirm = confirm,
-                                        .fail = fail});
+                &(struct kube_follower){watch, .is_urgent = true, .begin_list = begin_list,
+                                        .end_list = end_list, .put = put, .drop = drop,
+                                        .confirm = confirm, .fail = fail});
     return NULL;
 }
 

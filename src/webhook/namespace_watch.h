@@ -14,6 +14,8 @@ struct namespace_watch {
     _Atomic double confirmed; /* by clock_seconds */
     atomic_uint failures;
     bool failing;
+    double logged; /* when a failure last was, and with what status */
+    int logged_status;
 };
 
 /* In the running arena, as `config` must be. Returns before the first list. */

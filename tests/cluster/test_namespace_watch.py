@@ -179,6 +179,19 @@ def test_a_restart_that_loses_the_history(api, server, relay):
     eventually(lambda: size_of(server, changed), "small")
 
 
+def test_an_outage_is_tried_often_and_logged_seldom(api, server, relay):
+    """With pauses that kept doubling, the tenth try would come after half a minute."""
+    name = make_and_see_it_watched(api, server, "awaited")
+    relay.refusing = True
+    relay.cut()
+    api.label(name, LARGE)
+    wait_for(lambda: server.metrics()["gpugate_namespace_watch_failures_total"] >= 10, "ten tries",
+             timeout=20)
+    assert len(logged(server, "cannot follow")) < 5
+    relay.refusing = False
+    eventually(lambda: size_of(server, name), "large")
+
+
 def test_a_history_that_is_compacted(gpugate, tmp_path):
     """Without its own cache, the API server resumes a watch from what etcd still has."""
     with NamespaceCluster(["--watch-cache=false", "--etcd-compaction-interval=1s"]) as api, \
