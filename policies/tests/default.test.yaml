@@ -10,13 +10,24 @@ tests:
       contains:
         spec:
           containers:
-            - {name: train, env: [{name: NVIDIA_DRIVER_CAPABILITIES, value: "compute,utility"}]}
-            - {name: logs, env: null}
+            - name: train
+              env: [{name: NVIDIA_DRIVER_CAPABILITIES, value: "compute,utility,video,graphics"}]
+            - {name: logs, env: [{name: NVIDIA_VISIBLE_DEVICES, value: void}]}
           tolerations: [{key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}]
 
-  - name: a pod without a GPU is left alone
+  - name: a pod without a GPU sees none
     file: pods/plain.yaml
-    expect: {allowed: true, changed: false, warnings: []}
+    expect:
+      allowed: true
+      profiles: []
+      warnings: []
+      contains: {spec: {containers: [{env: [{name: NVIDIA_VISIBLE_DEVICES, value: void}]}]}}
+
+  - name: a tenant gets neither the node, nor its other GPUs, nor a neighbour's place
+    file: pods/greedy.yaml
+    expect:
+      allowed: false
+      violations: [hostNamespaces, hostPath, capabilities, priorityClass, gpuBypass, gpuEnvFrom]
 
   - name: a tenant's privileged pod is refused
     file: pods/privileged.yaml
@@ -92,3 +103,39 @@ tests:
           - {name: a, image: registry.example/train:1, resources: {limits: {nvidia.com/gpu: 5E}}}
           - {name: b, image: registry.example/train:1, resources: {limits: {nvidia.com/gpu: 5E}}}
     expect: {allowed: false, violations: [gpuLimit]}
+
+  - name: an amount that the kubelet would read as none does not get past hiding
+    manifest:
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: vast}
+      spec:
+        containers:
+          - {name: train, image: registry.example/train:1, resources: {limits: {nvidia.com/gpu: 10E}}}
+    expect: {allowed: false, violations: [gpuLimit]}
+
+  - name: a container that requests a GPU and hides it is warned
+    manifest:
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: blind}
+      spec:
+        containers:
+          - name: train
+            image: registry.example/train:1
+            env: [{name: NVIDIA_VISIBLE_DEVICES, value: void}]
+            resources: {limits: {nvidia.com/gpu: 1}}
+    expect: {allowed: true, warnings: [NVIDIA_VISIBLE_DEVICES]}
+
+  - name: the TCP settings that later versions of Baseline allow are allowed
+    manifest:
+      apiVersion: v1
+      kind: Pod
+      metadata: {name: tcp}
+      spec:
+        securityContext:
+          sysctls:
+            - {name: net.ipv4.tcp_notsent_lowat, value: "131072"}
+            - {name: net.ipv4.tcp_slow_start_after_idle, value: "0"}
+        containers: [{name: web, image: registry.example/web:1}]
+    expect: {allowed: true, violations: []}

@@ -1,6 +1,6 @@
 apiVersion: gpugate.io/v1
 kind: Suite
-policies: [default, hami, multi-tenant]
+policies: [default, hami]
 tests:
   - name: a share gets the profile, and its sidecar sees no GPU
     manifest:

@@ -1,6 +1,6 @@
 apiVersion: gpugate.io/v1
 kind: Suite
-policies: [default, kai, multi-tenant]
+policies: [default, kai]
 tests:
   - name: a fraction keeps the variable that KAI gave it, and its sidecar is hidden
     manifest: &fraction

@@ -10,13 +10,24 @@ tests:
       contains:
         spec:
           containers:
-            - {name: train, env: [{name: NVIDIA_DRIVER_CAPABILITIES, value: "compute,utility"}]}
-            - {name: logs, env: null}
+            - name: train
+              env: [{name: NVIDIA_DRIVER_CAPABILITIES, value: "compute,utility,video,graphics"}]
+            - {name: logs, env: [{name: NVIDIA_VISIBLE_DEVICES, value: void}]}
           tolerations: [{key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}]
 
-  - name: a pod without a GPU is left alone
+  - name: a pod without a GPU sees none
     file: pods/plain.yaml
-    expect: {allowed: true, changed: false, warnings: []}
+    expect:
+      allowed: true
+      profiles: []
+      warnings: []
+      contains: {spec: {containers: [{env: [{name: NVIDIA_VISIBLE_DEVICES, value: void}]}]}}
+
+  - name: a tenant gets neither the node, nor its other GPUs, nor a neighbour's place
+    file: pods/greedy.yaml
+    expect:
+      allowed: false
+      violations: [hostNamespaces, hostPath, capabilities, priorityClass, gpuBypass, gpuEnvFrom]
 
   - name: a tenant's privileged pod is refused
     file: pods/privileged.yaml

@@ -1,6 +1,6 @@
 apiVersion: gpugate.io/v1
 kind: Suite
-policies: [default, volcano, multi-tenant]
+policies: [default, volcano]
 tests:
   - name: a share gets the profile, and its sidecar sees no GPU
     manifest:

@@ -19,6 +19,7 @@ from support.samples import DATA, sample
 
 SERVICE = {"apiVersion": "v1", "kind": "Service", "metadata": {"name": "web"}}
 MIXED = [gpu_pod(name="gpu"), SERVICE, pod(privileged(), name="bad"), pod(name="pid", hostPID=True)]
+LAX = ["default", "permissive"]  # under which the last is only warned of
 VERDICTS = [("gpu", True), ("bad", False), ("pid", True)]
 HOSTILE = "a\x1b[2J\x07\r\n\x00\x7f\u009b\u202e<&\"'"
 
@@ -44,8 +45,8 @@ def as_list(objects, kind="List"):
 ], ids=["documents", "YAML List", "JSON List", "kind first", "JSON lines", "JSON documents", "flow",
         "nested Lists", "PodList", "helm"])
 def test_forms_of_input(cli, text):
-    assert verdicts(cli.results("-", input=text, status=1)) == VERDICTS
-    assert verdicts(cli.results(cli.write("pods.txt", text), status=1)) == VERDICTS
+    assert verdicts(cli.results("-", input=text, policies=LAX, status=1)) == VERDICTS
+    assert verdicts(cli.results(cli.write("pods.txt", text), policies=LAX, status=1)) == VERDICTS
 
 
 def test_folders_are_searched_in_order_of_name(cli):
@@ -60,7 +61,8 @@ def test_folders_are_searched_in_order_of_name(cli):
 
 
 def test_json_has_the_contracts_fields(cli):
-    changed, refused, warned = cli.results(cli.write("pods.yaml", *MIXED), "-n", "team")
+    changed, refused, warned = cli.results(cli.write("pods.yaml", *MIXED), "-n", "team",
+                                           policies=LAX)
     assert refused.items() >= {
         "source": "pods.yaml", "kind": "Pod", "namespace": "team", "name": "bad", "allowed": False,
         "profiles": [], "patch": [], "warnings": []}.items()
@@ -111,7 +113,7 @@ def test_the_api_servers_defaults_count(cli):
     name = cli.write("pods.yaml",
                      pod(container(ports=[{"containerPort": 80}]), hostNetwork=True),
                      pod(privileged(), serviceAccount="nvidia-deviceplugin"))
-    ports, alias = cli.results(name, "-n", "nvidia", status=0)
+    ports, alias = cli.results(name, "-n", "nvidia", status=1)
     assert [each["rule"] for each in ports["violations"]] == ["hostNamespaces", "hostPorts"]
     assert alias["violations"] == []
 
@@ -132,16 +134,17 @@ def test_yaml_output_quotes_what_would_change_type(cli):
     values = ["yes", "No", "on", "y", "null", "~", "", "1", "010", "0x1f", "1e3", "1_000", "1:30",
               ".inf", "2026-01-01", "<<", "=", " a", "a: b", "#", "a\nb\n", "é😀", HOSTILE]
     manifest = pod(container(args=values), annotations={value: "a" for value in values})
-    printed = cli("check", "-o", "yaml", "-", input=json.dumps(manifest)).stdout
+    printed = cli("check", "-o", "yaml", "-", input=json.dumps(manifest), policies=LAX).stdout
     assert yaml.safe_load(printed) == manifest
 
 
 def test_text_output(cli):
-    done = cli("check", cli.write("pods.yaml", *MIXED), "-n", "team", status=1)
+    done = cli("check", cli.write("pods.yaml", *MIXED), "-n", "team", policies=LAX, status=1)
     assert re.fullmatch(r"gpugate: policy default .*\n", done.stderr)
     assert re.sub(r"pods.yaml:\d+", "pods.yaml", done.stdout) == """\
 allowed  Pod team/gpu  (pods.yaml)
-  + spec.containers[0].env[0]: {name: NVIDIA_DRIVER_CAPABILITIES, value: 'compute,utility'}  # gpu
+  + spec.containers[0].env[0]: {name: NVIDIA_DRIVER_CAPABILITIES, \
+value: 'compute,utility,video,graphics'}  # gpu
   + spec.tolerations[]: {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}  # gpu
   + metadata.annotations["gpugate.io/profiles"]: gpu  # gpugate
 refused  Pod team/bad  (pods.yaml)
@@ -157,7 +160,7 @@ team       hostNamespaces  warn     1
 
 3 checked: 2 allowed, 1 refused, 1 changed, 1 with warnings, 1 of other kinds passed through.
 """
-    quiet = cli("check", "--quiet", "pods.yaml", "-n", "team", status=1).stdout
+    quiet = cli("check", "--quiet", "pods.yaml", "-n", "team", policies=LAX, status=1).stdout
     assert quiet.splitlines() == done.stdout.splitlines()[4:]
 
 
@@ -187,7 +190,7 @@ def test_explain(cli, manifest, namespace, reasons):
 
 def test_junit(cli):
     done = cli("check", "-o", "junit", cli.write("pods.yaml", *MIXED, pod(name=HOSTILE)),
-               cli.write("broken.yaml", "a: ["), status=2)
+               cli.write("broken.yaml", "a: ["), policies=LAX, status=2)
     suite = ElementTree.fromstring(done.stdout).find("testsuite")
     assert [suite.get(key) for key in ("tests", "failures", "errors")] == ["5", "1", "1"]
     failed, = suite.findall("testcase[failure]")

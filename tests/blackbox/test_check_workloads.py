@@ -155,8 +155,8 @@ def test_quiet_prints_replicas_once(cli):
     text = cli("check", "-q", name, status=1).stdout
     assert re.findall(r"Pod default/(\S+)", text) == ["agent-0", "agent-5", "pod", "pod"]
     assert "4 more pods of DaemonSet default/agent are like agent-0" in text
-    assert "8 checked: 1 allowed, 7 refused" in text
-    assert cli("check", name, status=1).stdout.count("refused  Pod") == 7
+    assert "8 checked: 0 allowed, 8 refused" in text
+    assert cli("check", name, status=1).stdout.count("refused  Pod") == 8
 
 
 def test_a_thousand_templates(cli):

@@ -60,11 +60,13 @@ def test_the_default_presets_tegra_survives_openshift(cli, presets):
     assert "tegra" in result["profiles"]
 
 
-@pytest.mark.parametrize("presets", BOTH, ids="+".join)
-def test_together_they_grant_no_other_path(webhook, presets):
+@pytest.mark.parametrize("presets", itertools.permutations(["default", "openshift", "jetson"], 2),
+                         ids="+".join)
+def test_only_jetson_grants_any_path(webhook, presets):
     manifest = pod(container(), serviceAccountName=ACCOUNT,
                    volumes=[{"name": "root", "hostPath": {"path": "/etc"}}])
-    assert webhook(*presets, "multi-tenant").admit(manifest, "nvidia").refusals == ["hostPath"]
+    assert webhook(*presets).admit(manifest, "nvidia").refusals == (
+        [] if "jetson" in presets else ["hostPath"])
 
 
 @pytest.mark.parametrize("presets", BOTH, ids="+".join)

@@ -1,5 +1,7 @@
 """The routes to a GPU past the scheduler, and the limit on GPUs."""
 
+import re
+
 import pytest
 
 from support.pods import (GPU, GPU_TOLERATION, VISIBLE, container, env, gpu_pod, host_path_pod,
@@ -30,6 +32,8 @@ def server(webhook):
          NVIDIA_MIG_MONITOR_DEVICES="all", NVIDIA_GDS="enabled", NVIDIA_MOFED="enabled",
          NVIDIA_GDRCOPY="enabled", NVIDIA_NVSWITCH="enabled"),
     *env(NVIDIA_GDS="$(OTHER)"),
+    *[{"name": "NVIDIA_REQUIRE_JETPACK", "value": value}
+      for value in ("csv-mounts=all", "$(OTHER)")],
 ], ids=lambda variable: f"{variable['name']}={variable.get('value') or variable['valueFrom']!r}")
 def test_variables_that_open_devices(server, variable, gpus):
     assert server.admit(pod(container(gpus=gpus, env=[variable]))).refusals == ["gpuBypass"]
@@ -43,7 +47,8 @@ def test_a_repeated_variable_is_judged_each_time(server, values):
 
 @pytest.mark.parametrize("variable", [
     {"name": VISIBLE}, {"name": VISIBLE, "value": ""}, {"name": VISIBLE, "value": "void"},
-    *env(NVIDIA_GDS="disabled", CUDA_VISIBLE_DEVICES="0", NVIDIA_DRIVER_CAPABILITIES="all")],
+    *env(NVIDIA_GDS="disabled", CUDA_VISIBLE_DEVICES="0", NVIDIA_DRIVER_CAPABILITIES="all",
+         NVIDIA_REQUIRE_JETPACK="csv-mounts=base")],
     ids=str)
 def test_harmless_variables(server, variable):
     assert server.admit(pod(container(env=[variable]))).refusals == []
@@ -77,7 +82,11 @@ def test_mounts_that_ask_for_devices(server, path, refused):
     ("cdi.k8s.io/any", True), ("nvidia.cdi.k8s.io", True), ("nvidia.cdi.k8s.io/pod", True),
     ("nvidia.cdi.k8s.io/container.app", True), ("devices.gke.io/container.app", True),
     ("io.kubernetes.cri-o.Devices", True), ("devices.crio.io", True),
-    ("example.com/cdi.k8s.io", False)])
+    *[(f"{kind}.{domain}{target}", True)
+      for kind in ("cdi-devices", "devices", "mounts", "sysctl", "network-devices")
+      for domain in ("nri.io", "noderesource.dev") for target in ("", "/pod", "/container.app")],
+    ("example.com/cdi.k8s.io", False), ("example.com/devices.nri.io", False),
+    ("devices.example.com/pod", False)])
 def test_annotations_that_ask_for_devices(server, key, refused):
     annotated = gpu_pod(annotations={key: "nvidia.com/gpu=all"})
     assert server.admit(annotated).refusals == ["gpuBypass"] * refused
@@ -99,7 +108,7 @@ def test_routes_through_the_host(server, manifest, rules):
 def test_env_from_on_a_gpu_container(server, prefix, refused):
     outcome = server.admit(pod(container(gpus=1, envFrom=[{**SOURCE, "prefix": prefix}])))
     assert outcome.refusals == ["gpuEnvFrom"] * refused
-    assert ("prefix" in outcome.message) == refused
+    assert bool(re.search(r"\. List .* under env\b.* prefix", outcome.message)) == refused
 
 
 @pytest.mark.parametrize("toleration, warns", [
@@ -160,11 +169,18 @@ def test_the_gpu_rules_yield_to_a_grant(server):
     ({"nvidia.com/mig-absent": "1"}, ["gpuBypass"]),
     ({"nvidia.com/gpu.shared": "1", GPU: "0"}, ["gpuBypass"]),
     ({"nvidia.com/mig-absent": "0"}, []),
-    ({GPU: "1"}, []),
+    ({GPU: "1"}, ["gpuBypass"]),
+    ({GPU: "1", "nvidia.com/mig-absent": "1"}, ["gpuBypass"]),
+    ({"nvidia.com/pgpu": "1"}, ["gpuBypass"]),
+    ({"deviceclass.resource.kubernetes.io/gpu.nvidia.com": "1"}, ["gpuBypass"]),
+    ({"cpu": "1"}, []),
 ], ids=str)
 def test_a_named_node_may_not_offer_the_gpu(server, limits, refusals):
     named = pod(limited("app", limits), nodeName="gpu-1")
-    assert server.admit(named).refusals == refusals
+    outcome = server.admit(named)
+    assert outcome.refusals == refusals and ("nodeSelector" in outcome.message) == bool(refusals)
+    assert server.admit(pod(initContainers=[limited("init", limits)],
+                            nodeName="gpu-1")).refusals == refusals
     assert server.admit(pod(limited("app", limits))).refusals == []
 
 

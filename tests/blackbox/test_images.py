@@ -2,8 +2,8 @@
 
 import pytest
 
-from support.pods import (ARM64, GPU_TOLERATION, VISIBLE, container, env, gpu_pod, host_mounts, pod,
-                          variables)
+from support.pods import (ARM64, DRIVER_CAPABILITIES, GPU_TOLERATION, VISIBLE, container, env,
+                          gpu_pod, host_mounts, pod, variables)
 from support.policies import TEGRA_MOUNTS, profile
 
 KEEP = "gpugate.io/keep-image-env"
@@ -36,7 +36,7 @@ def test_a_profile_is_for_the_containers_whose_image_matches(webhook):
     outcome = server.admit(pod(container("a", 1, image=NVCR), container("b", 1),
                                container("c", image=NVCR)))
     assert [variables(each).get(CAPABILITIES) for each in outcome.spec["containers"]] == [
-        "all", "compute,utility", None]
+        "all", DRIVER_CAPABILITIES, None]
     assert outcome.spec["runtimeClassName"] == "video"
     for other in (pod(container("a", 1), container("c", image=NVCR)),
                   pod(container(gpus=1, image=f"registry.example/{NVCR}"))):

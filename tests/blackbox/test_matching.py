@@ -8,7 +8,7 @@ from support.policies import profile
 ARCH = "kubernetes.io/arch"
 POLICY = {
     "namespaceSets": {"labs": ["lab-*"], "nested": ["@labs", "other"]},
-    "gpuResources": ["amd.com/gpu"],
+    "gpuResources": ["example.com/gpu", "amd.com/gpu"],
     "profiles": [
         profile("gpu", env=env(GPU="1")),
         profile("place", {"namespaces": ["@nested"]}, env=env(PLACE="1")),
@@ -32,7 +32,8 @@ def server(webhook):
     ({"limits": {GPU: "0"}, "requests": {GPU: "1"}}, False),
     ({"limits": {"nvidia.com/gpu.shared": "1"}}, True),
     ({"limits": {"nvidia.com/mig-1g.10gb.me": "1"}}, True),
-    ({"limits": {"amd.com/gpu": "1"}}, True),
+    ({"limits": {"example.com/gpu": "1"}}, True),
+    ({"limits": {"amd.com/gpu": "1"}}, False),
     ({"limits": {"nvidia.com/gpumem": "1"}}, False),
     ({"limits": None}, False),
     (None, False),

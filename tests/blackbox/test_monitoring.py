@@ -14,6 +14,7 @@ from support.policies import profile
 from support.process import eventually, run
 from support.tools import require
 
+LAX = ["default", "permissive"]  # so that some pods are only warned of
 DROPPED = "gpugate_log_lines_dropped_total"
 
 
@@ -23,7 +24,7 @@ def decisions(server):
 
 
 def test_one_line_for_each_decision_that_changed_warned_or_refused(gpugate, folder):
-    with Webhook(gpugate, folder, ["default", {"rules": {"hostPorts": "audit"}}]) as server:
+    with Webhook(gpugate, folder, [*LAX, {"rules": {"hostPorts": "audit"}}]) as server:
         server.admit(pod(name="plain"))
         server.admit(pod(privileged(), name="exempt"), "kube-system")
         server.admit(gpu_pod(name="changed"), "nvidia")
@@ -44,7 +45,7 @@ def test_one_line_for_each_decision_that_changed_warned_or_refused(gpugate, fold
 @pytest.mark.parametrize("level, logged", [
     ("debug", ["allowed", "warned", "refused"]), ("warn", ["refused"]), ("error", [])])
 def test_log_levels(gpugate, folder, level, logged):
-    with Webhook(gpugate, folder, flags=["--log-level", level]) as server:
+    with Webhook(gpugate, folder, LAX, ["--log-level", level]) as server:
         for manifest in pod(), pod(hostPID=True), pod(privileged()):
             server.validate(manifest)
     assert [line["decision"] for line in decisions(server)] == logged
@@ -78,7 +79,7 @@ def test_a_tenant_cannot_forge_or_bloat_a_line(gpugate, folder):
 
 
 def test_lints_findings_are_logged_on_load(gpugate, folder, cli):
-    policies = ["openshift", {"hideUnrequestedGPUs": True}]
+    policies = ["openshift", "permissive", {"hideUnrequestedGPUs": True}]
     linted = json.loads(cli("lint", "-o", "json", policies=policies).stdout)
     with Webhook(gpugate, folder, policies) as server:
         pass
@@ -120,7 +121,7 @@ def check_with_promtool(server):
 
 
 def test_metrics(gpugate, folder):
-    with Webhook(gpugate, folder) as server:
+    with Webhook(gpugate, folder, LAX) as server:
         server.review("/mutate", review(gpu_pod(nodeSelector=ARM64, serviceAccountName="own"),
                                         "nvidia"))
         for manifest in pod(), pod(hostPID=True), pod(privileged()), pod(privileged()):
@@ -149,7 +150,7 @@ def test_metrics(gpugate, folder):
 
 def test_series_are_bounded_and_lose_no_count(gpugate_release, folder):
     namespaces = ['a"b\\c\nd', "é" * 999, "\0", *[f"n{number}" for number in range(1500)]]
-    with Webhook(gpugate_release, folder) as server:
+    with Webhook(gpugate_release, folder, LAX) as server:
         for namespace in namespaces:
             server.validate(pod(privileged()), namespace)
         counts = [count for name, count in server.metrics().items()

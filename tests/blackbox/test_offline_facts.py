@@ -7,12 +7,12 @@ import pytest
 import yaml
 
 from support import ROOT
-from support.pods import container, pod, privileged
+from support.pods import container, hidden, pod, privileged
 from support.policies import grant
 
 LABS = {"namespaceSets": {"labs": {"matchLabels": {"tier": "lab"}, "labelsTrusted": True}},
         "grants": [grant("labs", "privileged", namespace="@labs", account="default")]}
-POLICIES = ["default", LABS]
+POLICIES = ["default", "permissive", LABS]
 ROOT_POD = {**pod(privileged()), "metadata": {"name": "root", "namespace": "team"}}
 COMMANDS = ["check", "audit", "suggest"]
 
@@ -77,7 +77,7 @@ def test_labels_in_a_suite(cli):
 @pytest.mark.parametrize("words", [*([command, "a.yaml"] for command in COMMANDS),
                                    ["lint"], ["policy"]], ids=lambda words: words[0])
 def test_the_policy_is_named_on_standard_error(cli, words):
-    cli.write("a.yaml", pod(), pod())
+    cli.write("a.yaml", hidden(pod()), hidden(pod()))
     assert re.fullmatch(r"gpugate: policy default .* --installed-policy\n", cli(*words).stderr)
     policies = ["gke", cli.write("site.yaml", {})]
     digest = json.loads(cli("policy", "-o", "json", policies=policies).stdout)["digest"]

@@ -9,7 +9,7 @@ from support.pods import (FORGED, GPU, MARKED, container, host_path_pod, pod, pr
 
 @pytest.fixture
 def server(gpugate, folder):
-    with Webhook(gpugate, folder, ["default", "multi-tenant"]) as started:
+    with Webhook(gpugate, folder, ["default", {"hideUnrequestedGPUs": False}]) as started:
         yield started
 
 

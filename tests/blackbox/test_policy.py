@@ -25,6 +25,8 @@ workloads:
 gpuDeviceClasses: [gpu.amd.com]
 gpuShareResources: [a.io/memory]
 gpuVariables: {A: ["0"]}
+gpuAnnotations: {a.io/*: [scheduler]}
+gpuMakers: [a.io]
 kaiSchedulers: [kai-scheduler]
 helpText: Ask.
 gpuResources: [amd.com/gpu]
@@ -65,7 +67,7 @@ grants:
      allow: [privileged, baseline, "*"], hostPaths: [{path: /a, readOnly: true}],
      capabilities: [IPC_LOCK], images: ["nvcr.io/nvidia/*"], expires: "2027-06-30", owner: lab,
      reason: RDMA, hostNamespaces: [network], hostPorts: ["1-2", 22], containers: [a],
-     variables: [NVIDIA_GDS], envFrom: [a]}
+     variables: [NVIDIA_GDS], envFrom: [a], priorityClasses: [system-node-critical]}
 """)
 
 

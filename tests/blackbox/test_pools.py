@@ -22,7 +22,8 @@ POLICY = {
 
 @pytest.fixture
 def server(webhook):
-    return webhook("default", POLICY)
+    """gpuBypass would refuse a pod that names its node, before its pool came into question."""
+    return webhook("default", POLICY, {"rules": {"gpuBypass": "ignore"}})
 
 
 def reach(outcome):

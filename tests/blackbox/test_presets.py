@@ -5,14 +5,16 @@ import json
 import pytest
 
 from blackbox.baseline import BREAKING
-from support.pods import (ARM64, GPU, GPU_TOLERATION, VISIBLE, affinity, container, gpu_pod,
-                          host_mounts, pod, privileged, variables)
+from support import ROOT
+from support.pods import (ARM64, DRIVER_CAPABILITIES, GPU, GPU_TOLERATION, VISIBLE, VOID, affinity,
+                          container, gpu_pod, hidden, host_mounts, pod, privileged, variables)
 from support.policies import PRESETS, TEGRA_MOUNTS
 from support.samples import DATA, sample
 from support.server import patched
 
 ACCOUNT = "nvidia-deviceplugin"
-CAPABILITIES = {"NVIDIA_DRIVER_CAPABILITIES": "compute,utility"}
+CAPABILITIES = {"NVIDIA_DRIVER_CAPABILITIES": DRIVER_CAPABILITIES}
+UNSEEING = {VISIBLE: "void"}
 
 
 def assert_is_tegra(outcome):
@@ -30,10 +32,10 @@ def test_what_every_preset_has(webhook, preset):
     assert variables(outcome.first) == CAPABILITIES
     assert outcome.spec["tolerations"] == [GPU_TOLERATION]
     assert outcome.account == "default" and "volumes" not in outcome.spec
-    assert not server.admit(pod()).changed
+    assert server.admit(pod()).spec == hidden(pod())["spec"]
     assert server.admit(pod(privileged(), serviceAccountName=ACCOUNT)).refusals == ["privileged"]
     for rule, manifests in BREAKING.items():
-        assert server.admit(manifests[0]).audit == {"violations": f"{rule}=warn"}
+        assert server.admit(manifests[0]).audit == {"violations": f"{rule}=enforce"}
     for namespace in "kube-system", "kube-node-lease", "gpu-operator", "nvidia-gpu-operator":
         outcome = server.admit(pod(privileged(gpus=1)), namespace)
         assert outcome.allowed and not outcome.changed
@@ -61,7 +63,7 @@ def test_no_policy_means_default(webhook):
     manifest = gpu_pod(nodeSelector=ARM64)
     assert_is_tegra(webhook().admit(manifest, "nvidia"))
     assert webhook().admit(manifest, "nvidia") == webhook("default").admit(manifest, "nvidia")
-    assert not webhook().admit(pod(nodeSelector=ARM64), "nvidia").changed
+    assert not webhook().admit(hidden(pod(nodeSelector=ARM64)), "nvidia").changed
 
 
 def test_a_site_file_names_its_own_trusted_namespaces(webhook):
@@ -118,18 +120,18 @@ def test_sample_jetson(webhook):
     assert_is_tegra(webhook("jetson").admit(no_plugin, "nvidia"))
 
     outcome = webhook("jetson").admit(by_hand, "nvidia")
-    assert outcome.allowed and outcome.account == ACCOUNT
-    assert ['"/ssd/data"' in text for text in outcome.warnings] == [True]
-    assert webhook("default").admit(by_hand, "nvidia").refusals == ["privileged"]
+    assert outcome.allowed and outcome.account == ACCOUNT and not outcome.warnings
+    assert "privileged" in webhook("default").admit(by_hand, "nvidia").refusals
 
 
 def test_sample_distributed_training(webhook):
     _, worker, server = sample("distributed-training")
     tpu = {"key": "google.com/tpu", "operator": "Exists", "effect": "NoSchedule"}
     for manifest, added in (worker, {"tolerations": [tpu]}), (server, {}):
-        assert webhook("default").admit(manifest, "training").refusals == ["privileged"]
+        assert webhook("default").admit(manifest, "training").refusals[0] == "privileged"
         outcome = webhook("gke").admit(manifest, "training")
         assert outcome.allowed and not outcome.warnings
+        assert outcome.first["env"].pop() == VOID
         assert outcome.spec == {**manifest["spec"], "serviceAccountName": "trainer", **added}
 
 
@@ -145,9 +147,11 @@ def test_sample_kops_accelerators(webhook):
 
 def test_sample_kubeflow_step(webhook):
     step, = sample("kubeflow-step")
-    spec = webhook("gke").admit(step, "kubeflow").spec
+    outcome = webhook("gke").admit(step, "kubeflow")
+    spec = outcome.spec
+    assert outcome.allowed and not outcome.warnings
     assert [variables(each) for each in spec["initContainers"] + spec["containers"]] == [
-        {}, {}, CAPABILITIES]
+        UNSEEING, UNSEEING, CAPABILITIES]
     assert spec["serviceAccountName"] == "pipeline-runner"
     assert spec["tolerations"] == step["spec"]["tolerations"] + [GPU_TOLERATION]
 
@@ -157,7 +161,7 @@ def test_sample_openshift_privileged(webhook, preset):
     manifest, = sample("openshift-privileged")
     outcome = webhook(preset).admit(manifest, "nvidia")
     assert outcome.allowed and outcome.account == ACCOUNT
-    assert webhook(preset).admit(manifest).refusals == ["privileged"]
+    assert webhook(preset).admit(manifest).refusals == ["privileged", "gpuBypass"]
 
 
 @pytest.mark.parametrize("label", [
@@ -180,4 +184,32 @@ def test_a_jetson_with_the_nvidia_runtime_gets_no_mount(webhook, preset, selecto
     assert {read_only for path, read_only in mounts.items() if path.startswith("/usr/")} == {True}
     outcome = server.admit(gpu_pod(nodeSelector={**selector, "gpugate.io/nvidia-runtime": "true"}),
                            "nvidia")
-    assert outcome.profiles == ["gpu", "gpu-account"] and "volumes" not in outcome.spec
+    assert outcome.allowed and "volumes" not in outcome.spec
+    assert "securityContext" not in outcome.first
+
+
+def test_a_trusted_jetson_pod_for_the_nvidia_runtime_needs_no_request(webhook):
+    manifest = pod(nodeSelector={"gpugate.io/jetpack": "6", "gpugate.io/nvidia-runtime": "true"})
+    trusted, other = (webhook("jetson").admit(manifest, name) for name in ("nvidia", "team"))
+    assert trusted.allowed and variables(trusted.first) == {VISIBLE: "all"}
+    assert variables(other.first) == UNSEEING
+
+
+def test_kubeflow_pipelines_is_granted_its_one_source(webhook):
+    def refusals(source, namespace="kubeflow", account="pipeline-runner"):
+        return webhook("gke").admit(pod(
+            container(gpus=1, envFrom=[{"configMapRef": {"name": source}}]),
+            serviceAccountName=account), namespace).refusals
+
+    assert refusals("metadata-grpc-configmap") == []
+    assert (refusals("other") == refusals("metadata-grpc-configmap", namespace="team")
+            == refusals("metadata-grpc-configmap", account="other") == ["gpuEnvFrom"])
+
+
+@pytest.mark.parametrize("preset", [path.stem for path in sorted(ROOT.glob("policies/*.yaml"))])
+def test_lint_finds_in_a_preset_only_its_patterns_of_namespaces(cli, preset):
+    policies = [preset] if preset in PRESETS else ["default", preset]
+    has_patterns = preset in ("gke", "openshift", "openshift-platform")
+    done = cli("lint", "--strict", "-o", "json", policies=policies, status=int(has_patterns))
+    assert [each["check"] for each in json.loads(done.stdout)["warnings"]] == [
+        "wildcard-namespace"] * has_patterns

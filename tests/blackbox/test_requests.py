@@ -12,7 +12,7 @@ DEBUG = {"subResource": "ephemeralcontainers"}
 
 @pytest.fixture
 def server(webhook):
-    return webhook("default", {
+    return webhook("default", "permissive", {
         "exempt": {"namespaces": ["infra-*"], "groups": ["operators"],
                    "users": ["root", "system:serviceaccount:team:robot"]},
         "tenants": [{"namespaces": ["strict"], "hideUnrequestedGPUs": True,

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from support.pods import GPU, container, gpu_pod, pod, privileged, review
+from support.pods import GPU, container, gpu_pod, hidden, pod, privileged, review
 
 JSON = {"Content-Type": "application/json"}
 GOOD = json.dumps(review(pod())).encode()
@@ -47,7 +47,7 @@ def test_the_answer_has_the_requests_version_and_uid(server, version, path):
 
 
 def test_no_change_means_neither_patch_nor_patch_type(server):
-    assert set(server.review("/mutate", review(pod()))) == {"uid", "allowed"}
+    assert set(server.review("/mutate", review(hidden(pod())))) == {"uid", "allowed"}
 
 
 def test_connections_are_kept(server):

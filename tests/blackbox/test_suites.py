@@ -2,16 +2,16 @@
 
 import pytest
 
-from support.pods import ARM64, gpu_pod, pod, privileged
+from support.pods import ARM64, DRIVER_CAPABILITIES, gpu_pod, pod, privileged
 from support.policies import grant
 
 BAD = pod(privileged(gpus=1), hostPID=True)
 HOLDS = {"allowed": False, "changed": True, "profiles": ["gpu"], "skipped": [], "grants": [],
          "violations": ["hostNamespaces", "privileged"], "warnings": ["hostPID"],
-         "contains": {"spec": {"containers": [{"env": [{"value": "compute,utility"}]}]}}}
+         "contains": {"spec": {"containers": [{"env": [{"value": DRIVER_CAPABILITIES}]}]}}}
 
 
-def suite(*tests, policies=("default",)):
+def suite(*tests, policies=("default", "permissive")):
     return {"policies": list(policies), "tests": [{"name": "a case", **each} for each in tests]}
 
 
@@ -40,7 +40,7 @@ def test_each_expectation_can_fail_and_says_how(cli, expect, failure):
     name = cli.write("a.test.yaml", suite({"manifest": BAD, "expect": expect},
                                           {"manifest": BAD, "expect": HOLDS}))
     shown = cli("test", name, status=1).stdout
-    assert shown.startswith("FAIL  a case  (a.test.yaml:4)\n") and failure in shown
+    assert shown.startswith("FAIL  a case  (a.test.yaml:5)\n") and failure in shown
     assert shown.endswith("1 passed, 1 failed\n")
 
 
@@ -51,7 +51,8 @@ def test_folders_are_searched_and_paths_are_relative_to_the_suite(cli):
         {"file": "pods.yaml", "namespace": "robots", "object": "arm",
          "expect": {"profiles": ["gpu", "gpu-account", "tegra"]}},
         {"file": "pods.yaml", "expect": {"allowed": True}},
-        {"file": "pods.yaml", "expect": {"changed": True}}, policies=["default", "../site.yaml"]))
+        {"file": "pods.yaml", "expect": {"changed": True}},
+        policies=["default", "permissive", "../site.yaml"]))
     shown = cli("test", "repo", status=1).stdout
     assert "Pod default/plain" in shown and shown.endswith("2 passed, 1 failed\n")
 

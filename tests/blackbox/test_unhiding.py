@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.pods import GPU, VISIBLE, container, env, pod, variables
+from support.pods import DRIVER_CAPABILITIES, GPU, VISIBLE, container, env, pod, variables
 
 VOID = env(**{VISIBLE: "void"})
 
@@ -26,7 +26,7 @@ def test_our_void_is_taken_back(server, key, resource):
 
     outcome = server.admit(hidden)
     late, other = outcome.spec[key]
-    assert late["env"] == env(NVIDIA_DRIVER_CAPABILITIES="compute,utility", A="1", B="2")
+    assert late["env"] == env(NVIDIA_DRIVER_CAPABILITIES=DRIVER_CAPABILITIES, A="1", B="2")
     assert other["env"] == VOID
     assert outcome.allowed and outcome.warnings == []
 

@@ -41,14 +41,14 @@ def client_config(server, path):
     return {"url": server.url + path, "caBundle": base64.b64encode(server.ca.read_bytes()).decode()}
 
 
-def chart_webhooks(kind, server, version="v1", mutate_workloads=False):
+def chart_webhooks(kind, server, mutate_workloads=False):
     """The chart's webhooks, aimed at `server`. Their filters go, so that gpugate decides."""
     webhooks = copy.deepcopy(helm.one(_chart(mutate_workloads), kind)["webhooks"])
     for webhook in webhooks:
         webhook.pop("matchConditions", None)
         webhook.pop("namespaceSelector")
-        webhook.update(timeoutSeconds=30, admissionReviewVersions=[version], clientConfig=(
-            client_config(server, webhook["clientConfig"]["service"]["path"])))
+        webhook.update(timeoutSeconds=30, clientConfig=client_config(
+            server, webhook["clientConfig"]["service"]["path"]))
     return webhooks
 
 
@@ -92,9 +92,9 @@ class Gate:
         self._settings = None
         self.server = None
 
-    def use(self, *policies, version="v1", binary=None, flags=()):
+    def use(self, *policies, binary=None, flags=()):
         """Puts these presets, paths and maps in force, unless they already are."""
-        settings = (policies, version, binary, flags)
+        settings = (policies, binary, flags)
         if settings == self._settings:
             return
         self.remove()
@@ -103,7 +103,7 @@ class Gate:
         for kind in KINDS:
             self._registered.enter_context(registered(
                 self._cluster, self.server, kind, "gpugate",
-                chart_webhooks(kind, self.server, version, "--mutate-workloads" in flags)))
+                chart_webhooks(kind, self.server, "--mutate-workloads" in flags)))
         self._settings = settings
 
     def stop(self):

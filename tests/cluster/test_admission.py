@@ -10,8 +10,8 @@ from cluster.objects import comparable, debug, pods_of
 from cluster.stand_in import stand_in
 from support import ROOT
 from support.api import JSON_PATCH
-from support.pods import (ARM64, GPU_TOLERATION, PRIVILEGED, container, host_mounts, pod, pod_path,
-                          review, variables, workload)
+from support.pods import (ARM64, DRIVER_CAPABILITIES, GPU_TOLERATION, PRIVILEGED, container,
+                          hidden, host_mounts, pod, pod_path, review, variables, workload)
 from support.policies import TEGRA_MOUNTS
 from support.process import wait_for
 from support.server import patched
@@ -38,7 +38,7 @@ def test_a_deployments_gpu_pod_is_stored_ready_to_run(cluster, gate):
     [stored] = pods_of(cluster, "nvidia", "infer")
     [app] = stored["spec"]["containers"]
     assert variables(app) == {
-        "NVIDIA_DRIVER_CAPABILITIES": "compute,utility",
+        "NVIDIA_DRIVER_CAPABILITIES": DRIVER_CAPABILITIES,
         "LD_LIBRARY_PATH": "/usr/lib/aarch64-linux-gnu/tegra:/usr/local/cuda/lib64"}
     assert GPU_TOLERATION in stored["spec"]["tolerations"]
     assert stored["spec"]["serviceAccountName"] == "nvidia-deviceplugin"
@@ -88,12 +88,12 @@ def test_kubectl_debug_may_add_a_container_but_not_a_privileged_one(cluster, gat
     assert [each["name"] for each in stored["spec"]["ephemeralContainers"]] == ["baseline"]
 
 
-def test_a_pod_with_no_gpu_is_stored_unchanged(cluster, gate):
+def test_a_pod_with_no_gpu_is_only_hidden(cluster, gate):
     gate.remove()
-    unseen = cluster.tenant.create(pod(name="unseen", nodeSelector=ARM64), "nvidia").require()
+    unseen = cluster.tenant.create(hidden(pod(name="unseen", nodeSelector=ARM64)), "nvidia")
     gate.use("default")
     answer = cluster.tenant.create(pod(name="seen", nodeSelector=ARM64), "nvidia")
-    assert comparable(answer.require()) == comparable(unseen)
+    assert comparable(answer.require())["spec"] == comparable(unseen.require())["spec"]
     assert answer.warnings == []
 
 
@@ -117,8 +117,8 @@ def test_an_old_privileged_pod_can_lose_its_finalizer_but_not_change_its_image(c
 
 def test_a_tenant_cannot_pass_a_pod_off_as_a_mirror_pod(cluster, gate):
     gate.use("default")
-    mirror = pod(container(securityContext=PRIVILEGED), nodeName="node-1",
-                 annotations={"kubernetes.io/config.mirror": "1"})
+    mirror = hidden(pod(container(securityContext=PRIVILEGED), nodeName="node-1",
+                        annotations={"kubernetes.io/config.mirror": "1"}))
     assert rules_in(refusals(cluster.tenant.create(mirror, "team"))) == {"privileged"}
 
 
@@ -134,7 +134,7 @@ def test_the_audit_log_says_what_decided(cluster, gate):
     assert granted["pods.validate.gpugate.io/grants"] == "gpu-workloads"
     refused = audit_annotations(cluster, "audit-refused")
     assert refused["pods.validate.gpugate.io/violations"] == (
-        "privileged=enforce,hostNamespaces=warn")
+        "privileged=enforce,hostNamespaces=enforce")
     assert "namespace" in audit_annotations(cluster, "audit-exempt")[
         "pods.validate.gpugate.io/exempt"]
 
@@ -152,20 +152,6 @@ def test_a_second_invocation_gives_no_patch(cluster, gate, gpugate, tmp_path):
              if key.startswith("mutation.webhook.admission.k8s.io/round_")]
     assert [call["mutated"] for call in calls if call["configuration"] == "gpugate"] == [
         True, False]
-
-
-def test_v1beta1_reviews_get_the_same_answers(cluster, gate):
-    def answers(version):
-        gate.use("default", version=version)
-        admitted = cluster.tenant.create(jetson_pod("beta"), "nvidia", dry_run=True)
-        refused = cluster.tenant.create(
-            pod(container(securityContext=PRIVILEGED), hostPID=True), "team", dry_run=True)
-        return admitted.require(), refusals(refused), refused.warnings
-
-    new, old = answers("v1"), answers("v1beta1")
-    assert (comparable(old[0]), *old[1:]) == (comparable(new[0]), *new[1:])
-    assert host_mounts(old[0]["spec"]) == TEGRA_MOUNTS
-    assert (rules_in(old[1]), rules_in(old[2])) == ({"privileged"}, {"hostNamespaces"})
 
 
 def test_a_pod_that_openshift_stamped_is_valid_once_privileged(cluster, gate, gpugate, tmp_path):

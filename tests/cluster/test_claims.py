@@ -12,7 +12,7 @@ from cluster.gate import refusals, rules_in
 from cluster.installed import installed
 from support.cluster import Cluster
 from support.kinds import CLAIM_KINDS, CLAIM_VERSIONS, claim, devices
-from support.pods import CLAIM, GPU, GPU_TOLERATION, container, gpu_pod, pod, pod_path
+from support.pods import CLAIM, GPU, GPU_TOLERATION, container, pod, pod_path
 from support.process import wait_for
 
 POLICY = {"maxGPUsPerPod": 2, "gpuDeviceClasses": ["gpu.example.com"],
@@ -119,11 +119,10 @@ def test_a_pods_own_toleration_is_no_violation(cluster, serving):
     assert rules_in(answer.warnings) == {"gpuToleration"}
 
 
-def test_an_outage_stops_claims_as_it_stops_gpu_pods(cluster, gpugate, tmp_path):
+def test_an_outage_stops_claims_as_it_stops_pods(cluster, gpugate, tmp_path):
     with installed(cluster, gpugate, tmp_path, {}) as serving:
         serving.close()
-        for manifest in (gpu_pod(), claiming(), claim(devices()),
+        for manifest in (pod(), claiming(), claim(devices()),
                          claim(devices(), kind="ResourceClaimTemplate")):
             answer = cluster.tenant.create(manifest, "team", dry_run=True)
             assert "failed calling webhook" in answer.message
-        cluster.tenant.create(pod(), "team", dry_run=True).require()

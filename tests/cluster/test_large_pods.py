@@ -5,7 +5,8 @@ import json
 import pytest
 
 from cluster.gate import refusals, rules_in
-from support.pods import GPU_TOLERATION, PRIVILEGED, container, pod, pod_path, variables
+from support.pods import (DRIVER_CAPABILITIES, GPU_TOLERATION, PRIVILEGED, container, pod, pod_path,
+                          variables)
 
 MIB = 2**20
 PODS = "/api/v1/namespaces/team/pods"
@@ -48,7 +49,7 @@ def test_an_18_mb_review_is_mutated_and_judged(cluster, gate):
     manifest = escaped_pod(3_000_000)
     stored = create(cluster, manifest, dryRun="All").require()
     assert variables(stored["spec"]["containers"][0]) == {
-        "NVIDIA_DRIVER_CAPABILITIES": "compute,utility", "BIG": "<" * 3_000_000}
+        "NVIDIA_DRIVER_CAPABILITIES": DRIVER_CAPABILITIES, "BIG": "<" * 3_000_000}
     assert gate.server.memory() > 18_000_000, "the review was not as large as intended"
     answer = create(cluster, with_last_container(manifest, securityContext=PRIVILEGED))
     assert rules_in(refusals(answer)) == {"privileged"}
@@ -78,7 +79,7 @@ def test_nul_in_keys_and_values(cluster):
     stored = create(cluster, manifest).require()
     assert stored["spec"]["volumes"][0]["csi"]["volumeAttributes"] == attributes
     assert variables(stored["spec"]["containers"][0]) == {
-        "NVIDIA_DRIVER_CAPABILITIES": "compute,utility", "A": "x\0y"}
+        "NVIDIA_DRIVER_CAPABILITIES": DRIVER_CAPABILITIES, "A": "x\0y"}
     assert_judged_on_update(cluster, "nul")
 
 

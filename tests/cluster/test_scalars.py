@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from support import tools
-from support.pods import container, pod, variables
+from support.pods import DRIVER_CAPABILITIES, container, pod, variables
 from support.process import run
 
 PLAIN = """
@@ -102,7 +102,7 @@ def test_output_can_be_applied(cluster, gate, gpugate):
                     input=rewritten(gpugate, json.dumps(manifest)))
     stored = cluster.tenant.get("/api/v1/namespaces/team/pods/applied").require()
     assert variables(stored["spec"]["containers"][0]) == {
-        "NVIDIA_DRIVER_CAPABILITIES": "compute,utility", **values}
+        "NVIDIA_DRIVER_CAPABILITIES": DRIVER_CAPABILITIES, **values}
 
 
 @pytest.mark.parametrize("word, refused", [("yes", True), ("Y", True), ("on", True),

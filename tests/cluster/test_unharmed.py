@@ -4,8 +4,8 @@ import pytest
 
 from cluster.gate import refusals, rules_in
 from cluster.stand_in import stand_in
-from support.pods import (ARM64, GPU, GPU_TOLERATION, VISIBLE, container, env, gpu_pod, limited,
-                          pod, pod_path, variables)
+from support.pods import (ARM64, DRIVER_CAPABILITIES, GPU, GPU_TOLERATION, VISIBLE, container, env,
+                          gpu_pod, limited, pod, pod_path, variables)
 from support.policies import profile
 from support.process import eventually
 
@@ -49,7 +49,7 @@ def test_a_container_that_a_later_webhook_gives_a_gpu_is_not_left_hidden(cluster
     with stand_in(cluster, gpugate, tmp_path, "later", give_gpu):
         answer = cluster.tenant.create(pod(container(), container("sidecar")), "team", dry_run=True)
     assert [variables(each) for each in answer.require()["spec"]["containers"]] == [
-        {"NVIDIA_DRIVER_CAPABILITIES": "compute,utility"}, {VISIBLE: "void"}]
+        {"NVIDIA_DRIVER_CAPABILITIES": DRIVER_CAPABILITIES}, {VISIBLE: "void"}]
     assert answer.warnings == []
 
 

@@ -51,7 +51,7 @@ def test_every_kind_is_judged_as_its_pods_will_be_once_mutated(cluster, gate, ki
 
 def test_many_warnings_fit_the_api_servers_limits(cluster, gate):
     """Past 4,096 characters the API server would cut them short, and drop the last."""
-    gate.use("default")
+    gate.use("default", "permissive")
     containers = [container(f"{'c' * 50}-{number}", securityContext=PRIVILEGED)
                   for number in range(200)]
     answer = cluster.tenant.create(workload("Deployment", pod(*containers, hostPID=True)), "team",

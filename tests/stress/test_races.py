@@ -45,6 +45,7 @@ def write_policy(path, number):
     profiles = [{"name": name.lower(), "add": {"env": [{"name": name, "value": str(number)}]}}
                 for name in "AB"]
     path.with_suffix(".new").write_text(json.dumps({
+        "hideUnrequestedGPUs": False,
         "profiles": profiles, "namespaceSets": {"small": {"matchLabels": {"size": "small"}}},
         "tenants": [{"namespaces": ["@small"], "maxGPUsPerPod": 1}],
         "grants": [grant(f"grant-{number % 3}", "privileged")]}))

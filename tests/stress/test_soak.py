@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from support import ROOT
-from support.pods import container, pod, review
+from support.pods import VOID, container, pod, review
 from support.process import run, wait_for
 from support.server import Server
 
@@ -24,7 +24,7 @@ def write_reviews(folder):
         "tegra": review(pod(container(gpus=1), nodeSelector={"kubernetes.io/arch": "arm64"}),
                         "nvidia"),
         "refused": review(pod(container(securityContext={"privileged": True}))),
-        "warned": review(pod(hostPID=True)),
+        "warned": review(pod(container(gpus=1, env=[VOID]))),
         "unreadable": review(pod(hostPID="yes")),
     }
     for name, body in reviews.items():

@@ -4,6 +4,8 @@ import copy
 
 GPU = "nvidia.com/gpu"
 VISIBLE = "NVIDIA_VISIBLE_DEVICES"
+VOID = {"name": VISIBLE, "value": "void"}
+DRIVER_CAPABILITIES = "compute,utility,video,graphics"
 PRODUCT = "nvidia.com/gpu.product"
 ARM64 = {"kubernetes.io/arch": "arm64"}
 PRIVILEGED = {"privileged": True}
@@ -46,6 +48,16 @@ def with_spec(manifest, **spec):
     """A copy with these fields of its spec replaced."""
     edited = copy.deepcopy(manifest)
     edited["spec"].update(spec)
+    return edited
+
+
+def hidden(manifest):
+    """A copy whose author has hidden the GPUs from each container that requests nothing."""
+    edited = copy.deepcopy(manifest)
+    for key in "initContainers", "containers", "ephemeralContainers":
+        for each in edited["spec"].get(key) or []:
+            if "resources" not in each:
+                each["env"] = [*(each.get("env") or []), dict(VOID)]
     return edited
 
 

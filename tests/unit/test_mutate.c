@@ -3,6 +3,7 @@
 #include "fixtures.h"
 
 #define ALL_GRANTED "grants: [{name: g, namespaces: [team], serviceAccounts: ['*'], allow: ['*']}]"
+#define TOKEN "volumes: [{name: kube-api-access-x7k2p, projected: {}}]"
 #define APP(fields) "containers: [{" fields "}]"
 
 /* Also requires that a second mutation finds nothing to do. */
@@ -43,8 +44,10 @@ TEST(each_addition_yields_to_what_the_pod_has)
         {"runtimeClassName: nvidia", "runtimeClassName: own", "runtimeClassName: own"},
         {"imagePullSecrets: [{name: a}, {name: b}]", "imagePullSecrets: [{name: b}]",
          "imagePullSecrets: [{name: b}, {name: a}]"},
+        {"serviceAccountName: gpu", "serviceAccountName: default, serviceAccount: default, " TOKEN,
+         "serviceAccountName: gpu, serviceAccount: gpu, " TOKEN},
         {"serviceAccountName: gpu", "serviceAccountName: default, serviceAccount: default",
-         "serviceAccountName: gpu, serviceAccount: gpu"},
+         "serviceAccountName: gpu, serviceAccount: gpu, automountServiceAccountToken: false"},
         {"serviceAccountName: gpu", "serviceAccountName: own", "serviceAccountName: own"},
         {"privileged: true, runAsImageUser: true",
          APP("securityContext: {allowPrivilegeEscalation: false, runAsUser: 1}"),

@@ -42,7 +42,7 @@ static bool is_allowed(struct reply reply)
 
 TEST(a_refusal_says_who_what_where_and_what_to_do)
 {
-    json_t *pod = pod_with("containers: [{name: app, " PRIVILEGED "}]");
+    json_t *pod = pod_with("containers: [{name: app, " ONE_GPU ", " PRIVILEGED "}]");
     struct reply reply = ask(WEBHOOK_VALIDATE, review_for("nvidia", pod, ""));
     ck_assert(!is_allowed(reply));
     ASSERT_VALUE(member(member(reply.response, "status"), "code"), "403");
@@ -53,12 +53,11 @@ TEST(a_refusal_says_who_what_where_and_what_to_do)
                             "set serviceAccountName to nvidia-deviceplugin.");
 }
 
-TEST(the_answer_has_the_version_and_uid_of_the_request)
+TEST(the_answer_has_the_uid_of_the_request)
 {
-    json_t *review = json_loads(review_for("team", pod_with(""), "uid: other"), 0, NULL);
-    member_set_text(review, "apiVersion", "admission.k8s.io/v1beta1");
-    ASSERT_VALUE(ask(WEBHOOK_MUTATE, json_to_line(review)).review,
-                 "{apiVersion: admission.k8s.io/v1beta1, kind: AdmissionReview, "
+    const char *review = review_for("team", pod_with("containers: [{" ONE_GPU "}]"), "uid: other");
+    ASSERT_VALUE(ask(WEBHOOK_VALIDATE, review).review,
+                 "{apiVersion: admission.k8s.io/v1, kind: AdmissionReview, "
                  "response: {uid: other, allowed: true}}");
 }
 

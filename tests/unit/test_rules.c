@@ -9,6 +9,7 @@
 #define IN_CONTEXT IN_APP "securityContext."
 #define GPUS(count) "resources: {limits: {nvidia.com/gpu: " #count "}}"
 #define POOL_FIELD "spec.nodeSelector[\"model\"]"
+#define A_YEARS_GRACE "terminationGracePeriodSeconds: 31536000"
 #define LIMITS "spec.containers[*].resources.limits"
 
 /* `field` is where the spec breaks the rule, or NULL if it does not. */
@@ -60,6 +61,9 @@ static const struct example {
     {RULE_HOST_PROCESS, POD_CONTEXT("windowsOptions: {hostProcess: true}"),
      "spec.securityContext.windowsOptions.hostProcess"},
     {RULE_HOST_PROCESS, CONTEXT("windowsOptions: {hostProcess: false}")},
+    {RULE_PRIORITY_CLASS, "priorityClassName: system-node-critical", "spec.priorityClassName"},
+    {RULE_PRIORITY_CLASS, "priorityClassName: systematic"},
+    {RULE_GPU_BYPASS, VARIABLE("name: NVIDIA_REQUIRE_JETPACK, value: csv-mounts=all"), IN_APP "env[0]"},
     {RULE_GPU_BYPASS, VARIABLE("name: " VISIBLE_DEVICES ", value: none"), IN_APP "env[0]"},
     {RULE_GPU_BYPASS, VARIABLE("name: " VISIBLE_DEVICES ", value: \"void\\0all\""), IN_APP "env[0]"},
     {RULE_GPU_BYPASS, VARIABLE("name: " VISIBLE_DEVICES ", valueFrom: {}"), IN_APP "env[0]"},
@@ -96,17 +100,22 @@ static const struct example {
     {RULE_GPU_RUNTIME, "activeDeadlineSeconds: 5401, " CONTAINER(GPUS(1)), "spec.activeDeadlineSeconds"},
     {RULE_GPU_RUNTIME, "activeDeadlineSeconds: 5400, " CONTAINER(GPUS(1))},
     {RULE_GPU_RUNTIME, "activeDeadlineSeconds: 5401"},
+    {RULE_GPU_RUNTIME, "activeDeadlineSeconds: 1, " A_YEARS_GRACE ", " CONTAINER(GPUS(1)),
+     "spec.terminationGracePeriodSeconds"},
+    {RULE_GPU_RUNTIME,
+     "activeDeadlineSeconds: 1, " CONTAINER(GPUS(1) ", livenessProbe: {" A_YEARS_GRACE "}"),
+     IN_APP "livenessProbe.terminationGracePeriodSeconds"},
     /* clang-format on */
 };
 
 static struct decision judge_alone(enum rule_id rule, const char *mode, json_t *pod)
 {
-    const struct policy *policy = policy_of(
-        text_format("{maxGPUsPerPod: 2, gpuLimits: {nvidia.com/mig-7g.*: 0}, maxClaimsPerPod: 1, "
-                    "gpuPool: {model: [t4]}, maxGPURuntime: 1h30m, rules: {privileged: ignore, "
-                    "gpuLimit: ignore, gpuPool: ignore, gpuRuntime: ignore}}\n---\n"
-                    "rules: {%s: %s}",
-                    rule_names[rule], mode));
+    const struct policy *policy = policy_of(text_format(
+        "{maxGPUsPerPod: 2, gpuLimits: {nvidia.com/mig-7g.*: 0}, maxClaimsPerPod: 1, "
+        "gpuPool: {model: [t4]}, maxGPURuntime: 1h30m, rules: {privileged: ignore, "
+        "priorityClass: ignore, gpuLimit: ignore, gpuPool: ignore, gpuRuntime: ignore}}\n---\n"
+        "rules: {%s: %s}",
+        rule_names[rule], mode));
     return verdict_on(policy, NOW, pod, NULL);
 }
 
