@@ -2,13 +2,16 @@
 
 import pytest
 
-from support.kinds import claim, devices
+from support.kinds import CLAIM_KINDS, CLAIM_VERSIONS, claim, devices
 from support.pods import CLAIM, VISIBLE, container, env, limited, pod
 from support.policies import grant
 
 CLASS = "deviceclass.resource.kubernetes.io/gpu.nvidia.com"
 LIMITED = ["default", {"maxGPUsPerPod": 2, "maxClaimsPerPod": 1,
                        "gpuDeviceClasses": ["gpu.example.com"]}]
+EVERY_FORM = pytest.mark.parametrize("form", [
+    {"version": version, "kind": kind} for version in CLAIM_VERSIONS for kind in CLAIM_KINDS],
+    ids=lambda form: " ".join(form.values()))
 
 
 @pytest.mark.parametrize("manifest, problem", [
@@ -59,3 +62,25 @@ def test_a_class_can_be_refused_as_a_resource_and_still_be_claimed(webhook):
     server = webhook("default", {"gpuLimits": {CLASS: 0}})
     assert server.admit(pod(limited("app", {CLASS: "1"}))).refusals == ["gpuLimit"]
     assert server.validate(claim(devices())).allowed
+
+
+@EVERY_FORM
+def test_admin_access_would_reach_gpus_that_others_hold(webhook, form):
+    server = webhook("default")
+    outcome = server.validate(claim(devices(), devices(adminAccess=True), **form))
+    assert outcome.refusals == ["gpuBypass"] and ".adminAccess)" in outcome.message
+    assert server.validate(claim(devices("own.example", adminAccess=True), **form)).refusals == [
+        "gpuBypass"]
+    assert server.validate(claim(devices(adminAccess=False), **form)).allowed
+    assert server.validate(claim(devices(adminAccess=True), **form), "gpu-operator").allowed
+
+
+@EVERY_FORM
+def test_a_claim_is_no_way_round_a_taint(webhook, form):
+    def refusals(*requests):
+        return webhook("default", {"rules": {"gpuToleration": "enforce"}}).validate(
+            claim(*requests, **form)).refusals
+
+    anything = devices(tolerations=[{"operator": "Exists"}])
+    assert refusals() == refusals(anything) == refusals([devices(), anything]) == ["gpuToleration"]
+    assert refusals(devices(tolerations=[{"key": "example.com/slow", "operator": "Exists"}])) == []

@@ -131,8 +131,9 @@ def test_sample_distributed_training(webhook):
         assert webhook("default").admit(manifest, "training").refusals[0] == "privileged"
         outcome = webhook("gke").admit(manifest, "training")
         assert outcome.allowed and not outcome.warnings
-        assert outcome.first["env"].pop() == VOID
-        assert outcome.spec == {**manifest["spec"], "serviceAccountName": "trainer", **added}
+        [own] = manifest["spec"]["containers"]
+        assert outcome.spec == {**manifest["spec"], "serviceAccountName": "trainer", **added,
+                                "containers": [{**own, "env": [*own.get("env", []), VOID]}]}
 
 
 def test_sample_kops_accelerators(webhook):
@@ -207,9 +208,10 @@ def test_kubeflow_pipelines_is_granted_its_one_source(webhook):
 
 
 @pytest.mark.parametrize("preset", [path.stem for path in sorted(ROOT.glob("policies/*.yaml"))])
-def test_lint_finds_in_a_preset_only_its_patterns_of_namespaces(cli, preset):
+def test_lint_finds_in_a_preset_only_what_the_manual_says_of_it(cli, preset):
     policies = [preset] if preset in PRESETS else ["default", preset]
-    has_patterns = preset in ("gke", "openshift", "openshift-platform")
-    done = cli("lint", "--strict", "-o", "json", policies=policies, status=int(has_patterns))
-    assert [each["check"] for each in json.loads(done.stdout)["warnings"]] == [
-        "wildcard-namespace"] * has_patterns
+    documented = {**dict.fromkeys(["gke", "openshift", "openshift-platform"],
+                                  ["wildcard-namespace"]),
+                  "kai": ["editable-share"]}.get(preset, [])
+    done = cli("lint", "--strict", "-o", "json", policies=policies, status=len(documented))
+    assert [each["check"] for each in json.loads(done.stdout)["warnings"]] == documented

@@ -1,23 +1,23 @@
-"""What users wrote for the first release still loads, and means what it meant.
-
-tests/data/release/policies holds its presets and their suites. Those files are never edited.
-"""
+"""What users wrote for the first release still loads, and means what it meant."""
 
 import pytest
 import yaml
 
-from support.samples import DATA
+from support import released
 
-RELEASE = DATA / "release" / "policies"
 NAMES = ["default", "gke", "jetson", "kops", "multi-tenant", "openshift"]
 
 
+def policies():
+    return released.source() / "policies"
+
+
 def suite_of(name):
-    return RELEASE / "tests" / f"{name}.test.yaml"
+    return policies() / "tests" / f"{name}.test.yaml"
 
 
 def assert_passes(cli, suite):
-    (cli.folder / "pods").symlink_to(RELEASE / "tests" / "pods")
+    (cli.folder / "pods").symlink_to(policies() / "tests" / "pods")
     assert cli("test", cli.write("copy.test.yaml", suite)).stdout.endswith(
         f"\n{len(suite['tests'])} passed, 0 failed\n")
 
@@ -35,5 +35,5 @@ def test_its_suites_pass_under_todays_presets_with_permissive(cli, name):
 @pytest.mark.parametrize("name", NAMES)
 def test_its_suites_pass_under_a_copy_of_its_own_presets(cli, name):
     suite = yaml.safe_load(suite_of(name).read_text())
-    suite["policies"] = [str(RELEASE / f"{preset}.yaml") for preset in suite["policies"]]
+    suite["policies"] = [str(policies() / f"{preset}.yaml") for preset in suite["policies"]]
     assert_passes(cli, suite)

@@ -132,3 +132,23 @@ def test_what_limits_whole_gpus_limits_their_class(cli, limits, allowed):
         "deviceclass.resource.kubernetes.io/gpu.nvidia.com": "2"})))
     results = cli.results(objects, policies=[{"gpuLimits": limits}])
     assert [result["allowed"] for result in results] == [allowed] * 2
+
+
+def stopping_slowly(seconds, gpus=1):
+    """A pod for each place where a grace period can stand."""
+    grace = {"terminationGracePeriodSeconds": seconds}
+    return [pod(container(gpus=gpus), **grace),
+            *[pod(container(gpus=gpus, **{probe: grace}))
+              for probe in ("livenessProbe", "startupProbe")],
+            pod(container(gpus=gpus), initContainers=[
+                container("sidecar", restartPolicy="Always", livenessProbe=grace)])]
+
+
+def test_a_grace_period_cannot_outlast_the_run_time(server):
+    for manifest in stopping_slowly(365 * 24 * HOURS) + stopping_slowly(8 * HOURS + 1):
+        outcome = server.admit(manifest)
+        assert outcome.refusals == ["gpuRuntime"], manifest
+        assert "terminationGracePeriodSeconds)" in outcome.message
+        assert server.admit(manifest, "other").allowed
+    for manifest in stopping_slowly(120) + stopping_slowly(365 * 24 * HOURS, gpus=0):
+        assert server.admit(manifest).allowed, manifest

@@ -120,3 +120,21 @@ def test_what_the_manual_warns_of_an_account_and_a_runtime_class(cluster, gate):
     spec = create().require()["spec"]
     assert spec["serviceAccountName"] == "tokenless" and "projected" in spec["volumes"][0]
     assert 'RuntimeClass "absent" not found' in create(labels={"runtime": "absent"}).message
+
+
+@pytest.mark.parametrize("withheld", [True, False])
+def test_a_token_that_default_withholds_does_not_come_with_our_account(cluster, gate, withheld):
+    gate.use("default", {"namespaceSets": {"trusted": ["tokens"]}})
+    cluster.namespace("tokens", accounts=["nvidia-deviceplugin"])
+    cluster.admin.patch("/api/v1/namespaces/tokens/serviceaccounts/default",
+                        {"automountServiceAccountToken": not withheld}).require()
+
+    def account_and_token(manifest):
+        spec = cluster.tenant.create(manifest, "tokens", dry_run=True).require()["spec"]
+        return spec["serviceAccountName"], "serviceAccountToken" in str(spec.get("volumes"))
+
+    eventually(lambda: account_and_token(pod()), ("default", not withheld))
+    assert account_and_token(gpu_pod()) == ("nvidia-deviceplugin", not withheld)
+    for wanted in True, False:
+        assert account_and_token(gpu_pod(automountServiceAccountToken=wanted)) == (
+            "nvidia-deviceplugin", wanted)

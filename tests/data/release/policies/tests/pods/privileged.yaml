@@ -1,8 +1,0 @@
-apiVersion: v1
-kind: Pod
-metadata: {name: privileged}
-spec:
-  containers:
-    - name: tool
-      image: registry.example/tool:1
-      securityContext: {privileged: true}
