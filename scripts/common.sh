@@ -62,3 +62,21 @@ build() {
   configure "$1"
   cmake --build "build/$1" --parallel "$(getconf _NPROCESSORS_ONLN)" >&2
 }
+
+# alongside SCRIPT -- COMMAND...: runs the command, and the script with the CPU time that the
+# command leaves. Shows the script's output last, and fails if either does.
+alongside() (
+  mkdir -p build
+  log=build/$(basename "$1").log
+  status=0
+  set -m # a group of its own, so that it can be stopped with all that it started
+  nice -n 10 "$1" </dev/null >"$log" 2>&1 &
+  set +m
+  job=$!
+  trap 'kill -- "-$job" 2>/dev/null || true' EXIT
+  "${@:3}" || status=$?
+  wait "$job" || { status=$? && echo "$1 failed" >>"$log"; }
+  say "The output of $1"
+  cat "$log"
+  exit "$status"
+)

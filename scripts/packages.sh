@@ -24,6 +24,8 @@ all_packages=(
   containerd runc containernetworking-plugins busybox-static iproute2
 )
 
+fuzz_packages=(clang libclang-rt-dev)
+
 lint_packages=(
   ca-certificates check clang-format clang-tidy libclang-rt-dev shellcheck
   python3-flake8 python3-pytest

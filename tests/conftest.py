@@ -7,17 +7,26 @@ import pytest
 
 from support import ROOT
 
+# What takes minutes starts first, so that no worker is left with it at the end.
+LONGEST_FIRST = ["node", "cluster", "control", "chart", "test_connections", "test_namespace_watch",
+                 "test_image", "stress", "test_promises"]
+
+
+def group_of(path):
+    """A folder's tests share a cluster or a build, but for the files that stand alone."""
+    is_alone = path.parent.name == "blackbox" or path.stem in LONGEST_FIRST
+    return path.stem if is_alone else path.parent.name
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
-    """Under `--dist loadgroup` a folder stays with one worker, as its tests share a cluster or the
-    images. The longest starts first."""
+    """Under `--dist loadgroup` each group stays with one worker."""
     if not hasattr(config, "workerinput"):
         return
     for item in items:
-        folder = item.path.parent.name
-        item.add_marker(pytest.mark.xdist_group(item.path.stem if folder == "blackbox" else folder))
-    items.sort(key=lambda item: item.path.parent.name != "node")
+        item.add_marker(pytest.mark.xdist_group(group_of(item.path)))
+    places = {group: place for place, group in enumerate(LONGEST_FIRST)}
+    items.sort(key=lambda item: places.get(group_of(item.path), len(places)))
 
 
 def binary(variable, preset):

@@ -27,22 +27,30 @@ def launcher(path, *command):
     return path
 
 
+def _pauses(longest):
+    """Most of what tests wait for comes within milliseconds."""
+    pause = longest / 16
+    while True:
+        yield pause
+        pause = min(pause * 1.5, longest)
+
+
 def wait_for(condition, what, timeout=120, interval=0.1):
     """Calls `condition` until it gives something true, and returns that."""
-    deadline = time.monotonic() + timeout
+    deadline, pauses = time.monotonic() + timeout, _pauses(interval)
     while not (result := condition()):
         if time.monotonic() > deadline:
             raise TimeoutError(f"waited {timeout} s for {what}")
-        time.sleep(interval)
+        time.sleep(next(pauses))
     return result
 
 
 def eventually(observe, expected, timeout=60):
     """Asserts that `observe()` comes to equal `expected`."""
-    deadline = time.monotonic() + timeout
+    deadline, pauses = time.monotonic() + timeout, _pauses(0.2)
     while (seen := observe()) != expected:
         assert time.monotonic() < deadline, f"expected {expected!r}\n but saw {seen!r}"
-        time.sleep(0.2)
+        time.sleep(next(pauses))
 
 
 _ports_given = set()
