@@ -38,9 +38,8 @@ bool request_read(const json_t *review, struct request *request, struct error *e
     const json_t *json = member(review, "request");
     if (!text_is(member_text(review, "kind"), "AdmissionReview"))
         return error_set(error, "the body is no review: not an object of kind AdmissionReview");
-    if (!text_is(api_version, "admission.k8s.io/v1") &&
-        !text_is(api_version, "admission.k8s.io/v1beta1"))
-        return error_set(error, "apiVersion must be admission.k8s.io/v1 or v1beta1, not %s",
+    if (!text_is(api_version, REVIEW_API_VERSION))
+        return error_set(error, "apiVersion must be " REVIEW_API_VERSION ", not %s",
                          text_quote(api_version));
     if (!json_is_object(json))
         return error_set(error, "the review has no request");
@@ -49,7 +48,6 @@ bool request_read(const json_t *review, struct request *request, struct error *e
 
     const json_t *user = member(json, "userInfo");
     *request = (struct request){
-        .api_version = api_version,
         .uid = member_text(json, "uid"),
         .operation = member_text(json, "operation"),
         .subresource = member_text(json, "subResource"),

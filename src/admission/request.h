@@ -4,9 +4,10 @@
 #include "engine/decide.h"
 #include "k8s/fields.h"
 
+#define REVIEW_API_VERSION "admission.k8s.io/v1"
+
 /* Text that the review lacks is "". */
 struct request {
-    const char *api_version;
     const char *uid;
     const char *operation;
     const char *subresource;

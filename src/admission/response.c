@@ -71,9 +71,8 @@ const char *response_write(const struct policy *policy, const struct request *re
 {
     struct buffer text = {0};
     buffer_grow(&text, KIB);
-    buffer_add(&text, "{\"apiVersion\":");
-    buffer_add_json_text(&text, request->api_version);
-    buffer_add(&text, ",\"kind\":\"AdmissionReview\",\"response\":{\"uid\":");
+    buffer_add(&text, "{\"apiVersion\":\"" REVIEW_API_VERSION
+                      "\",\"kind\":\"AdmissionReview\",\"response\":{\"uid\":");
     buffer_add_json_text(&text, request->uid);
     buffer_add(&text, decision->allowed ? ",\"allowed\":true" : ",\"allowed\":false");
     if (!decision->allowed) {

@@ -2,6 +2,6 @@
 
 #include "admission/webhooks.h"
 
-/* The AdmissionReview that answers `request`, in the same version. */
+/* The AdmissionReview that answers `request`. */
 const char *response_write(const struct policy *policy, const struct request *request,
                            const struct decision *decision);

@@ -44,7 +44,7 @@ static void read_and_decide(void *context)
     request->facts.now = review->now;
     if (review->find_labels)
         request->facts.labels = review->find_labels(review->context, request->facts.namespace);
-    answer->decision = webhook_decide(review->policy, review->webhook, &review->options, request);
+    answer->decision = webhook_answer(review->policy, review->webhook, &review->options, request);
     answer->status = REVIEW_NEEDS_LABELS;
     if (answer->decision.needs_labels)
         return;

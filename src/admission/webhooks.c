@@ -3,8 +3,6 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "engine/edit.h"
-#include "engine/gpu.h"
 #include "engine/wording.h"
 
 const char *const webhook_names[WEBHOOK_COUNT] = {"mutate", "validate"};
@@ -92,71 +90,19 @@ static struct decision warn_only(const struct decision *preview)
     };
 }
 
-/* As the chart's condition reads it: named in the requests, with an amount that is not 0. */
-static bool requests_built_in_gpu(const struct container *container)
+static struct decision answer_validate(const struct policy *policy, const struct request *request)
 {
-    MEMBER_EACH (name, amount, member(member(container->json, "resources"), "requests"))
-        if (text_is(name, GPU_RESOURCE) && container_amount(container, name) > 0)
-            return true;
-    return false;
+    if (!is_workload(request))
+        return ask(policy, request, STEP_JUDGE, false);
+    struct decision preview = ask(policy, request, STEP_BOTH, false);
+    return warn_only(&preview);
 }
 
-/* Whether the chart's validator that fails closed is sure to be called for this pod. Each mark must
- * be in that webhook's condition whatever the policy, or a pod that has it is judged by neither. */
-static bool is_marked(const struct request *request)
-{
-    struct error error;
-    const struct pod *pod = request->kind == kind_pod && json_is_object(request->object)
-                                ? pod_read(kind_pod, request->object, &error)
-                                : NULL;
-    if (!pod)
-        return false;
-    POD_EACH_CONTAINER (container, pod)
-        if (container_is_privileged(container) || requests_built_in_gpu(container))
-            return true;
-    return json_array_size(member(pod->spec, "resourceClaims")) > 0;
-}
-
-/* That validator also takes any pod that a profile is for, but by the policy that Helm last read.
- * So such a pod is still judged here. The annotation alone proves nothing: anyone can write it. */
-static bool has_profile(const struct policy *policy, const struct request *request,
-                        const struct pod *pod)
-{
-    return pod && *member_text(pod_annotations(pod), ANNOTATION_PROFILES) &&
-           ask(policy, request, STEP_MUTATE, false).profiles.count > 0;
-}
-
-static struct decision answer_validate(const struct policy *policy,
-                                       const struct webhook_options *options,
-                                       const struct request *request)
-{
-    if (is_workload(request)) {
-        struct decision preview = ask(policy, request, STEP_BOTH, false);
-        return warn_only(&preview);
-    }
-    if (options->leaves_marked && is_marked(request))
-        return (struct decision){.allowed = true, .is_left = true};
-    struct decision decision = ask(policy, request, STEP_JUDGE, false);
-    decision.is_left = options->leaves_marked && has_profile(policy, request, decision.pod);
-    if (!options->require_mutation || !decision.allowed || decision.exempt || !decision.pod ||
-        !text_is(request->operation, "CREATE") ||
-        member(pod_annotations(decision.pod), ANNOTATION_PROFILES))
-        return decision;
-    struct decision missed = ask(policy, request, STEP_MUTATE, false);
-    if (missed.needs_labels)
-        return missed;
-    /* A note of what was skipped is not worth a refusal. */
-    decision.is_unmutated = member(pod_annotations(missed.pod), ANNOTATION_PROFILES) != NULL;
-    decision.allowed = !decision.is_unmutated;
-    return decision;
-}
-
-struct decision webhook_decide(const struct policy *policy, enum webhook webhook,
+struct decision webhook_answer(const struct policy *policy, enum webhook webhook,
                                const struct webhook_options *options, const struct request *request)
 {
-    struct decision decision = webhook == WEBHOOK_MUTATE
-                                   ? answer_mutate(policy, options, request)
-                                   : answer_validate(policy, options, request);
+    struct decision decision = webhook == WEBHOOK_MUTATE ? answer_mutate(policy, options, request)
+                                                         : answer_validate(policy, request);
     if (!decision.needs_labels || !options->labels_fault)
         return decision;
     struct decision unknown = {

@@ -9,13 +9,12 @@ extern const char *const webhook_names[WEBHOOK_COUNT];
 
 struct webhook_options {
     bool mutate_workloads;
-    bool require_mutation;    /* /validate refuses a new pod that has missed /mutate */
-    bool leaves_marked;       /* to a second validator: see is_marked */
+
     const char *labels_fault; /* why the labels cannot be had, if asking again is no use; or NULL */
 };
 
 /* What one webhook answers. May change `request->object`. */
-struct decision webhook_decide(const struct policy *policy, enum webhook webhook,
+struct decision webhook_answer(const struct policy *policy, enum webhook webhook,
                                const struct webhook_options *options,
                                const struct request *request);
 

@@ -15,7 +15,6 @@ static enum status run(const struct arguments *arguments)
         .client_authority = flag_text(arguments, "client-ca", NULL),
         .log_level = log_level_named(flag_text(arguments, "log-level", "info")),
         .webhooks.mutate_workloads = flag_given(arguments, "mutate-workloads"),
-        .mutation_waiver = flag_text(arguments, "require-mutation-unless", NULL),
         .watch_namespaces = flag_given(arguments, "watch-namespaces"),
         .kubeconfig = flag_text(arguments, "kubeconfig", NULL),
     };
@@ -48,8 +47,6 @@ const struct command command_serve = {
             {"tls-key", 0, "F", "Its key, in PEM"},
             {"client-ca", 0, "F", "Take reviews only with a client certificate from this CA"},
             {"mutate-workloads", 0, NULL, "Put the account and tolerations into pod templates too"},
-            {"require-mutation-unless", 0, "F",
-             "While there is no F, refuse a new pod that has missed /mutate"},
             {"watch-namespaces", 0, NULL,
              "Read namespaces' labels from the cluster, for selectors"},
             {"kubeconfig", 0, "F", "For that (default: KUBECONFIG, then the pod's account)"},

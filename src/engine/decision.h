@@ -43,8 +43,6 @@ struct decision {
     const char *unreadable; /* why the object could not be judged, or NULL */
     const char *exempt;     /* why it is neither changed nor judged, or NULL */
     const char *help;       /* the policy's helpText, if it is not allowed; or NULL */
-    bool is_unmutated;      /* it is refused because it has missed the mutator */
-    bool is_left;           /* another webhook gets it too, and is the one to log and count it */
 
     const struct pod *pod;     /* as mutated; NULL if none was read */
     const struct claim *claim; /* instead, for a claim */

@@ -40,9 +40,7 @@ const char *word_refusal(const struct decision *decision, const char *namespace)
     if (decision->unreadable)
         buffer_format(&message, "gpugate cannot read this request, so it is refused: %s",
                       decision->unreadable);
-    else if (decision->is_unmutated)
-        buffer_add(&message, "the pod lacks what gpugate adds, as a call to its mutating webhook "
-                             "failed; create it again");
+
     else
         list_violations(&message, decision, namespace);
     if (*word_help(decision))

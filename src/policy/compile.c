@@ -1,9 +1,6 @@
 #include "policy/compile.h"
 
-/* The newer digest functions load OpenSSL's providers, which costs memory and crashes if an
- * allocation fails. These allocate nothing. */
-#define OPENSSL_API_COMPAT 10101
-#include <openssl/sha.h>
+#include <gnutls/crypto.h>
 
 #include "base/arena.h"
 #include "base/glob.h"
@@ -182,21 +179,14 @@ static bool compile_merged(struct policy *policy, struct error *error)
            compile_each(policy, "grants", error, compile_grant) && compile_renames(policy, error);
 }
 
-static int add_to_hash(const char *bytes, size_t length, void *hash)
-{
-    SHA256_Update(hash, bytes, length);
-    return 0;
-}
-
+/* OpenSSL would load its providers for this, which costs memory and crashes if an allocation fails.
+ * GnuTLS allocates nothing. */
 static const char *digest_of(const struct node *merged, struct error *error)
 {
     struct arena_mark mark = arena_mark();
-    SHA256_CTX hash;
-    unsigned char sum[SHA256_DIGEST_LENGTH];
-    SHA256_Init(&hash);
-    json_dump_callback(node_to_json(merged, error), add_to_hash, &hash,
-                       JSON_COMPACT | JSON_SORT_KEYS);
-    SHA256_Final(sum, &hash);
+    unsigned char sum[32];
+    const char *text = json_dumps(node_to_json(merged, error), JSON_COMPACT | JSON_SORT_KEYS);
+    gnutls_hash_fast(GNUTLS_DIG_SHA256, text, strlen(text), sum);
     arena_rewind(mark);
     struct buffer digest = {0};
     buffer_add(&digest, "sha256:");

@@ -219,11 +219,6 @@ struct list namespaces_names(const struct namespaces *set)
     return gather(set, &(struct contents){0})->names.values;
 }
 
-struct list namespaces_selectors(const struct namespaces *set)
-{
-    return gather(set, &(struct contents){0})->selectors;
-}
-
 const char *namespaces_describe(const struct namespaces *set)
 {
     struct contents contents = {0};

@@ -57,10 +57,7 @@ const uint8_t *namespaces_place(const struct namespace_index *index, const char 
 /* The names and patterns that the set holds at any depth, each once. */
 struct list namespaces_names(const struct namespaces *set);
 
-/* The selectors that it holds at any depth, itself included: a list of struct namespaces. */
-struct list namespaces_selectors(const struct namespaces *set);
-
-/* Both between commas, shortened for a message. */
+/* Those and its selectors, between commas, shortened for a message. */
 const char *namespaces_describe(const struct namespaces *set);
 
 /* Tells `notes` which labels put the namespace in each selector's set, or keep it out. */

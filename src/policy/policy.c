@@ -1,12 +1,5 @@
 #include "policy/policy.h"
 
-#include "base/glob.h"
-
-bool filter_matches(const struct filter *filter, const char *text)
-{
-    return !filter->given || glob_match_any(&filter->patterns, text);
-}
-
 bool grant_has_expired(const struct grant *grant, time_t now)
 {
     return *grant->last_day && now >= grant->expiry;

@@ -14,8 +14,6 @@ struct filter {
     struct list patterns;
 };
 
-bool filter_matches(const struct filter *filter, const char *text);
-
 struct profile {
     const char *name;
     const struct node *origin;

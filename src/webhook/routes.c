@@ -5,7 +5,6 @@
 #include "tls/certificate.h"
 
 #define JSON_TYPE "application/json"
-#define OTHERS_PATH "/validate-others"
 
 static void answer_readiness(struct http_exchange *exchange)
 {
@@ -102,8 +101,7 @@ static struct review review_of(struct http_exchange *exchange, const struct poli
                             exchange->body.length,
                             time(NULL),
                             .options = service->options};
-    review.options.require_mutation = service->requires_mutation;
-    review.options.leaves_marked = text_is(exchange->route->path, OTHERS_PATH);
+
     if (policy->uses_labels) {
         review.find_labels = find_labels;
         review.context = &service->namespaces->cache;
@@ -130,16 +128,17 @@ static void answer_review(struct http_exchange *exchange)
         else
             http_reject(exchange, answer.status, answer.problem.text);
     }
-    if (exchange->status && !answer.decision.is_left)
+    if (exchange->status)
         record_review(exchange, review.webhook, &answer);
     arena_release(&arena);
     snapshot_release(policy);
 }
 
-const struct http_route routes_https[] = {
-    {"/mutate", answer_review, JSON_TYPE},   {"/validate", answer_review, JSON_TYPE},
-    {OTHERS_PATH, answer_review, JSON_TYPE}, {"/healthz", http_reply_ok},
-    {"/readyz", answer_readiness},           {0}};
+const struct http_route routes_https[] = {{"/mutate", answer_review, JSON_TYPE},
+                                          {"/validate", answer_review, JSON_TYPE},
+                                          {"/healthz", http_reply_ok},
+                                          {"/readyz", answer_readiness},
+                                          {0}};
 
 const struct http_route routes_plain[] = {
     {"/metrics", answer_metrics}, {"/healthz", http_reply_ok}, {"/readyz", answer_readiness}, {0}};

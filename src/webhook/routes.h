@@ -13,8 +13,6 @@ struct service {
     struct file_watch files[RELOAD_KINDS];
     struct namespace_watch *namespaces; /* NULL unless they are watched */
     struct webhook_options options;
-    const char *mutation_waiver; /* as in struct server_options */
-    atomic_bool requires_mutation;
     struct http_server https;
     struct http_server plain;
     struct metrics metrics;

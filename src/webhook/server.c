@@ -4,7 +4,6 @@
 #include <malloc.h>
 #include <signal.h>
 #include <sys/resource.h>
-#include <unistd.h>
 
 #include "base/clock.h"
 #include "tls/certificate.h"
@@ -98,13 +97,6 @@ static bool start_serving(struct service *service, const struct server_options *
     return true;
 }
 
-/* A file, so that it can change with the policy and restart nothing. */
-static void look_for_waiver(struct service *service)
-{
-    const char *path = service->mutation_waiver;
-    service->requires_mutation = path && access(path, F_OK) != 0;
-}
-
 /* Waits for a signal, or else does the periodic work. Returns whether it was told to stop. */
 static bool tick(struct service *service, unsigned milliseconds)
 {
@@ -112,7 +104,6 @@ static bool tick(struct service *service, unsigned milliseconds)
         sigtimedwait(&signals, NULL, &(struct timespec){.tv_nsec = milliseconds * 1000000L});
     if (received == SIGTERM || received == SIGINT)
         return true;
-    look_for_waiver(service);
     reload_look(service->files, &service->metrics, received == SIGHUP);
     if (service->namespaces)
         namespace_fetch_expire(&service->namespaces->fetcher);
@@ -143,8 +134,6 @@ bool server_run(const struct server_options *options, struct error *error)
     service->https = (struct http_server){{routes_https, service}, copy_certificate};
     service->plain = (struct http_server){{routes_plain, service}};
     service->options = options->webhooks;
-    service->mutation_waiver = options->mutation_waiver;
-    look_for_waiver(service);
     service->large_review.threshold = REVIEW_MEMORY_ORDINARY;
     pthread_mutex_init(&service->metrics.lock, NULL);
     prepare_process();

@@ -17,7 +17,6 @@ struct server_options {
     unsigned threads;             /* 0: by the CPU quota */
     enum log_level log_level;
     struct webhook_options webhooks;
-    const char *mutation_waiver; /* mutation is required while this file is absent; may be NULL */
     bool watch_namespaces;
     const char *kubeconfig; /* may be NULL */
 };
