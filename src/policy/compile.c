@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "policy/merge.h"
 #include "policy/schema.h"
+#include "policy/workloads.h"
 
 static struct filter compile_filter(const struct node *map, const char *key)
 {
@@ -108,26 +109,6 @@ static bool compile_grant(struct policy *policy, const struct node *entry, struc
                                   text_format("grant \"%s\" holds", grant->name), error);
 }
 
-static const char *const *compile_paths(const struct node *entry, const char *key)
-{
-    const struct list *items = node_items(entry, key);
-    const char **paths = arena_alloc((items->count + 1) * sizeof *paths);
-    LIST_EACH (const struct node, item, items)
-        paths[item_at] = item->text;
-    return paths;
-}
-
-static void compile_workload(struct policy *policy, const struct node *entry)
-{
-    struct layout *layout = ARENA_NEW(struct layout);
-    *layout = (struct layout){.templates = compile_paths(entry, "templates"),
-                              .below = {{compile_paths(entry, "podSpecs"), &layout_spec},
-                                        {compile_paths(entry, "containers"), &layout_container}}};
-    struct kind *kind = ARENA_NEW(struct kind);
-    *kind = (struct kind){node_text(entry, "apiGroup"), node_text(entry, "kind"), NULL, layout};
-    list_add(&policy->kinds, kind);
-}
-
 /* With a chain of renames, a second mutation would find more to do. */
 static bool compile_renames(struct policy *policy, struct error *error)
 {
@@ -162,7 +143,7 @@ static bool compile_merged(struct policy *policy, struct error *error)
     policy->gpu_annotations = shared_json(node_get(policy->merged, "gpuAnnotations"));
     policy->gpu_variables = shared_json(node_get(policy->merged, "gpuVariables"));
     LIST_EACH (const struct node, entry, node_items(policy->merged, "workloads"))
-        compile_workload(policy, entry);
+        list_add(&policy->kinds, workloads_compile(entry));
     policy->exempt_users = node_texts(exempt, "users");
     policy->exempt_groups = node_texts(exempt, "groups");
     policy->settings = compile_settings(policy->merged)->settings;

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/text.h"
-#include "k8s/kind.h"
 #include "policy/pod_values.h"
 
 #define PORT_MAX 65535
@@ -23,16 +22,6 @@ static bool check_selector(const struct node *node, struct error *error)
            node_error(node, error,
                       "a selector needs matchLabels or matchExpressions; for every namespace, "
                       "write [\"*\"]");
-}
-
-static bool check_workload(const struct node *node, struct error *error)
-{
-    const struct kind *kind = kind_find(NULL, node_text(node, "apiGroup"), node_text(node, "kind"));
-    if (kind && !kind_is_workload(kind))
-        return node_error(node, error, "a %s is no workload", kind->name);
-    return node_items(node, "templates")->count + node_items(node, "podSpecs")->count +
-               node_items(node, "containers")->count ||
-           node_error(node, error, "a workload needs a path in templates, podSpecs or containers");
 }
 
 static bool check_pool_values(const struct node *node, struct error *error)
@@ -98,22 +87,6 @@ const struct schema schema_selector = {SCHEMA_RECORD, .check = check_selector, .
     {"matchExpressions", SCHEMA_LIST_OF(&expression), "All must hold."},
     {"labelsTrusted", &schema_bool,
      "Tenants cannot set these labels. Needed where the set exempts or gives privilege."},
-    {0}}};
-
-#define STEP "(\\*|[-A-Za-z0-9_]+)"
-
-static const struct schema paths = {SCHEMA_LIST, .item = &(const struct schema){
-    SCHEMA_TEXT, .pattern = "^" STEP "(\\." STEP ")*$", .max_length = 253,
-    .what = "a path such as spec.workers.*.template"}};
-
-const struct schema schema_workload = {SCHEMA_RECORD, .check = check_workload, .fields = SCHEMA_FIELDS{
-    {"apiGroup", &schema_object_name, "The group, without a version.", SCHEMA_REQUIRED},
-    {"kind", &(const struct schema){SCHEMA_TEXT, .pattern = "^[A-Za-z][-A-Za-z0-9]*$",
-                                    .max_length = 63, .what = "a kind such as Trainer"},
-     "The kind, in its own case.", SCHEMA_REQUIRED},
-    {"templates", &paths, "Where it has pod templates. * is each item of a list or map."},
-    {"podSpecs", &paths, "Where it has fields of a pod's spec, which its operator completes."},
-    {"containers", &paths, "Where it has bare containers."},
     {0}}};
 
 const struct schema schema_pool = {

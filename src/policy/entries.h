@@ -6,7 +6,6 @@
 #include "codec/schema.h"
 
 extern const struct schema schema_selector;
-extern const struct schema schema_workload;
 extern const struct schema schema_pool;
 extern const struct schema schema_duration;
 extern const struct schema schema_ports;

@@ -5,6 +5,7 @@
 #include "policy/entries.h"
 #include "policy/pod_values.h"
 #include "policy/tables.h"
+#include "policy/workloads.h"
 
 #define SECONDS_PER_DAY 86400
 #define ENTRY_NAME "[A-Za-z0-9][-A-Za-z0-9_.]*"
@@ -153,7 +154,7 @@ const struct schema policy_schema = {SCHEMA_RECORD, .fields = SCHEMA_FIELDS{
     {"kind", SCHEMA_ONE_OF(POLICY_KIND), "May be left out."},
     {"namespaceSets", SCHEMA_MAP_OF(&entry_name, &set),
      "Lists of namespaces, or label selectors, used as \"@name\".", SCHEMA_MAY_BE_NULL},
-    {"workloads", SCHEMA_LIST_OF(&schema_workload),
+    {"workloads", SCHEMA_LIST_OF(&schema_workloads_entry),
      "Kinds that make pods, besides the built-in ones.", SCHEMA_MAY_BE_NULL},
     {"gpuResources", &resources,
      "Resources that count as GPUs, besides NVIDIA's usual ones.", SCHEMA_MAY_BE_NULL},
