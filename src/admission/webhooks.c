@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "engine/record.h"
 #include "engine/wording.h"
 
 const char *const webhook_names[WEBHOOK_COUNT] = {"mutate", "validate"};
@@ -46,9 +47,10 @@ static struct decision ask(const struct policy *policy, const struct request *re
         return (struct decision){.allowed = true, .path = ""};
     if (!check_request(request, &error))
         return (struct decision){.unreadable = text_format("%s", error.text), .path = ""};
-    enum occasion occasion = is_workload(request) && steps & STEP_JUDGE ? OCCASION_PREVIEW
-                             : text_is(request->operation, "UPDATE")    ? OCCASION_UPDATE
-                                                                        : OCCASION_CREATE;
+    enum occasion occasion = is_workload(request) && steps & STEP_JUDGE        ? OCCASION_PREVIEW
+                             : text_is(request->operation, "UPDATE")           ? OCCASION_UPDATE
+                             : request->is_stored && request->kind == kind_pod ? OCCASION_RESTART
+                                                                               : OCCASION_CREATE;
     return decide(&(struct question){policy, request->facts, occasion, steps, explain,
                                      request->kind, request->object, request->old_object,
                                      request->unread});
@@ -90,10 +92,17 @@ static struct decision warn_only(const struct decision *preview)
     };
 }
 
-static struct decision answer_validate(const struct policy *policy, const struct request *request)
+static struct decision answer_validate(const struct policy *policy,
+                                       const struct webhook_options *options,
+                                       const struct request *request)
 {
-    if (!is_workload(request))
-        return ask(policy, request, STEP_JUDGE, false);
+    if (!is_workload(request)) {
+        const json_t *annotations = member(member(request->object, "metadata"), "annotations");
+        struct request asked = *request;
+        asked.facts.may_be_unhidden =
+            options->is_settling && !member(annotations, ANNOTATION_ADDED);
+        return ask(policy, &asked, STEP_JUDGE, false);
+    }
     struct decision preview = ask(policy, request, STEP_BOTH, false);
     return warn_only(&preview);
 }
@@ -101,8 +110,9 @@ static struct decision answer_validate(const struct policy *policy, const struct
 struct decision webhook_answer(const struct policy *policy, enum webhook webhook,
                                const struct webhook_options *options, const struct request *request)
 {
-    struct decision decision = webhook == WEBHOOK_MUTATE ? answer_mutate(policy, options, request)
-                                                         : answer_validate(policy, request);
+    struct decision decision = webhook == WEBHOOK_MUTATE
+                                   ? answer_mutate(policy, options, request)
+                                   : answer_validate(policy, options, request);
     if (!decision.needs_labels || !options->labels_fault)
         return decision;
     struct decision unknown = {

@@ -9,6 +9,7 @@ extern const char *const webhook_names[WEBHOOK_COUNT];
 
 struct webhook_options {
     bool mutate_workloads;
+    bool is_settling; /* replicas that write no record, and may not hide, can still be answering */
 
     const char *labels_fault; /* why the labels cannot be had, if asking again is no use; or NULL */
 };

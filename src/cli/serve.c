@@ -2,7 +2,7 @@
 #include "webhook/server.h"
 
 #define THREADS_MAX 64
-#define SHUTDOWN_DELAY_MAX 3600
+#define SECONDS_MAX 3600
 
 static enum status run(const struct arguments *arguments)
 {
@@ -26,7 +26,8 @@ static enum status run(const struct arguments *arguments)
 
     struct error error;
     if (!flag_number(arguments, "threads", 1, THREADS_MAX, &options.threads, &error) ||
-        !flag_number(arguments, "shutdown-delay", 0, SHUTDOWN_DELAY_MAX, &options.shutdown_delay,
+        !flag_number(arguments, "settle", 0, SECONDS_MAX, &options.settle, &error) ||
+        !flag_number(arguments, "shutdown-delay", 0, SECONDS_MAX, &options.shutdown_delay,
                      &error) ||
         !server_run(&options, &error))
         return command_fail(&error);
@@ -46,11 +47,14 @@ const struct command command_serve = {
             {"tls-cert", 0, "F", "The certificate and its chain, in PEM"},
             {"tls-key", 0, "F", "Its key, in PEM"},
             {"client-ca", 0, "F", "Take reviews only with a client certificate from this CA"},
-            {"mutate-workloads", 0, NULL, "Put the account and tolerations into pod templates too"},
+            {"mutate-workloads", 0, NULL,
+             "Put what a queue or an SCC reads into pod templates too"},
             {"watch-namespaces", 0, NULL,
              "Read namespaces' labels from the cluster, for selectors"},
             {"kubeconfig", 0, "F", "For that (default: KUBECONFIG, then the pod's account)"},
             {"metrics-listen", 0, "ADDR:PORT", "Plain HTTP for /metrics and the probes"},
+            {"settle", 0, "SECONDS",
+             "So long after start, admit what an older replica did not hide"},
             {"shutdown-delay", 0, "SECONDS", "Keep answering this long after SIGTERM (default: 0)"},
             {"threads", 0, "N", "Worker threads (default: the CPU quota, at most 4)"},
             {"log-level", 0, "L", "The least level to log (default: info)", log_level_names},

@@ -4,5 +4,7 @@
 
 #undef json_object_foreach
 #pragma GCC poison json_object_get json_object_getn json_object_foreach
+#pragma GCC poison json_unpack json_unpack_ex json_dumps json_dumpb json_dump_callback
 #define json_equal json_same
+#define json_to_line(json) json_to_line(json_whole(json))
 #define json_deep_copy(json) json_deep_copy(json_whole(json))

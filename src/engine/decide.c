@@ -3,6 +3,7 @@
 #include "base/arena.h"
 #include "base/text.h"
 #include "engine/exempt.h"
+#include "engine/gpu.h"
 #include "engine/judge.h"
 #include "engine/mutate.h"
 #include "engine/templates.h"
@@ -14,18 +15,31 @@ static struct list *notes_for(const struct question *question, struct decision *
     return question->explain ? &decision->explanation : NULL;
 }
 
+/* The patch, made for a copy, then shows what the pod lacks. */
+static void mutate_stored(struct scope *scope, struct decision *decision, struct list *notes)
+{
+    const struct pod *stored = decision->pod;
+    decision->pod = pod_copy(stored);
+    mutate(scope, OCCASION_STORED, NULL, decision, notes);
+    decision->pod = stored;
+    struct list exposed = {0};
+    LIST_EACH (const struct container, hidden, &decision->hidden)
+        if (!container_variable(list_at(&stored->containers, hidden->number), VISIBLE_DEVICES))
+            list_add(&exposed, hidden);
+    decision->hidden = exposed;
+}
+
 static void decide_pod(const struct question *question, struct scope *scope, const struct pod *old,
                        struct decision *decision)
 {
     struct list *notes = notes_for(question, decision);
     enum occasion occasion = question->occasion;
-    const struct pod *stored = occasion == OCCASION_STORED ? decision->pod : NULL;
-    if (question->steps & STEP_MUTATE) {
-        if (stored)
-            decision->pod = pod_view(kind_pod, json_deep_copy(stored->json));
+    if (occasion == OCCASION_RESTART)
+        decision->pod = pod_without_ephemeral(decision->pod);
+    if (question->steps & STEP_MUTATE && occasion == OCCASION_STORED)
+        mutate_stored(scope, decision, notes);
+    else if (question->steps & STEP_MUTATE)
         mutate(scope, occasion, old, decision, notes);
-    }
-    decision->pod = stored ? stored : decision->pod;
     if (question->steps & STEP_JUDGE)
         judge(scope, occasion, old, decision, notes);
 }
@@ -98,6 +112,7 @@ static void preview(const struct question *question, struct scope *scope, struct
             list_add(&part->notices, template->unseen);
         if (part->pod && !whole->exempt) {
             decide_pod(question, scope, NULL, part);
+            templates_warn_of_pool(question->kind, question->object, part);
             keep_real_changes(part);
         }
         part->warnings = word_warnings(part, MODE_WARN);
@@ -133,6 +148,9 @@ static void decide_object(const struct question *question, struct scope *scope,
     enum occasion occasion = question->occasion;
     if (kind_is_workload(question->kind) && occasion == OCCASION_PREVIEW)
         preview(question, scope, decision);
+    else if (decision->exempt && decision->pod && occasion == OCCASION_CREATE &&
+             question->steps & STEP_MUTATE)
+        mutate_exempt(scope, decision);
     else if (decision->exempt)
         return;
     else if (decision->pod)

@@ -10,6 +10,7 @@ enum occasion {
     OCCASION_CREATE,
     OCCASION_UPDATE,  /* only what is new is judged, and only what was lost is added */
     OCCASION_PREVIEW, /* of the pods that a workload will make */
+    OCCASION_RESTART, /* a stored pod, as if it were created again: less its node and debuggers */
     OCCASION_STORED,  /* judged as it runs; the patch then shows what it lacks */
 };
 

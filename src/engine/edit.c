@@ -7,15 +7,18 @@
 #define ADDITION_ADDRESS(id, file, ...) &addition_##file,
 const struct addition *const additions[] = {ADDITION_TABLE(ADDITION_ADDRESS)};
 
-struct edit edit_begin(struct scope *scope, struct decision *decision, const struct pod *old)
+struct edit edit_begin(struct scope *scope, struct decision *decision)
 {
     const struct pod *pod = decision->pod;
     struct place *root = ARENA_NEW(struct place);
-    *root = (struct place){.key = pod->pointer, .json = pod->json, .old = old ? old->json : NULL};
+    *root = (struct place){.key = pod->pointer, .json = pod->json};
     return (struct edit){
         .scope = scope,
         .pod = pod,
-        .old = old,
+        .additions = UINT64_MAX,
+        .mends = ~(rule_set)0,
+        .was_mutated = member(pod_annotations(pod), ANNOTATION_PROFILES) != NULL,
+        .had_account = !text_is(pod_account(pod), DEFAULT_ACCOUNT),
         .decision = decision,
         .patch = &decision->patch,
         .grants = {scope, pod},
@@ -28,8 +31,10 @@ struct edit edit_begin(struct scope *scope, struct decision *decision, const str
 const struct place *edit_container(const struct edit *edit, const struct container *container,
                                    const char *key)
 {
-    const struct place *list = place_member(edit->spec, container->list_key);
-    return place_member(place_item(list, container->index), key);
+    struct place *item = ARENA_NEW(struct place);
+    *item = (struct place){place_member(edit->spec, container->list_key), NULL, container->index,
+                           container->name};
+    return place_member(item, key);
 }
 
 struct index {
@@ -64,7 +69,7 @@ struct map *edit_names(struct edit *edit, const struct container *container, con
 
 void edit_annotate(struct edit *edit, const char *key, const char *value)
 {
-    edit->patch->cause = "gpugate";
+    edit->patch->cause = CAUSE_GPUGATE;
     if (annotations_have_room(pod_annotations(edit->pod), strlen(key) + strlen(value)))
         patch_set_text(edit->patch, place_member(edit->metadata, "annotations"), key, value);
 }

@@ -1,5 +1,5 @@
 /* One pod while it is being mutated, and what an addition is. An addition yields to what is there,
- * so the pod's own value wins, then the first profile's, and a second mutation finds nothing to do.
+ * so the pod's own value wins, then the first profile's, and a second mutation comes to the same.
  */
 #pragma once
 
@@ -8,9 +8,14 @@
 
 #define ANNOTATION_PROFILES "gpugate.io/profiles"
 #define ANNOTATION_SKIPPED "gpugate.io/skipped"
-#define ANNOTATION_HIDDEN "gpugate.io/hidden"
 #define ANNOTATION_SKIP_PROFILES "gpugate.io/skip-profiles"
 #define ANNOTATION_KEEP_IMAGE_ENV "gpugate.io/keep-image-env"
+
+/* Of a change that no profile or key of the policy asked for, or that only repeats an earlier one.
+ */
+#define CAUSE_GPUGATE "gpugate"
+
+#define ADDITION_BIT(id) ((uint64_t)1 << (id))
 
 struct container_edit {
     struct list indexes;
@@ -19,21 +24,29 @@ struct container_edit {
 };
 
 struct edit {
-    struct scope *scope; /* NULL in a trial */
+    struct scope *scope; /* NULL while a profile is vetted */
     const struct pod *pod;
-    const struct pod *old; /* NULL but in an update */
     struct decision *decision;
     struct patch *patch;
-    struct list *notes; /* may be NULL */
+    size_t first_addition; /* the changes before this one took things off */
+    struct list *notes;    /* may be NULL */
     bool is_preview;
-    bool is_template; /* only the account and tolerations are added, to the workload itself */
+
+    /* What may be added: by default everything, and less to a workload's own template. */
+    uint64_t additions;
+    rule_set mends;
+
+    /* As the pod came, before anything was taken off. */
+    bool was_mutated;
+    bool had_account;
+
+    const char *account; /* that the pod will run under, whose grants count */
     struct grant_search grants;
 
     const struct place *metadata;
     const struct place *spec;
     struct container_edit *containers; /* by container number */
     struct list indexes;
-    bool revealed; /* hiding was taken back from some container */
 };
 
 /* A profile that matches, with the containers that get its additions. */
@@ -57,7 +70,7 @@ ADDITION_TABLE(ADDITION_DECLARE)
 extern const struct addition *const additions[ADDITION_COUNT];
 
 /* Changes go to `decision->pod` and are recorded in `decision->patch`. */
-struct edit edit_begin(struct scope *scope, struct decision *decision, const struct pod *old);
+struct edit edit_begin(struct scope *scope, struct decision *decision);
 
 /* A member of the container. */
 const struct place *edit_container(const struct edit *edit, const struct container *container,

@@ -4,10 +4,5 @@
 
 #include "engine/edit.h"
 
-/* Takes `void` back from each container that has since been given a GPU. */
-void hide_take_back(struct edit *edit);
-
-void hide_gpus(struct edit *edit);
-
-/* Notes in an annotation which containers' `void` is gpugate's, for the next call. */
-void hide_record(struct edit *edit);
+/* `old` is NULL but in an update, which can change only the containers that it adds. */
+void hide_gpus(struct edit *edit, const struct pod *old);

@@ -33,6 +33,15 @@ static struct list without_old(const struct list *violations, const struct list 
     return fresh;
 }
 
+/* A stored pod's replacement names a node only if its author did. */
+static bool is_new(enum occasion occasion, const struct pod *pod)
+{
+    if (occasion == OCCASION_RESTART)
+        return !*member_text(pod->spec, "nodeName") ||
+               pod_author(pod, (const char *[]){"f:spec", "f:nodeName", NULL}) == BY_AUTHOR;
+    return occasion == OCCASION_CREATE || occasion == OCCASION_PREVIEW;
+}
+
 static struct list find_violations(struct scope *scope, enum occasion occasion,
                                    const struct decision *decision, const struct pod *old)
 {
@@ -41,7 +50,7 @@ static struct list find_violations(struct scope *scope, enum occasion occasion,
     rule_set checked = scope_rules(scope, MODE_AUDIT) | RULE_BIT(RULE_GPU_LIMIT);
     struct inspection inspection = {scope,           pod,
                                     decision->claim, .is_mutated = true,
-                                    .old = old,      .is_new = !old && occasion != OCCASION_STORED};
+                                    .old = old,      .is_new = is_new(occasion, pod)};
     if (old)
         inspection.old_containers = pod_containers_by_name(old);
     struct list violations = rules_inspect(inspection, checked);

@@ -20,7 +20,7 @@ static bool may_go_to_kai(const struct policy *policy)
 {
     LIST_EACH (const struct profile, profile, &policy->profiles)
         if (glob_match_any(&policy->kai_schedulers,
-                           member_text(profile->trial->spec, "schedulerName")))
+                           member_text(profile->sample->spec, "schedulerName")))
             return true;
     return false;
 }

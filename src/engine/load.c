@@ -1,12 +1,12 @@
 #include "engine/load.h"
 
-#include "engine/trial.h"
+#include "engine/sample.h"
 #include "policy/compile.h"
 
 struct policy *policy_from_documents(const struct list *documents, struct error *error)
 {
     struct policy *policy = policy_compile(documents, error);
-    return policy && trial_run(policy, error) ? policy : NULL;
+    return policy && samples_make(policy, error) ? policy : NULL;
 }
 
 struct policy *policy_from_files(const struct list *files, struct error *error)

@@ -49,18 +49,6 @@ static const char *test_labels(struct edit *edit, struct match *match, const str
     return NULL;
 }
 
-/* What an earlier call added for the pool is not the author's choice, and makes no profile match.
- */
-static bool is_confined(struct edit *edit, const char *key, const char *pattern)
-{
-    if (!pod_is_confined_to(edit->pod, key, pattern, NULL))
-        return false;
-    if (!member(pod_annotations(edit->pod), ANNOTATION_PROFILES))
-        return true;
-    const json_t *pool = member(scope_setting(edit->scope, SETTING_POOL), key);
-    return !pool || pod_is_confined_to(edit->pod, key, pattern, pool);
-}
-
 static const char *test_node_labels(struct edit *edit, struct match *match,
                                     const struct node *value)
 {
@@ -68,7 +56,7 @@ static const char *test_node_labels(struct edit *edit, struct match *match,
     if (!value)
         return NULL;
     LIST_EACH (const struct pair, label, &value->pairs.values)
-        if (!is_confined(edit, label->key->text, label->value->text))
+        if (!pod_is_confined_to(edit->pod, label->key->text, label->value->text))
             return MISMATCH(edit, "no nodeSelector%s confines the pod to %s=%s",
                             edit->pod->kind->traits & KIND_LOSES_AFFINITY ? ""
                                                                           : " or required affinity",

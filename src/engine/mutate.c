@@ -2,11 +2,12 @@
 
 #include "base/arena.h"
 #include "engine/additions/account.h"
-#include "engine/env_offsets.h"
+#include "engine/afresh.h"
 #include "engine/hide.h"
 #include "engine/match.h"
+#include "engine/put_back.h"
 #include "engine/rename.h"
-#include "engine/trial.h"
+#include "engine/vetting.h"
 
 #define SKIPPED_ANNOTATION_MAX (4 * KIB)
 
@@ -14,8 +15,7 @@ static void apply(struct edit *edit, const struct match *match)
 {
     edit->patch->cause = match->profile->name;
     for (enum addition_id id = 0; id < ADDITION_COUNT; id++)
-        if (match->profile->add[id] &&
-            (!edit->is_template || id == ADDITION_ACCOUNT || id == ADDITION_TOLERATIONS))
+        if (match->profile->add[id] && edit->additions & ADDITION_BIT(id))
             additions[id]->apply(edit, match, match->profile->add[id]);
 }
 
@@ -29,7 +29,7 @@ static struct list apply_profiles(struct edit *edit)
     LIST_EACH (const struct match, match, &matches) {
         const char *name = match->profile->name;
         const char *reason =
-            trial_obstacle(edit, match, pod_account(edit->pod), &decision->profile_grants);
+            vetting_obstacle(edit, match, edit->account, &decision->profile_grants);
         if (reason) {
             const char *notice = text_format("profile \"%s\" is skipped: %s", name, reason);
             list_add(&decision->skipped, name);
@@ -48,14 +48,14 @@ static struct list apply_profiles(struct edit *edit)
 static bool is_lifted(struct edit *edit, const struct list *violations)
 {
     LIST_EACH (const struct violation, violation, violations)
-        if (!grants_find(&edit->grants, pod_account(edit->pod), violation))
+        if (!grants_find(&edit->grants, edit->account, violation))
             return false;
     return true;
 }
 
 static void mend(struct edit *edit)
 {
-    rule_set enforced = scope_rules(edit->scope, MODE_ENFORCE);
+    rule_set enforced = scope_rules(edit->scope, MODE_ENFORCE) & edit->mends;
     for (enum rule_id rule = 0; rule < RULE_COUNT; rule++) {
         if (!rules[rule]->mend || !(enforced & RULE_BIT(rule)))
             continue;
@@ -63,7 +63,7 @@ static void mend(struct edit *edit)
             rules_inspect((struct inspection){edit->scope, edit->pod}, RULE_BIT(rule));
         if (violations.count == 0 || scope_mode(edit->scope, rule) != MODE_ENFORCE)
             continue;
-        if (!edit->patch->restores && is_lifted(edit, &violations)) {
+        if (is_lifted(edit, &violations)) {
             EDIT_NOTE(edit, "%s adds nothing: a grant lifts it", rule_names[rule]);
             continue;
         }
@@ -75,77 +75,90 @@ static void mend(struct edit *edit)
     }
 }
 
-/* A later call that changes nothing else leaves these alone, even if its reasons differ. */
+struct list mutate_add(struct edit *edit)
+{
+    edit->account = pod_account(edit->pod);
+    struct list reasons = apply_profiles(edit);
+    mend(edit);
+    return reasons;
+}
+
+void mutate_foresee(const struct edit *edit, struct map *lines)
+{
+    struct decision scratch = {.pod = pod_copy(edit->pod)};
+    struct edit copy = edit_begin(edit->scope, &scratch);
+    copy.additions = edit->additions;
+    copy.mends = edit->mends;
+    mutate_add(&copy);
+    struct list foreseen = record_lines(&copy);
+    LIST_EACH (const char, line, &foreseen)
+        set_add(lines, line);
+}
+
+/* Where the record does not fit, a later call takes nothing off. It then leaves these alone unless
+ * it changes something else, even if its reasons differ. */
 static void annotate(struct edit *edit, const struct list *reasons)
 {
     const json_t *annotations = pod_annotations(edit->pod);
-    bool changed = edit->patch->changes.count > 0;
+    bool changed = edit->patch->changes.count > edit->first_addition;
     bool is_first =
         !member(annotations, ANNOTATION_PROFILES) && !member(annotations, ANNOTATION_SKIPPED);
+    struct list lines = changed ? record_lines(edit) : (struct list){0};
+    if (lines.count && record_can_name(edit->pod))
+        edit_annotate(edit, ANNOTATION_ADDED, text_join(&lines, "\n"));
     if (changed)
         edit_annotate(edit, ANNOTATION_PROFILES, text_join(&edit->decision->profiles, ","));
     if (reasons->count && (changed || is_first))
         edit_annotate(edit, ANNOTATION_SKIPPED,
                       text_escape(text_join(reasons, "; "), SKIPPED_ANNOTATION_MAX));
-    hide_record(edit);
-    env_offsets_record(edit);
 }
 
-/* `kubectl apply` replaces some lists whole, such as tolerations, and the API server rejects a pod
- * that has lost any. The old pod was admitted with whatever is put back, so no grant is asked. */
-static void restore(struct edit *edit)
+static void mutate_new(struct edit *edit)
 {
-    struct map applied = {0};
-    struct list names =
-        text_split(member_text(pod_annotations(edit->old), ANNOTATION_PROFILES), ',');
-    LIST_EACH (const char, name, &names)
-        set_add(&applied, name);
-    edit->patch->restores = true;
-    if (!edit->is_template)
-        rename_resources(edit);
-    struct list matches = match_profiles(edit);
-    LIST_EACH (const struct match, match, &matches)
-        set_add(&applied, match->profile->name);
-    LIST_EACH (const struct profile, profile, &edit->scope->policy->profiles)
-        if (map_get(&applied, profile->name))
-            apply(edit, &(struct match){profile, edit->pod->containers});
-    if (!edit->is_template)
-        mend(edit);
-    edit->patch->restores = false;
+    struct map lines = {0};
+    record_read(edit->pod->json, &lines);
+    struct afresh afresh = afresh_begin(edit, &lines);
+    rename_resources(edit);
+    struct list reasons = mutate_add(edit);
+    hide_gpus(edit, NULL);
+    annotate(edit, &reasons);
+    afresh_end(edit, &afresh);
+}
+
+static void mutate_update(struct edit *edit, const struct pod *old)
+{
+    struct map lines = {0};
+    record_read(old->json, &lines);
+    if (lines.values.count == 0)
+        mutate_foresee(edit, &lines);
+    put_back_additions(edit, old, &lines);
+    put_back_removals(edit, old);
+    hide_gpus(edit, old);
 }
 
 void mutate(struct scope *scope, enum occasion occasion, const struct pod *old,
             struct decision *decision, struct list *notes)
 {
-    struct edit edit = edit_begin(scope, decision, old);
+    struct edit edit = edit_begin(scope, decision);
     if (notes && (old || pod_is_mirror(edit.pod)))
         list_add(notes, old ? "profiles apply only when a pod is created"
                             : "profiles never apply to a mirror pod");
     if (pod_is_mirror(edit.pod))
         return;
-    if (old) {
-        if (!json_equal(edit.pod->spec, old->spec)) {
-            restore(&edit);
-            hide_gpus(&edit);
-        }
-        return;
-    }
     edit.notes = notes;
     edit.is_preview = occasion == OCCASION_PREVIEW;
-    rename_resources(&edit);
-    hide_take_back(&edit);
-    struct list reasons = apply_profiles(&edit);
-    mend(&edit);
-    hide_gpus(&edit);
-    if (occasion != OCCASION_STORED)
-        annotate(&edit, &reasons);
+    if (!old)
+        mutate_new(&edit);
+    else if (!json_equal(edit.pod->spec, old->spec))
+        mutate_update(&edit, old);
 }
 
-void mutate_template(struct edit *edit)
+void mutate_exempt(struct scope *scope, struct decision *decision)
 {
-    edit->is_template = true;
-    if (edit->old)
-        restore(edit);
-    else
-        apply_profiles(edit);
+    struct map lines = {0};
+    record_read(decision->pod->json, &lines);
+    struct edit edit = edit_begin(scope, decision);
+    if (lines.values.count == 1 && !edit.was_mutated &&
+        text_starts(list_at(&lines.values, 0), "/spec/serviceAccountName "))
+        afresh_begin(&edit, &lines);
 }

@@ -9,5 +9,12 @@
 void mutate(struct scope *scope, enum occasion occasion, const struct pod *old,
             struct decision *decision, struct list *notes);
 
-/* Adds only the account and the tolerations; with `edit->old`, only those that it had. */
-void mutate_template(struct edit *edit);
+/* For an exempt pod: takes off the account that the chart's MutatingAdmissionPolicy proposed, which
+ * cannot know every exemption. */
+void mutate_exempt(struct scope *scope, struct decision *decision);
+
+/* Applies the profiles and mends, as far as the edit allows. Returns why profiles were skipped. */
+struct list mutate_add(struct edit *edit);
+
+/* Adds to a set the lines that mutate_add would record. For an update of what has no record. */
+void mutate_foresee(const struct edit *edit, struct map *lines);

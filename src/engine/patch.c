@@ -26,17 +26,9 @@ static json_t *child_of(const json_t *parent, const struct place *place)
     return place->key ? member(parent, place->key) : json_array_get(parent, place->index);
 }
 
-static json_t *find(const struct place *place, bool old)
+json_t *place_find(const struct place *place)
 {
-    if (!place->parent)
-        return old ? place->old : place->json;
-    return child_of(find(place->parent, old), place);
-}
-
-static const char *pointer_below(const char *parent, const struct place *place)
-{
-    return place->key ? json_pointer_to(parent, place->key)
-                      : text_format("%s/%zu", parent, place->index);
+    return place->parent ? child_of(place_find(place->parent), place) : place->json;
 }
 
 /* A place that exists. */
@@ -46,12 +38,21 @@ struct site {
     bool is_room;
 };
 
-static struct change *record(struct patch *patch, struct site parent, const struct place *place,
-                             json_t *value)
+#define AT_END SIZE_MAX
+
+static const char *pointer_below(const char *parent, const struct place *place)
+{
+    return place->key               ? json_pointer_to(parent, place->key)
+           : place->index == AT_END ? json_pointer_to(parent, "-")
+                                    : text_format("%s/%zu", parent, place->index);
+}
+
+static struct change *log_change(struct patch *patch, struct site parent, const struct place *place,
+                                 json_t *value)
 {
     struct change *change = ARENA_NEW(struct change);
-    *change = (struct change){pointer_below(parent.pointer, place), value, .cause = patch->cause,
-                              .is_operation = !parent.is_room};
+    *change = (struct change){place, pointer_below(parent.pointer, place), value,
+                              .cause = patch->cause, .is_operation = !parent.is_room};
     list_add(&patch->changes, change);
     return change;
 }
@@ -71,72 +72,64 @@ static struct site reach(struct patch *patch, const struct place *place, bool is
         json_object_set_nocheck(parent.json, place->key, json);
     else
         json_array_append(parent.json, json);
-    struct change *change = record(patch, parent, place, json);
+    struct change *change = log_change(patch, parent, place, json);
     change->makes_room = true;
     set_add(&patch->rooms, change->pointer);
     return (struct site){json, change->pointer, true};
 }
 
-bool patch_set(struct patch *patch, const struct place *map, const char *key, json_t *value)
+void patch_set(struct patch *patch, const struct place *map, const char *key, json_t *value)
 {
-    if (patch->restores && !json_equal(value, member(find(map, true), key)))
-        return false;
     struct site site = reach(patch, map, false);
-    record(patch, site, &(struct place){map, key}, value)->before =
-        json_incref(member(site.json, key));
+    log_change(patch, site, place_member(map, key), value)->before =
+        json_incref(json_whole(member(site.json, key)));
     json_object_set_nocheck(site.json, key, value);
-    return true;
 }
 
-static bool insert(struct patch *patch, const struct place *at, json_t *value)
+void patch_insert(struct patch *patch, const struct place *list, size_t index, json_t *value)
 {
-    if (patch->restores && !json_holds(find(at->parent, true), value))
-        return false;
-    struct site site = reach(patch, at->parent, true);
-    json_array_insert(site.json, at->key ? json_array_size(site.json) : at->index, value);
-    record(patch, site, at, value);
-    return true;
+    struct site site = reach(patch, list, true);
+    json_array_insert(site.json, index == AT_END ? json_array_size(site.json) : index, value);
+    log_change(patch, site, place_item(list, index), value);
 }
 
-bool patch_insert(struct patch *patch, const struct place *list, size_t index, json_t *value)
+void patch_append(struct patch *patch, const struct place *list, json_t *value)
 {
-    return insert(patch, &(struct place){list, NULL, index}, value);
+    patch_insert(patch, list, AT_END, value);
 }
 
-bool patch_append(struct patch *patch, const struct place *list, json_t *value)
+void patch_remove_at(struct patch *patch, const struct place *place)
 {
-    return insert(patch, &(struct place){list, "-"}, value);
+    struct site site = reach(patch, place->parent, !place->key);
+    log_change(patch, site, place, NULL)->before =
+        json_incref(json_whole(child_of(site.json, place)));
+    if (place->key)
+        json_object_del(site.json, place->key);
+    else
+        json_array_remove(site.json, place->index);
 }
 
 bool patch_remove(struct patch *patch, const struct place *map, const char *key)
 {
-    if (!member_exists(find(map, false), key) || (patch->restores && member(find(map, true), key)))
-        return false;
-    struct site site = reach(patch, map, false);
-    record(patch, site, &(struct place){map, key}, NULL)->before =
-        json_incref(json_whole(member(site.json, key)));
-    json_object_del(site.json, key);
-    return true;
-}
-
-void patch_remove_item(struct patch *patch, const struct place *list, size_t index)
-{
-    struct site site = reach(patch, list, true);
-    record(patch, site, &(struct place){list, NULL, index}, NULL)->before =
-        json_incref(json_whole(json_array_get(site.json, index)));
-    json_array_remove(site.json, index);
+    bool exists = member_exists(place_find(map), key);
+    if (exists)
+        patch_remove_at(patch, place_member(map, key));
+    return exists;
 }
 
 bool patch_set_text(struct patch *patch, const struct place *map, const char *key, const char *text)
 {
-    const char *now = json_string_value(member(find(map, false), key));
-    return (!now || !text_is(now, text)) && patch_set(patch, map, key, json_string(text));
+    const char *now = json_string_value(member(place_find(map), key));
+    bool differs = !now || !text_is(now, text);
+    if (differs)
+        patch_set(patch, map, key, json_string(text));
+    return differs;
 }
 
 void patch_fill(struct patch *patch, const struct place *map, json_t *members)
 {
     MEMBER_EACH (key, value, members)
-        if (!member_exists(find(map, false), key))
+        if (!member_exists(place_find(map), key))
             patch_set(patch, map, key, value);
 }
 

@@ -6,7 +6,17 @@
 
 #include "base/list.h"
 
+/* A part of the object. It need not exist: a list or map is made when something is put in it. */
+struct place {
+    const struct place *parent;
+    const char *key; /* NULL for an item of a list */
+    size_t index;
+    const char *name; /* of a container */
+    json_t *json;     /* with no parent: the object, whose JSON Pointer is `key` */
+};
+
 struct change {
+    const struct place *place;
     const char *pointer;  /* a JSON Pointer, from the top of the object */
     json_t *value;        /* NULL for a removal */
     const json_t *before; /* the value that was replaced or removed, or NULL */
@@ -22,34 +32,25 @@ struct change {
 struct patch {
     struct list changes;
     const char *cause; /* of the changes to come */
-
-    /* While restoring, a change is made only if it brings the object back to its old self. */
-    bool restores;
-    struct map rooms; /* a set of pointers */
-};
-
-/* A list or map of the object. It need not exist: it is made when something is put in it. */
-struct place {
-    const struct place *parent;
-    const char *key; /* NULL for an item of a list */
-    size_t index;
-
-    /* With no parent, `key` is a JSON Pointer, and these are what is there now and was before. */
-    json_t *json;
-    json_t *old;
+    struct map rooms;  /* a set of pointers */
 };
 
 const struct place *place_member(const struct place *map, const char *key);
 const struct place *place_item(const struct place *list, size_t index);
 
-/* These return whether they made the change. `value` is shared, not copied. */
-bool patch_set(struct patch *patch, const struct place *map, const char *key, json_t *value);
-bool patch_insert(struct patch *patch, const struct place *list, size_t index, json_t *value);
-bool patch_append(struct patch *patch, const struct place *list, json_t *value);
-bool patch_remove(struct patch *patch, const struct place *map, const char *key);
-void patch_remove_item(struct patch *patch, const struct place *list, size_t index);
+/* What is there now, or NULL. */
+json_t *place_find(const struct place *place);
 
-/* Does nothing if the text is there. */
+/* `value` is shared, not copied. */
+void patch_set(struct patch *patch, const struct place *map, const char *key, json_t *value);
+void patch_insert(struct patch *patch, const struct place *list, size_t index, json_t *value);
+void patch_append(struct patch *patch, const struct place *list, json_t *value);
+
+/* Something must be there. */
+void patch_remove_at(struct patch *patch, const struct place *place);
+
+/* These two return whether there was anything to do. */
+bool patch_remove(struct patch *patch, const struct place *map, const char *key);
 bool patch_set_text(struct patch *patch, const struct place *map, const char *key,
                     const char *text);
 

@@ -39,11 +39,19 @@ static const struct scc *find_stock(const char *name)
     return NULL;
 }
 
+const struct violation *scc_first_need(const struct policy *policy, const struct pod *pod)
+{
+    if (!node_true(policy->merged, "sccAdmission"))
+        return NULL;
+    struct list needs = rules_inspect((struct inspection){.pod = pod}, policy->power_rules);
+    return list_at(&needs, 0);
+}
+
 const char *scc_obstacle(const struct pod *pod, const struct profile *profile)
 {
     const struct scc *scc = find_stock(pinned(pod));
-    const struct pod *trial = profile->trial;
-    if (!scc || !(pod_security_context(trial, list_at(&trial->containers, 0)) ||
+    const struct pod *sample = profile->sample;
+    if (!scc || !(pod_security_context(sample, list_at(&sample->containers, 0)) ||
                   (profile->needs.count && !scc->allows_host_paths)))
         return NULL;
     return text_format("the pod pins the SCC %s, which would reject it; remove the annotation "

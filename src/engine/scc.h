@@ -2,7 +2,11 @@
  * context, and runs again on what the webhooks made. */
 #pragma once
 
-#include "policy/policy.h"
+#include "engine/rules/rule.h"
+
+/* Where there is SCC admission: the first thing for which the pod needs more than the restricted
+ * SCC. Otherwise NULL. */
+const struct violation *scc_first_need(const struct policy *policy, const struct pod *pod);
 
 /* Why the SCC that the pod pins would reject what the profile adds, or NULL. */
 const char *scc_obstacle(const struct pod *pod, const struct profile *profile);

@@ -14,6 +14,7 @@ struct facts {
     const char *user;
     struct list groups;
     time_t now;
+    bool may_be_unhidden; /* its mutator may have been a replica that did not hide */
 };
 
 /* Makes `user` the requester, in the groups that Kubernetes gives a user of that name. */

@@ -23,26 +23,23 @@ static bool all_match(const json_t *values, const char *pattern)
     return json_array_size(values) > 0;
 }
 
-static bool term_confines(const json_t *term, const char *key, const char *pattern,
-                          const json_t *ignored)
+static bool term_confines(const json_t *term, const char *key, const char *pattern)
 {
     JSON_EACH (expression, member(term, "matchExpressions"))
         if (text_is(member_text(expression, "key"), key) &&
             text_is(member_text(expression, "operator"), "In") &&
-            all_match(member(expression, "values"), pattern) &&
-            !json_equal(member(expression, "values"), ignored))
+            all_match(member(expression, "values"), pattern))
             return true;
     return false;
 }
 
-bool pod_is_confined_to(const struct pod *pod, const char *key, const char *pattern,
-                        const json_t *ignored)
+bool pod_is_confined_to(const struct pod *pod, const char *key, const char *pattern)
 {
     const json_t *selector = pod_node_selector(pod);
     if (member_exists(selector, key) && glob_match(pattern, member_text(selector, key)))
         return true;
     JSON_EACH (term, lasting_terms(pod))
-        if (!term_confines(term, key, pattern, ignored))
+        if (!term_confines(term, key, pattern))
             return false;
     return json_array_size(lasting_terms(pod)) > 0;
 }

@@ -10,9 +10,8 @@
 json_t *pod_node_terms(const struct pod *pod);
 
 /* Whether every node that the pod allows has the label `key`, with a value that matches `pattern`.
- * An expression whose values are exactly `ignored`, which may be NULL, does not count. */
-bool pod_is_confined_to(const struct pod *pod, const char *key, const char *pattern,
-                        const json_t *ignored);
+ */
+bool pod_is_confined_to(const struct pod *pod, const char *key, const char *pattern);
 
 /* If every node that the pod allows has one of the label `keys`, one of those; otherwise NULL. */
 const char *pod_confining_key(const struct pod *pod, const struct list *keys);

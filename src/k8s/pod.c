@@ -61,6 +61,28 @@ struct pod *pod_read(const struct kind *kind, json_t *json, struct error *error)
     return NULL;
 }
 
+struct pod *pod_copy(const struct pod *pod)
+{
+    struct pod *view = pod_view(pod->kind, json_deep_copy(pod->json));
+    struct pod copy = *pod;
+    copy.json = view->json;
+    copy.spec = view->spec;
+    copy.containers = view->containers;
+    *view = copy;
+    return view;
+}
+
+struct pod *pod_without_ephemeral(const struct pod *pod)
+{
+    struct pod *view = ARENA_NEW(struct pod);
+    *view = *pod;
+    view->containers = (struct list){0};
+    POD_EACH_CONTAINER (container, pod)
+        if (container->role != CONTAINER_EPHEMERAL)
+            list_add(&view->containers, container);
+    return view;
+}
+
 const char *object_name(const json_t *object)
 {
     const json_t *metadata = member(object, "metadata");

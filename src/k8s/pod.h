@@ -55,6 +55,12 @@ struct pod *pod_read(const struct kind *kind, json_t *json, struct error *error)
 /* The same, for one whose types are known to be right. */
 struct pod *pod_view(const struct kind *kind, json_t *json);
 
+/* One that can be changed without changing `pod`. */
+struct pod *pod_copy(const struct pod *pod);
+
+/* A view that leaves out the containers that were added to debug it. */
+struct pod *pod_without_ephemeral(const struct pod *pod);
+
 /* The name of any object, or else its generateName, or else "". */
 const char *object_name(const json_t *object);
 

@@ -3,5 +3,5 @@
 #include "policy/policy.h"
 
 /* Checks each struct node of `documents`, merges them and builds the model, but for the profiles'
- * trials. Only engine/load.c calls this. */
+ * samples. Only engine/load.c calls this. */
 struct policy *policy_compile(const struct list *documents, struct error *error);

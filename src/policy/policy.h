@@ -22,8 +22,8 @@ struct profile {
     json_t *add[ADDITION_COUNT];           /* NULL for a key that is absent or false */
     const char *account;                   /* "" for none */
 
-    /* What the additions really do: engine/trial.c applies them to a blank pod. */
-    const struct pod *trial;
+    /* What the additions really do: engine/sample.c applies them to a blank pod. */
+    const struct pod *sample;
     struct list needs; /* struct violation: what a grant must cover, whatever the rules' modes */
 };
 
@@ -102,7 +102,7 @@ struct policy {
     struct json_constants additions; /* what profiles add, written once for all answers */
 
     /* Those that depend on nothing but the pod. A profile needs a grant for them in any mode. */
-    rule_set tried_rules;
+    rule_set power_rules;
 };
 
 /* Whether the namespace is exempt by its name. */

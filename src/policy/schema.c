@@ -176,6 +176,8 @@ const struct schema policy_schema = {SCHEMA_RECORD, .fields = SCHEMA_FIELDS{
                                                .item = &schema_extended_resource},
      "New resource names by old ones.", SCHEMA_MAY_BE_NULL},
     {"sccAdmission", &schema_bool, "The cluster has OpenShift's SCC admission, which runs first."},
+    {"accountProposals", &schema_bool,
+     "A MutatingAdmissionPolicy proposes an account before SCC admission. The chart sets this."},
     SETTING_TABLE(SETTING)
     {"exempt", &exempt, "Pods that are neither changed nor judged.", SCHEMA_MAY_BE_NULL},
     {"profiles", SCHEMA_LIST_OF(&profile), "What matching pods get.", SCHEMA_MAY_BE_NULL},

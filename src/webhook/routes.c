@@ -102,6 +102,7 @@ static struct review review_of(struct http_exchange *exchange, const struct poli
                             time(NULL),
                             .options = service->options};
 
+    review.options.is_settling = exchange->started < service->settled_at;
     if (policy->uses_labels) {
         review.find_labels = find_labels;
         review.context = &service->namespaces->cache;

@@ -13,6 +13,7 @@ struct service {
     struct file_watch files[RELOAD_KINDS];
     struct namespace_watch *namespaces; /* NULL unless they are watched */
     struct webhook_options options;
+    double settled_at; /* by clock_seconds */
     struct http_server https;
     struct http_server plain;
     struct metrics metrics;

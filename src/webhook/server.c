@@ -134,6 +134,7 @@ bool server_run(const struct server_options *options, struct error *error)
     service->https = (struct http_server){{routes_https, service}, copy_certificate};
     service->plain = (struct http_server){{routes_plain, service}};
     service->options = options->webhooks;
+    service->settled_at = clock_seconds() + options->settle;
     service->large_review.threshold = REVIEW_MEMORY_ORDINARY;
     pthread_mutex_init(&service->metrics.lock, NULL);
     prepare_process();

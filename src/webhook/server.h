@@ -14,6 +14,7 @@ struct server_options {
     const char *key;
     const char *client_authority; /* may be NULL */
     unsigned shutdown_delay;      /* seconds */
+    unsigned settle;              /* seconds: see is_settling */
     unsigned threads;             /* 0: by the CPU quota */
     enum log_level log_level;
     struct webhook_options webhooks;

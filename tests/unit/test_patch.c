@@ -1,16 +1,16 @@
 #include "fixtures.h"
 
-static const struct place *root_of(json_t *json, json_t *old)
+static const struct place *root_of(json_t *json)
 {
     struct place *root = ARENA_NEW(struct place);
-    *root = (struct place){.key = "/t", .json = json, .old = old};
+    *root = (struct place){.key = "/t", .json = json};
     return root;
 }
 
 TEST(what_goes_into_a_new_list_or_map_needs_no_operation_of_its_own)
 {
     json_t *json = value_of("{own: [a], gone: null}");
-    const struct place *root = root_of(json, NULL);
+    const struct place *root = root_of(json);
     const struct place *list = place_member(place_member(root, "gone"), "a/b~");
     struct patch patch = {0};
     patch_append(&patch, list, json_integer(2));
@@ -25,26 +25,11 @@ TEST(what_goes_into_a_new_list_or_map_needs_no_operation_of_its_own)
 TEST(nothing_is_made_for_a_change_that_is_not)
 {
     json_t *json = value_of("{a: {b: c}}");
-    const struct place *root = root_of(json, NULL);
+    const struct place *root = root_of(json);
     struct patch patch = {0};
     ck_assert(!patch_remove(&patch, place_member(root, "absent"), "b"));
     ck_assert(!patch_set_text(&patch, place_member(root, "a"), "b", "c"));
     patch_fill(&patch, place_member(root, "a"), value_of("{b: other}"));
     ASSERT_VALUE(json, "{a: {b: c}}");
     ck_assert_uint_eq(patch.changes.count, 0);
-}
-
-TEST(restoring_makes_only_changes_toward_the_old_object)
-{
-    json_t *json = value_of("{kept: 1, extra: 1}");
-    const struct place *root = root_of(json, value_of("{kept: 1, lost: 2, list: [a]}"));
-    struct patch patch = {.restores = true};
-    patch_set(&patch, root, "lost", json_integer(3));
-    patch_set(&patch, root, "lost", json_integer(2));
-    patch_set(&patch, place_member(root, "new"), "a", json_true());
-    patch_append(&patch, place_member(root, "list"), json_string("b"));
-    patch_append(&patch, place_member(root, "list"), json_string("a"));
-    patch_remove(&patch, root, "kept");
-    patch_remove(&patch, root, "extra");
-    ASSERT_VALUE(json, "{kept: 1, lost: 2, list: [a]}");
 }

@@ -78,8 +78,8 @@ TEST(a_pod_is_confined_only_if_every_term_confines_it)
         {"", false},
     };
     EACH_ROW (rows)
-        ck_assert_msg(pod_is_confined_to(view_of(pod_with(affinity(row->terms))), "arch", "arm*",
-                                         NULL) == row->confined,
+        ck_assert_msg(pod_is_confined_to(view_of(pod_with(affinity(row->terms))), "arch", "arm*") ==
+                          row->confined,
                       "%s", row->terms);
 }
 
@@ -88,7 +88,7 @@ TEST(only_a_selector_confines_a_daemon_set)
     json_t *set = json_pack("{sss{so}}", "kind", "DaemonSet", "spec", "template",
                             pod_with(affinity(TERM("In", "arm64"))));
     const struct pod *pod = view_of(set);
-    ck_assert(!pod_is_confined_to(pod, "arch", "arm64", NULL));
+    ck_assert(!pod_is_confined_to(pod, "arch", "arm64"));
     json_object_set(pod->spec, "nodeSelector", value_of("arch: arm64"));
-    ck_assert(pod_is_confined_to(pod, "arch", "arm64", NULL));
+    ck_assert(pod_is_confined_to(pod, "arch", "arm64"));
 }

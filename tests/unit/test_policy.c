@@ -46,7 +46,7 @@ TEST(a_later_profile_replaces_or_drops_one_in_its_place)
     struct list seen = {0};
     LIST_EACH (const struct profile, profile, &policy->profiles)
         list_add(&seen, text_format("%s%s", profile->name,
-                                    member_text(profile->trial->spec, "runtimeClassName")));
+                                    member_text(profile->sample->spec, "runtimeClassName")));
     ASSERT_TEXT(text_join(&seen, " "), "ax c d");
 }
 

@@ -3,7 +3,7 @@
 #include "base/arena.h"
 #include "base/glob.h"
 #include "engine/gpu.h"
-#include "engine/trial.h"
+#include "engine/vetting.h"
 
 static bool takes_all(const struct profile *profile)
 {
@@ -111,18 +111,18 @@ static void lint_grants_of(struct lint *lint, const struct profile *profile)
     struct facts nowhere = {""};
     struct scope scope = scope_of(policy, &nowhere);
     struct list violations =
-        rules_inspect((struct inspection){&scope, profile->trial}, enforced | policy->tried_rules);
+        rules_inspect((struct inspection){&scope, profile->sample}, enforced | policy->power_rules);
     LIST_EACH (const struct violation, violation, &violations) {
         if (could_be_granted(lint, profile, violation))
             continue;
         const struct node *cause = find_override(lint, profile->origin);
-        if (!cause && !(policy->tried_rules & RULE_BIT(violation->rule)))
+        if (!cause && !(policy->power_rules & RULE_BIT(violation->rule)))
             cause = lint_mode_origin(lint, violation->rule);
         lint_report(
             lint, "profile-always-skipped", lint_later(lint, profile->origin, cause),
             text_format("profile \"%s\" would always be skipped: no grant in its namespaces "
                         "allows %s%s%s",
-                        profile->name, trial_describe(violation),
+                        profile->name, vetting_describe(violation),
                         *profile->account ? " to its account " : "", profile->account));
         return;
     }

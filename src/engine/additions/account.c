@@ -1,7 +1,7 @@
 #include "engine/additions/account.h"
 
 #include "engine/scc.h"
-#include "engine/trial.h"
+#include "engine/vetting.h"
 
 static void set_account(struct edit *edit, const char *account)
 {
@@ -10,11 +10,11 @@ static void set_account(struct edit *edit, const char *account)
         patch_set_text(edit->patch, edit->spec, "serviceAccount", account);
 }
 
-/* But for a trial and for restoring, account_settle has done all there is to do. */
+/* But for vetting, account_settle has done all there is to do. */
 static void apply(struct edit *edit, const struct match *match, json_t *account)
 {
     (void)match;
-    if ((!edit->scope || edit->patch->restores) && text_is(pod_account(edit->pod), DEFAULT_ACCOUNT))
+    if (!edit->scope)
         set_account(edit, json_string_value(account));
 }
 
@@ -38,7 +38,7 @@ static const char *cost_of(struct edit *edit, const struct list *violations, con
 static void drop_pull_secret(struct edit *edit, const struct list *matches)
 {
     const json_t *secrets = member(edit->pod->spec, "imagePullSecrets");
-    if (json_array_size(secrets) != 1 || member(pod_annotations(edit->pod), ANNOTATION_PROFILES) ||
+    if (json_array_size(secrets) != 1 || edit->was_mutated ||
         !text_starts(member_text(json_array_get(secrets, 0), "name"), "default-dockercfg-"))
         return;
     LIST_EACH (const struct match, match, matches)
@@ -64,16 +64,28 @@ static void keep_token_out(struct edit *edit)
 /* SCC admission judges a pod under `default` before any webhook can replace that account. */
 static void warn_of_scc(struct edit *edit, const char *account)
 {
-    if (!edit->is_preview || !node_true(edit->scope->policy->merged, "sccAdmission"))
+    const struct policy *policy = edit->scope->policy;
+    if (!edit->is_preview || edit->had_account || node_true(policy->merged, "accountProposals"))
         return;
-    struct list own =
-        rules_inspect((struct inspection){.pod = edit->pod}, edit->scope->policy->tried_rules);
-    const struct violation *first = list_at(&own, 0);
-    if (first)
+    const struct violation *need = scc_first_need(policy, edit->pod);
+    if (need)
         list_add(&edit->decision->notices,
                  text_format("set serviceAccountName to %s, or OpenShift will reject its pods "
                              "unless a MutatingAdmissionPolicy does so: %s",
-                             account, first->problem));
+                             account, need->problem));
+}
+
+static void give(struct edit *edit, const struct profile *profile, const struct list *matches)
+{
+    edit->account = profile->account;
+    if (!(edit->additions & ADDITION_BIT(ADDITION_ACCOUNT)))
+        return;
+    edit->patch->cause = profile->name;
+    warn_of_scc(edit, profile->account);
+    keep_token_out(edit);
+    set_account(edit, profile->account);
+    if (!*edit->pod->path)
+        drop_pull_secret(edit, matches);
 }
 
 void account_settle(struct edit *edit, const struct list *matches)
@@ -86,7 +98,7 @@ void account_settle(struct edit *edit, const struct list *matches)
         if (!*profile->account)
             continue;
         const char *obstacle = own_account ? "the pod names its own"
-                                           : trial_obstacle(edit, match, profile->account, NULL);
+                                           : vetting_obstacle(edit, match, profile->account, NULL);
         if (!obstacle && !inspected && grants_may_cover(&edit->grants, DEFAULT_ACCOUNT)) {
             inspected = true;
             violations = rules_inspect((struct inspection){edit->scope, edit->pod, .is_new = true},
@@ -96,12 +108,7 @@ void account_settle(struct edit *edit, const struct list *matches)
         if (obstacle) {
             EDIT_NOTE(edit, "profile \"%s\" does not set the account: %s", profile->name, obstacle);
         } else if (!text_is(profile->account, DEFAULT_ACCOUNT)) {
-            edit->patch->cause = profile->name;
-            warn_of_scc(edit, profile->account);
-            keep_token_out(edit);
-            set_account(edit, profile->account);
-            if (!*edit->pod->path)
-                drop_pull_secret(edit, matches);
+            give(edit, profile, matches);
         }
         if (!obstacle)
             return;

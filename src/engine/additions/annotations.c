@@ -5,8 +5,7 @@
 static void apply(struct edit *edit, const struct match *match, json_t *annotations)
 {
     (void)match;
-    if (!edit->patch->restores) /* a running pod's annotations are its owner's to remove */
-        patch_fill(edit->patch, place_member(edit->metadata, "annotations"), annotations);
+    patch_fill(edit->patch, place_member(edit->metadata, "annotations"), annotations);
 }
 
 static const char *obstacle(struct edit *edit, const json_t *annotations)

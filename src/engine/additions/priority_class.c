@@ -3,12 +3,13 @@
  * that differ from the class's, and fills in those that are absent. */
 #include "engine/edit.h"
 
-static bool names_its_own(const struct pod *pod)
+static bool names_its_own(const struct edit *edit)
 {
+    const struct pod *pod = edit->pod;
     if (!*member_text(pod->spec, "priorityClassName"))
         return false;
-    /* On a second call the class may be ours, or another webhook's. */
-    return member(pod_annotations(pod), ANNOTATION_PROFILES) ||
+    /* On a second call ours has been taken off, so this is another webhook's. */
+    return edit->was_mutated ||
            pod_author(pod, (const char *[]){"f:spec", "f:priorityClassName", NULL}) != BY_ADMISSION;
 }
 
@@ -17,7 +18,7 @@ static void apply(struct edit *edit, const struct match *match, json_t *name)
     (void)match;
     struct map *unused = NULL;
     bool is_first = edit_index(edit, NULL, "priorityClassName", &unused);
-    if (is_first && !names_its_own(edit->pod) &&
+    if (is_first && !names_its_own(edit) &&
         patch_set_text(edit->patch, edit->spec, "priorityClassName", json_string_value(name))) {
         patch_remove(edit->patch, edit->spec, "priority");
         patch_remove(edit->patch, edit->spec, "preemptionPolicy");

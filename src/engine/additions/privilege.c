@@ -4,9 +4,10 @@ static void make_privileged(struct edit *edit, const struct container *container
 {
     const json_t *own = pod_security_context(edit->pod, container);
     const struct place *context = edit_container(edit, container, "securityContext");
-    if (!member(own, "privileged"))
-        edit->containers[container->number].made_privileged =
-            patch_set(edit->patch, context, "privileged", json_true());
+    if (!member(own, "privileged")) {
+        patch_set(edit->patch, context, "privileged", json_true());
+        edit->containers[container->number].made_privileged = true;
+    }
 
     /* The API server rejects a privileged container that says this, and SCC admission stamps it. */
     const json_t *escalation = member(own, "allowPrivilegeEscalation");

@@ -5,9 +5,9 @@
 static void apply(struct edit *edit, const struct match *match, json_t *size)
 {
     bool selects_mps =
-        pod_is_confined_to(edit->pod, "nvidia.com/gpu.sharing-strategy", "mps", NULL) ||
-        pod_is_confined_to(edit->pod, "nvidia.com/mps.capable", "true", NULL) ||
-        pod_is_confined_to(edit->pod, "cloud.google.com/gke-gpu-sharing-strategy", "mps", NULL);
+        pod_is_confined_to(edit->pod, "nvidia.com/gpu.sharing-strategy", "mps") ||
+        pod_is_confined_to(edit->pod, "nvidia.com/mps.capable", "true") ||
+        pod_is_confined_to(edit->pod, "cloud.google.com/gke-gpu-sharing-strategy", "mps");
     struct list containers = {0};
     LIST_EACH (const struct container, container, &match->containers)
         if (!selects_mps && !container_variable(container, "CUDA_MPS_PIPE_DIRECTORY"))

@@ -24,22 +24,11 @@ static bool covers(const json_t *own, const json_t *wanted)
            text_is(member_text(own, "value"), member_text(wanted, "value"));
 }
 
-/* An update may change a toleration's seconds, but a wider one does not stand in for it. */
-static bool keeps(const json_t *own, const json_t *wanted)
-{
-    static const char *const keys[] = {"key", "operator", "value", "effect", NULL};
-    for (const char *const *key = keys; *key; key++)
-        if (!text_is(member_text(own, *key), member_text(wanted, *key)))
-            return false;
-    return true;
-}
-
-static bool any_covers(const struct edit *edit, const struct list *tolerations,
-                       const json_t *wanted)
+static bool any_covers(const struct list *tolerations, const json_t *wanted)
 {
     if (tolerations)
         LIST_EACH (const json_t, own, tolerations)
-            if (edit->patch->restores ? keeps(own, wanted) : covers(own, wanted))
+            if (covers(own, wanted))
                 return true;
     return false;
 }
@@ -53,9 +42,10 @@ static void apply(struct edit *edit, const struct match *match, json_t *tolerati
             list_add(map_list(by_key, member_text(own, "key")), own);
     JSON_EACH (wanted, tolerations) {
         struct list *same_key = map_list(by_key, member_text(wanted, "key"));
-        if (!any_covers(edit, same_key, wanted) && !any_covers(edit, map_get(by_key, ""), wanted) &&
-            patch_append(edit->patch, place_member(edit->spec, "tolerations"), wanted))
-            list_add(same_key, wanted);
+        if (any_covers(same_key, wanted) || any_covers(map_get(by_key, ""), wanted))
+            continue;
+        patch_append(edit->patch, place_member(edit->spec, "tolerations"), wanted);
+        list_add(same_key, wanted);
     }
 }
 

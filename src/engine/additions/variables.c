@@ -11,8 +11,8 @@ static void add(struct edit *edit, const struct container *container, json_t *va
     const struct place *env = edit_container(edit, container, "env");
     if (strstr(member_text(variable, "value"), "$("))
         patch_append(edit->patch, env, variable);
-    else if (patch_insert(edit->patch, env, state->variables_added_first, variable))
-        state->variables_added_first++;
+    else
+        patch_insert(edit->patch, env, state->variables_added_first++, variable);
 }
 
 static void apply(struct edit *edit, const struct match *match, json_t *variables)

@@ -1,6 +1,5 @@
 /* Ways to a GPU that the scheduler does not count. docs/threat-model.md lists each. */
 #include "base/glob.h"
-#include "engine/env_offsets.h"
 #include "engine/gpu.h"
 #include "engine/kai.h"
 #include "engine/rules/gpu_annotations.h"
@@ -83,15 +82,11 @@ static void check_variables(struct inspection *inspection, const struct containe
     JSON_EACH (variable, member(container->json, "env")) {
         if (!gpu_variable_opens_devices(policy, variable) || is_set_by_kai(variable, kai))
             continue;
-        if (!inspection->knows_env_offsets)
-            inspection->env_offsets = env_offsets_read(inspection->pod);
-        inspection->knows_env_offsets = true;
-        size_t offset = env_offset_of(&inspection->env_offsets, container);
+        /* Profiles put their variables first, so an index would not be the author's. */
         const char *name = member_text(variable, "name");
-        struct violation *violation = rule_report(
-            inspection, container,
-            variable_at < offset ? "env" : text_format("env[%zu]", variable_at - offset), name,
-            text_format("sets %s", text_escape(name, TEXT_SHOWN_MAX)));
+        struct violation *violation =
+            rule_report(inspection, container, text_format("env[%s]", text_quote(name)), name,
+                        text_format("sets %s", text_escape(name, TEXT_SHOWN_MAX)));
         violation->item = name;
         if (text_is(name, VISIBLE_DEVICES) || text_starts(name, "DOCKER_RESOURCE_"))
             violation->remedy = remedy = remedy ? remedy : remedy_for(inspection, container);
@@ -119,6 +114,7 @@ static void check_mounts(struct inspection *inspection, const struct container *
 static void check_hidden(struct inspection *inspection, const struct container *container)
 {
     if (!inspection->is_mutated || map_get(&inspection->old_containers, container->name) ||
+        inspection->scope->facts->may_be_unhidden ||
         gpu_is_requested(inspection->scope->policy, container) ||
         container_variable(container, VISIBLE_DEVICES) ||
         !scope_is_on(inspection->scope, SETTING_HIDE_GPUS))

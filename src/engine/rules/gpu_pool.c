@@ -120,7 +120,6 @@ static void mend(struct edit *edit)
     struct list keys = text_split(NODE_TERMS, '.');
     LIST_EACH (const char, key, &keys)
         terms = place_member(terms, key);
-    size_t before = edit->patch->changes.count;
     struct list labels = pool_of(edit->scope, pod);
     LIST_EACH (const struct label, label, &labels) {
         if (member_exists(pod_node_selector(pod), label->key))
@@ -128,15 +127,18 @@ static void mend(struct edit *edit)
         json_t *expression =
             json_pack("{sssssO}", "key", label->key, "operator", "In", "values", label->values);
         const json_t *own = pod_node_terms(pod);
-        for (size_t i = 0, count = json_array_size(own); i < count || i == 0; i++)
-            if (count == 0 || !term_confines(json_array_get(own, i), label))
+        bool is_lacking = json_array_size(own) == 0;
+        JSON_EACH (term, own)
+            is_lacking |= !term_confines(term, label);
+        /* The record does not say which terms got it, so an author's own twin gets one too. */
+        for (size_t i = 0, count = json_array_size(own); is_lacking && (i < count || i == 0); i++) {
+            const json_t *term = json_array_get(own, i);
+            if (!term || !term_confines(term, label) ||
+                json_holds(member(term, "matchExpressions"), expression))
                 patch_append(edit->patch, place_member(place_item(terms, i), "matchExpressions"),
                              expression);
+        }
     }
-    if (edit->patch->changes.count > before && pod->kind->traits & KIND_LOSES_AFFINITY)
-        list_add(&edit->decision->notices,
-                 "its pods for nodes outside the GPU pool will never start; select the pool in its "
-                 "template");
 }
 
 const struct rule rule_gpu_pool = {

@@ -6,23 +6,20 @@
 #include "engine/scope.h"
 
 struct inspection {
-    struct scope *scope; /* may be NULL for the policy's `tried_rules` */
+    struct scope *scope; /* may be NULL for the policy's `power_rules` */
     const struct pod *pod;
     const struct claim *claim; /* instead of a pod */
 
-    /* The pod whose GPU requests count, when `pod` is a profile's trial. */
+    /* The pod whose GPU requests count, when `pod` is a profile's sample. */
     const struct pod *requester;
 
-    /* Whether the pod is being created, so that its author and no scheduler wrote its nodeName. */
+    /* Whether the pod is being created, so that no scheduler has written to it. */
     bool is_new;
 
     /* Whether the mutator should have seen its containers, but for those that were there before. */
     bool is_mutated;
     const struct pod *old; /* NULL but in an update */
     struct map old_containers;
-
-    bool knows_env_offsets;
-    struct map env_offsets;
 
     enum rule_id rule;
     struct list violations;
