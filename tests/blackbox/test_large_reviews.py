@@ -15,6 +15,8 @@ from support.server import patched
 
 MIB = 1024 * 1024
 MEMORY_LIMIT = 256 * MIB
+# So that a pod is judged the same whether or not it was mutated first.
+UNHIDDEN = {"hideUnrequestedGPUs": False}
 JSON = {"Content-Type": "application/json"}
 
 
@@ -46,7 +48,7 @@ def refusal(server, body):
 @pytest.fixture(scope="module")
 def server(gpugate_release, tmp_path_factory):
     """Sanitizers change what fits in memory, so these use the optimised binary."""
-    with Webhook(gpugate_release, tmp_path_factory.mktemp("large"),
+    with Webhook(gpugate_release, tmp_path_factory.mktemp("large"), ["default", UNHIDDEN],
                  flags=["--threads", "4"]) as running:
         yield running
 

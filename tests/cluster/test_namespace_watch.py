@@ -14,7 +14,8 @@ from support.process import eventually, wait_for
 from support.server import Server, send
 
 SMALL, LARGE = {"size": "small"}, {"size": "large"}
-POLICY = {"namespaceSets": {"small": {"matchLabels": SMALL}},
+POLICY = {"hideUnrequestedGPUs": False,
+          "namespaceSets": {"small": {"matchLabels": SMALL}},
           "profiles": [{"name": "small", "match": {"namespaces": ["@small"]},
                         "add": {"env": [{"name": "SMALL", "value": "1"}]}}],
           "tenants": [{"namespaces": ["@small"], "maxGPUsPerPod": 1}]}
