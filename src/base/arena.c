@@ -78,6 +78,21 @@ static bool is_malloced(const struct arena *arena, struct arena_block *const *li
     return link == &arena->chunks && !(*link)->older;
 }
 
+static void keep_spare(struct arena *arena, struct arena_block *chunk)
+{
+    ASAN_POISON_MEMORY_REGION(chunk, CHUNK_SIZE);
+    arena->spare = chunk;
+}
+
+/* NULL if there is none. */
+static void *take_spare(struct arena *arena)
+{
+    void *memory = arena->spare;
+    ASAN_UNPOISON_MEMORY_REGION(memory, memory ? CHUNK_SIZE : 0);
+    arena->spare = NULL;
+    return memory;
+}
+
 static void pop_block(struct arena *arena, struct arena_block **link)
 {
     struct arena_block *block = *link;
@@ -87,6 +102,8 @@ static void pop_block(struct arena *arena, struct arena_block **link)
     ASAN_UNPOISON_MEMORY_REGION(block, block->size);
     if (malloced)
         free(block);
+    else if (link == &arena->chunks && !arena->spare)
+        keep_spare(arena, block);
     else
         munmap(block, block->size);
 }
@@ -119,7 +136,9 @@ static void add_chunk(struct arena *arena)
         arena->chunks->charged += left;
         arena->chunk_used += left;
     }
-    void *memory = arena->chunks ? map_block(CHUNK_SIZE) : malloc(CHUNK_SIZE);
+    void *memory = !arena->chunks ? malloc(CHUNK_SIZE)
+                   : arena->spare ? take_spare(arena)
+                                  : map_block(CHUNK_SIZE);
     if (!memory)
         arena_abandon(ARENA_BUSY);
     push_block(arena, &arena->chunks, memory, CHUNK_SIZE);
@@ -250,6 +269,8 @@ void arena_rewind(struct arena_mark mark)
 void arena_release(struct arena *arena)
 {
     pop_blocks_after(arena, 0);
+    if (arena->spare)
+        munmap(take_spare(arena), CHUNK_SIZE);
     arena->chunk_used = 0;
     if (arena->holds_gate)
         atomic_store(&arena->gate->taken, false);

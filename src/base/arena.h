@@ -36,6 +36,7 @@ struct arena {
     struct arena_block *large;  /* one allocation each; newest first */
     size_t chunk_used;
     size_t blocks_made;
+    struct arena_block *spare; /* a chunk from a rewind: a loop would map and unmap it each time */
 };
 
 struct arena_mark {
