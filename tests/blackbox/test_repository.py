@@ -112,3 +112,20 @@ def test_kinds_that_ask_for_gpus_without_a_container_are_counted(cli):
     assert '1 of kind "Model" in "example.com", which seems to ask for GPUs' in text
     assert json.loads(cli("check", "-o", "json", name).stdout)["notJudged"] == [
         {"apiGroup": "example.com", "kind": each["kind"], "objects": 1} for each in asking]
+
+
+def test_a_change_to_an_anchor_does_not_reach_its_aliases(cli):
+    first, second = cli.results(cli.write("list.yaml", """
+apiVersion: v1
+kind: List
+items:
+- &pod
+  apiVersion: v1
+  kind: Pod
+  metadata: {name: pod}
+  spec: {containers: [{name: a, image: i, env: &env [{name: A}]}, {name: b, image: i, env: *env}]}
+- *pod
+"""), status=0)
+    assert first["patch"] == second["patch"]
+    assert {f"/spec/containers/{number}/env" for number in (0, 1)} <= {
+        step["path"].rpartition("/")[0] for step in first["patch"]}
