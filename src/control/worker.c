@@ -87,13 +87,12 @@ static double run_pass(struct worker *worker)
 
 bool worker_run_once(struct worker *worker)
 {
-    int passes = 1;
-    while (run_pass(worker) == 0 && !worker->failing && passes < ONCE_PASSES_MAX)
-        passes++;
-    if (passes == ONCE_PASSES_MAX)
-        log_message(LOG_ERROR, "%s: something else keeps changing the same objects",
-                    worker->task->name);
-    return !worker->failing && passes < ONCE_PASSES_MAX;
+    for (int passes = 0; passes < ONCE_PASSES_MAX; passes++)
+        if (run_pass(worker) > 0 || worker->failing)
+            return !worker->failing;
+    log_message(LOG_ERROR, "%s: something else keeps changing the same objects",
+                worker->task->name);
+    return false;
 }
 
 static void await_wake(struct worker *worker, double seconds)
