@@ -4,7 +4,8 @@
  *   1. a new pair is put beside the one in use;
  *   2. every caBundle is made to trust both;
  *   3. once the API servers have had time to notice, the new pair is put in use;
- *   4. once the replicas have had time to load it, the old authority is dropped. */
+ *   4. once the replicas have had time to load it, the old authority is dropped: from the caBundles
+ *      first, so that any other which they hold is known not to be one of ours on its way out. */
 #include <stdlib.h>
 
 #include "codec/base64.h"
@@ -22,6 +23,8 @@
 #define RENEW_ANNOTATION "gpugate.io/renew"
 #define NEXT "next-"
 #define PREVIOUS_KEY "previous-ca.crt"
+#define PEM_BEGIN "-----BEGIN CERTIFICATE-----"
+#define PEM_END "-----END CERTIFICATE-----"
 #define DUE_KEY "next-step-at" /* of step 3 or 4, in seconds since 1970 */
 
 enum { CONFIGURATIONS = 2 };
@@ -106,6 +109,26 @@ static void set_pair(struct state *state, const char *prefix, struct serving_fil
     secret_set(state, text_format("%stls.key", prefix), files.key);
 }
 
+/* The chart withholds the right to make it, since a Secret can be made to hold any account's token.
+ */
+static json_t *read_secret(struct pass *pass)
+{
+    struct kube_target target = secret_target(pass->settings);
+    json_t *secret = kube_get(pass->kube, &target, &pass->error);
+    if (secret || kube_status(pass->kube) != KUBE_NOT_FOUND)
+        return secret;
+    secret = kube_create(pass->kube, &target, json_pack("{s{ss}}", "metadata", "name", target.name),
+                         &pass->error);
+    if (secret)
+        pass_record(pass, true, "Secret made", &target);
+    else if (kube_status(pass->kube) == KUBE_FORBIDDEN)
+        error_set(&pass->error,
+                  "the Secret %s/%s is gone, and the writer may not make one. Run `helm upgrade`, "
+                  "or `kubectl -n %s create secret generic %s`, and it will fill it in",
+                  target.namespace, target.name, target.namespace, target.name);
+    return secret;
+}
+
 /* The Secret is read last. A caBundle made from it can then be written only while that
  * configuration is unchanged, so a second writer that lags never takes an authority away. */
 static bool read_state(struct state *state)
@@ -122,7 +145,7 @@ static bool read_state(struct state *state)
             return error_set(&pass->error, "%s/%s lacks the annotation " INJECT_ANNOTATION ": %s",
                              target.resource, target.name, source);
     }
-    if (!(state->secret = kube_get(pass->kube, &secret, &pass->error)))
+    if (!(state->secret = read_secret(pass)))
         return false;
     state->now = time(NULL);
     state->current = get_pair(state, "");
@@ -141,23 +164,6 @@ static bool write_secret(struct state *state, unsigned wait, const char *action)
                        &target);
 }
 
-/* Replicas may be serving a certificate that we never saw: Helm's, or one from a Secret that was
- * deleted. Nothing says when they will have stopped, so what is trusted now stays trusted until the
- * first renewal. */
-static void adopt_authorities(struct state *state)
-{
-    struct map bundles = {0};
-    for (int i = 0; i < CONFIGURATIONS; i++) {
-        JSON_EACH (webhook, member(state->configurations[i], "webhooks")) {
-            struct file bundle = {"caBundle"};
-            buffer_add(&bundle.content, decoded(member(webhook, "clientConfig"), "caBundle"));
-            if (certificate_check_authority(&bundle, &(struct error){""}))
-                set_add(&bundles, text_format("%s\n", buffer_text(&bundle.content)));
-        }
-    }
-    secret_set(state, PREVIOUS_KEY, text_join(&bundles.values, ""));
-}
-
 static bool make_next(struct state *state)
 {
     struct pass *pass = state->pass;
@@ -170,8 +176,6 @@ static bool make_next(struct state *state)
         pass_note(pass, LOG_ERROR, text_format("%s", pass->error.text));
         return false;
     }
-    if (!state->current.usable)
-        adopt_authorities(state);
     set_pair(state, NEXT, files);
     json_object_del(annotations_of(state->secret), RENEW_ANNOTATION);
     return write_secret(state, 0, "next certificate made");
@@ -183,11 +187,60 @@ static const char *current_authorities(const struct state *state)
                        state->current.usable ? state->current.files.authority : "");
 }
 
+static const char *known_authorities(const struct state *state)
+{
+    return text_format("%s%s", current_authorities(state),
+                       state->next.usable ? state->next.files.authority : "");
+}
+
+/* Those in the caBundles that the Secret does not account for. */
+static const char *unknown_authorities(const struct state *state)
+{
+    const char *known = known_authorities(state);
+    struct map unknown = {0};
+    for (int i = 0; i < CONFIGURATIONS; i++) {
+        JSON_EACH (webhook, member(state->configurations[i], "webhooks")) {
+            const char *at = decoded(member(webhook, "clientConfig"), "caBundle"), *end = NULL;
+            for (; (at = strstr(at, PEM_BEGIN)) && (end = strstr(at, PEM_END)); at = end) {
+                struct file one = {"caBundle"};
+                buffer_append(&one.content, at, (size_t)(end - at) + strlen(PEM_END));
+                if (!strstr(known, buffer_text(&one.content)) &&
+                    certificate_check_authority(&one, &(struct error){""}))
+                    set_add(&unknown, text_format("%s\n", buffer_text(&one.content)));
+            }
+        }
+    }
+    return text_join(&unknown.values, "");
+}
+
+/* Replicas may be serving a certificate that the Secret does not hold: Helm's, or one from before
+ * it was deleted or restored. So its authority stays trusted until they have had time to load the
+ * Secret's pair. With no such pair, nothing says when that will be, and it stays until the first
+ * renewal. */
+static bool adopt(struct state *state, const char *authorities)
+{
+    struct pass *pass = state->pass;
+
+    /* Or else a second writer dropped it between our reads. */
+    for (int i = 0; i < CONFIGURATIONS; i++) {
+        struct kube_target target = configuration_target(pass->settings, i);
+        const json_t *now = kube_get(pass->kube, &target, &pass->error);
+        if (!json_equal(member(now, "webhooks"), member(state->configurations[i], "webhooks")))
+            return true;
+    }
+    secret_set(state, PREVIOUS_KEY,
+               text_format("%s%s", secret_get(state, PREVIOUS_KEY), authorities));
+    return write_secret(state,
+                        state->current.usable && !state->next.usable ? pass->settings->overlap : 0,
+                        "authority of an earlier certificate kept for now");
+}
+
 /* Returns whether that changed the configuration. */
 static bool set_bundles(const struct state *state, json_t *configuration)
 {
-    const char *bundle = base64_encode(text_format(
-        "%s%s", current_authorities(state), state->next.usable ? state->next.files.authority : ""));
+    bool is_dropping = !state->next.usable && state->due && state->now >= state->due;
+    const char *bundle =
+        base64_encode(is_dropping ? state->current.files.authority : known_authorities(state));
     bool changed = false;
     JSON_EACH (webhook, member(configuration, "webhooks")) {
         json_t *client = member(webhook, "clientConfig");
@@ -217,6 +270,9 @@ static bool renewal_is_due(const struct state *state)
 static bool step(struct state *state)
 {
     struct pass *pass = state->pass;
+    const char *unknown = unknown_authorities(state);
+    if (*unknown)
+        return adopt(state, unknown);
     if (!state->next.usable && renewal_is_due(state))
         return make_next(state);
     for (int i = 0; i < CONFIGURATIONS; i++) {
@@ -246,7 +302,7 @@ static bool step(struct state *state)
 }
 
 /* More than a whole rotation takes: past this, something else is writing too. */
-#define STEPS_MAX 12
+#define STEPS_MAX 14
 
 static bool run_pass(struct pass *pass)
 {

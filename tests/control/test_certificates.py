@@ -114,7 +114,7 @@ def test_what_was_trusted_before_stays_trusted_until_the_first_renewal(cluster, 
         assert [earlier in each and first["ca.crt"] in each for each in bundles(cluster)] == [True]
         cluster.admin.patch(SECRET, RENEW).require()
         eventually(lambda: set(secret_data(cluster)), AT_REST)
-        eventually(lambda: bundles(cluster), {secret_data(cluster)["ca.crt"]})
+        assert bundles(cluster) == {secret_data(cluster)["ca.crt"]}
     assert secret_data(cluster)["tls.crt"] != first["tls.crt"]
 
 
@@ -132,9 +132,42 @@ def test_a_writer_that_is_killed_after_each_write(cluster, writer, tmp_path):
         states.append((data["tls.crt"] == old["tls.crt"], "next-step-at" in data,
                        any(old["ca.crt"] in bundle for bundle in trusted)))
         assert len(states) <= 8
-    assert states == [(True, False, True)] * 3 + [(True, True, True), (False, True, True)] + [
-        (False, False, True)] * 2 + [(False, False, False)]
+    assert states == [(True, False, True)] * 3 + [(True, True, True)] + [
+        (False, True, True)] * 2 + [(False, True, False), (False, False, False)]
     assert set(data) == AT_REST
+
+
+@pytest.mark.parametrize("backup", [
+    pair, lambda: pair(80, 10),
+    lambda: {**pair(), "previous-ca.crt": pair()["ca.crt"], "next-step-at": "1"}],
+    ids=["at rest", "due for renewal", "in mid-rotation"])
+def test_a_restored_secret_fails_no_review(cluster, writer, backup):
+    """Replicas go on serving the certificate that they have, until the kubelet brings the other."""
+    serving = pair()
+    restored = plant(cluster, backup(), bundle=serving["ca.crt"])
+    while killed_after_one_write(writer):
+        assert all(serving["ca.crt"] in bundle for bundle in bundles(cluster))
+    [bundle] = bundles(cluster)
+    assert restored["ca.crt"] in bundle
+    assert int(secret_data(cluster)["next-step-at"]) > time.time() + 800
+
+    for _ in range(2):
+        cluster.admin.patch(SECRET, {"data": {"next-step-at": encode("1")}}).require()
+        writer.once(**ONLY)
+    assert bundles(cluster) == {secret_data(cluster)["ca.crt"]}
+
+
+def test_a_deleted_secret_is_made_again_by_whoever_may(cluster, writer):
+    serving = plant(cluster, pair())
+    metadata = cluster.admin.get(SECRET).require()["metadata"]
+    cluster.admin.delete(SECRET).require()
+    done = run(*writer.command("--once", **ONLY), check=False)
+    writer.once("--kubeconfig", cluster.kubeconfig, **ONLY)
+    cluster.admin.patch(SECRET, {"metadata": {
+        key: metadata[key] for key in ("labels", "annotations")}}).require()
+    assert done.returncode == 2
+    assert "`kubectl -n gpugate create secret generic gpugate-tls-auto`" in done.stderr
+    assert bundles(cluster) == {serving["ca.crt"] + secret_data(cluster)["ca.crt"]}
 
 
 def test_the_wait_starts_again_if_a_bundle_loses_the_next_authority(cluster, writer):
