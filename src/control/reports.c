@@ -2,7 +2,8 @@
 #include "analysis/policy_report.h"
 #include "codec/json.h"
 #include "control/keeper.h"
-#include "control/survey.h"
+#include "inventory/inventory.h"
+#include "k8s/workload.h"
 
 static json_t *build_report(const struct kept_kind *kind, const struct kept *report)
 {
@@ -17,16 +18,53 @@ static const struct kept_kind apis[] = {
 struct run {
     struct pass *pass;
     struct audit audit;
+    struct inventory inventory;
     struct list namespaces; /* struct audit_namespace */
     size_t unjudged;
     struct error first_unjudged;
 };
 
-static void count_unjudged(void *context, const struct error *error)
+/* Pods in an exempt namespace break no rule, but their GPUs and privilege are counted. */
+static void take(void *context, json_t *object)
 {
     struct run *run = context;
-    if (run->unjudged++ == 0)
-        run->first_unjudged = *error;
+    const struct policy *policy = run->pass->policy;
+    const char *namespace = kube_namespace(object);
+    struct subject subject = {
+        kind_find(&policy->kinds, object_group(object), member_text(object, "kind")), object,
+        member(run->inventory.labels, namespace), run->audit.now};
+    struct error error;
+    if (!pass_covers(run->pass, namespace, subject.labels) && !policy_exempts(policy, namespace))
+        return;
+    if (subject.kind != kind_pod)
+        audit_add_workload(&run->audit, &subject);
+    else if (!audit_add(&run->audit, object, subject.labels, &error) && run->unjudged++ == 0)
+        run->first_unjudged = error;
+}
+
+/* A template tells what a pod's replacement will be. The chart gives the right to list only
+ * Kubernetes' own; an operator's pod stands for its replacement itself. */
+static bool audit_cluster(struct run *run)
+{
+    struct pass *pass = run->pass;
+    bool needs_labels = pass->policy->uses_labels || pass->registration->selector;
+    run->inventory = (struct inventory){
+        .labels = needs_labels ? json_object() : NULL, .context = run, .take = take};
+    struct list all = inventory_workloads_and_pods(&pass->policy->kinds);
+    LIST_EACH (const struct inventory_kind, kind, &all)
+        if (kind->is_required || text_is(kind->group, "apps") || text_is(kind->group, "batch"))
+            list_add(&run->inventory.kinds, kind);
+    if (!inventory_take(pass->kube, &run->inventory, &pass->error))
+        return false;
+    LIST_EACH (const struct unlisted, unlisted, &run->inventory.unlisted)
+        pass_note(pass, LOG_WARN,
+                  text_format("the pods of each %s are judged without its template: %s",
+                              unlisted->name, unlisted->cause));
+    if (run->unjudged > 0)
+        pass_note(pass, LOG_WARN,
+                  text_format("%zu pods cannot be judged, such as: %s", run->unjudged,
+                              run->first_unjudged.text));
+    return true;
 }
 
 /* A group's version may be served for its other kinds alone, so it is the list that tells. Reports
@@ -72,6 +110,10 @@ static void write_namespace_metrics(struct prometheus_page *page, const struct l
          "Violations of rules, once for each pod that has one."},
         {"gpugate_audit_refused_pods", offsetof(struct audit_counts, refused_pods),
          "Pods that break an enforced rule."},
+        {"gpugate_audit_blocked_pods", offsetof(struct audit_counts, blocked_pods),
+         "Pods whose replacements would be refused."},
+        {"gpugate_audit_overdue_pods", offsetof(struct audit_counts, overdue_pods),
+         "GPU pods that have run for longer than maxGPURuntime."},
         {"gpugate_audit_unmutated_pods", offsetof(struct audit_counts, unmutated_pods),
          "Pods that lack what the policy would add today."},
     };
@@ -114,14 +156,9 @@ static void write_metrics(struct prometheus_page *page, const struct run *run)
 static bool run_pass(struct pass *pass)
 {
     struct run run = {pass, .audit = {pass->policy, time(NULL), arena_running()}};
-    struct survey survey = {&run.audit, .context = &run, .fail = count_unjudged};
     pass->next_in = pass->settings->interval;
-    if (!survey_cluster(pass->kube, &survey, &pass->error))
+    if (!audit_cluster(&run))
         return false;
-    if (run.unjudged > 0)
-        pass_note(pass, LOG_WARN,
-                  text_format("%zu pods cannot be judged, such as: %s", run.unjudged,
-                              run.first_unjudged.text));
     run.namespaces = audit_namespaces(&run.audit);
     write_metrics(&pass->metrics, &run);
     return write_reports(&run);

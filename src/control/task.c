@@ -33,6 +33,12 @@ bool pass_record(struct pass *pass, bool written, const char *action,
 
 const struct kube_target all_namespaces = {"v1", "namespaces", .metadata_only = true};
 
+bool pass_covers(const struct pass *pass, const char *namespace, const json_t *labels)
+{
+    return (!text_is(namespace, pass->settings->namespace) || text_is(namespace, "default")) &&
+           registration_sends(pass->registration, namespace, labels);
+}
+
 struct visiting {
     const struct pass *pass;
     void (*visit)(void *context, struct scope *scope);
@@ -47,7 +53,7 @@ static void take_namespace(void *context, json_t *object)
     struct facts facts = {kube_name(object), labels ? labels : json_object(), .now = pass->now};
     struct scope scope = scope_of(pass->policy, &facts);
     if (!member(metadata, "deletionTimestamp") &&
-        !text_is(facts.namespace, pass->settings->namespace) &&
+        pass_covers(pass, facts.namespace, facts.labels) &&
         !scope_is_in(&scope, pass->policy->exempt_namespaces))
         visiting->visit(visiting->context, &scope);
 }

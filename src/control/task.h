@@ -2,6 +2,7 @@
  * no state to lose, and may be killed after any write. */
 #pragma once
 
+#include "analysis/registration.h"
 #include "base/arena.h"
 #include "base/log.h"
 #include "engine/scope.h"
@@ -26,6 +27,7 @@ struct task_settings {
 struct pass {
     const struct task_settings *settings;
     const struct policy *policy;
+    const struct registration *registration;
     struct kube *kube;
     time_t now;          /* when it began */
     struct arena *arena; /* that it runs in */
@@ -74,8 +76,11 @@ void pass_note(struct pass *pass, enum log_level level, const char *text);
 bool pass_record(struct pass *pass, bool written, const char *action,
                  const struct kube_target *target);
 
-/* Visits each namespace that the writer looks after: all but those that are exempt or being
- * deleted, and gpugate's own. `visit` runs in an arena that is released when it returns. */
+/* Whether this release's webhook is called for the namespace. Another release may have the rest. */
+bool pass_covers(const struct pass *pass, const char *namespace, const json_t *labels);
+
+/* Visits each namespace that it covers, but for those that are exempt or being deleted. `visit`
+ * runs in an arena that is released when it returns. */
 bool pass_visit_namespaces(struct pass *pass, void (*visit)(void *context, struct scope *scope),
                            void *context);
 

@@ -51,13 +51,15 @@ static void keep_outcome(void *context)
 /* Returns the seconds until the next pass is due. */
 static double run_pass(struct worker *worker)
 {
-    struct snapshot *policy = file_watch_acquire(worker->policy);
+    struct snapshot *policy = file_watch_acquire(&worker->files[WATCH_POLICY]);
+    struct snapshot *registration = file_watch_acquire(&worker->files[WATCH_REGISTRATION]);
     struct outcome *earlier = worker->outcome;
     struct outcome *outcome = &worker->outcomes[earlier == worker->outcomes];
     struct arena arena = {.limit = PASS_MEMORY_MAX};
     struct running_pass running = {worker,
-                                   {worker->settings, policy->value, worker->kube, time(NULL),
-                                    &arena, .earlier_notes = &earlier->notes}};
+                                   {worker->settings, policy->value, registration->value,
+                                    worker->kube, time(NULL), &arena,
+                                    .earlier_notes = &earlier->notes}};
     if (arena_run(&arena, run_task, &running) != ARENA_OK) {
         running.pass.metrics = (struct prometheus_page){0};
         error_set(&running.pass.error, "out of memory");
@@ -72,6 +74,7 @@ static double run_pass(struct worker *worker)
     arena_release(&outcome->arena);
     arena_release(&arena);
     snapshot_release(policy);
+    snapshot_release(registration);
 
     bool failing = !running.finished || running.pass.failures > 0;
     if (worker->failing && !failing)

@@ -13,12 +13,15 @@ struct outcome {
     const char *metrics;
 };
 
+/* The files that the workers share. */
+enum { WATCH_POLICY, WATCH_REGISTRATION, WATCH_COUNT };
+
 /* Set the first four members; leave the rest zero. */
 struct worker {
     const struct task *task;
     const struct task_settings *settings;
     const struct kube_config *config;
-    struct file_watch *policy;
+    struct file_watch *files; /* WATCH_COUNT of them */
 
     /* For any thread to read. */
     atomic_bool ready;   /* a pass has got to its end */

@@ -3,14 +3,15 @@
 #include <signal.h>
 
 #include "control/worker.h"
+#include "engine/load.h"
 #include "http/server.h"
 #include "webhook/reload.h"
 
 #define TICK_MS 500
 
 struct writer {
-    struct file_watch policy;
-    atomic_bool reload_failing;
+    struct file_watch files[WATCH_COUNT];
+    atomic_bool reload_failing[WATCH_COUNT];
     struct list workers;
     struct http_server http;
 };
@@ -38,7 +39,8 @@ static void write_metrics(void *context)
         prometheus_sample(page, task_label(worker), (double)worker->writes);
     prometheus_single(page, "gpugate_control_policy_reload_failing", "gauge",
                       "1 while the policy's files do not load, and an older policy is in force.",
-                      writer->reload_failing);
+                      writer->reload_failing[WATCH_POLICY] ||
+                          writer->reload_failing[WATCH_REGISTRATION]);
     LIST_EACH (struct worker, worker, &writer->workers)
         worker_add_metrics(worker, &page->text);
 }
@@ -61,18 +63,30 @@ static void answer_readiness(struct http_exchange *exchange)
     http_reply_ok(exchange);
 }
 
-static void look_at_policy(struct writer *writer, bool at_once)
+/* With no file, every namespace is sent. */
+static const void *make_registration(const struct list *files, struct error *error)
 {
+    struct registration *registration = ARENA_NEW(struct registration);
+    const struct file *file = list_at(files, 0);
+    return !file || registration_parse(registration, file->name, file->content.bytes,
+                                       file->content.length, error)
+               ? registration
+               : NULL;
+}
+
+static void look_at(struct writer *writer, int which, bool at_once)
+{
+    const char *what = which == WATCH_POLICY ? "policy" : "registration";
     struct error error;
-    enum file_watch_result result = file_watch_look(&writer->policy, at_once, &error);
+    enum file_watch_result result = file_watch_look(&writer->files[which], at_once, &error);
     if (result != FILES_UNCHANGED)
-        writer->reload_failing = result == FILES_FAILED;
+        writer->reload_failing[which] = result == FILES_FAILED;
     if (result == FILES_FAILED)
-        log_message(LOG_ERROR, "policy reload failed, so the last good one stays in force: %s",
+        log_message(LOG_ERROR, "%s reload failed, so the last good one stays in force: %s", what,
                     error.text);
     if (result != FILES_RELOADED)
         return;
-    log_message(LOG_INFO, "policy reloaded");
+    log_message(LOG_INFO, "%s reloaded", what);
     LIST_EACH (struct worker, worker, &writer->workers)
         worker_wake(worker);
 }
@@ -99,7 +113,8 @@ static bool run_until_signalled(struct writer *writer, const char *address, cons
         int received = sigtimedwait(signals, NULL, &(struct timespec){0, TICK_MS * 1000000L});
         if (received == SIGTERM || received == SIGINT)
             return true;
-        look_at_policy(writer, received == SIGHUP);
+        for (int which = 0; which < WATCH_COUNT; which++)
+            look_at(writer, which, received == SIGHUP);
         http_server_sweep(&writer->http, TICK_MS);
     }
 }
@@ -126,11 +141,15 @@ bool writer_run(const struct writer_options *options, struct error *error)
     signal(SIGPIPE, SIG_IGN);
 
     struct writer *writer = ARENA_NEW(struct writer);
-    writer->policy = reload_policy_watch(options->policies);
-    bool opened = file_watch_start(&writer->policy, error);
+    writer->files[WATCH_POLICY] = reload_policy_watch(options->policies);
+    writer->files[WATCH_REGISTRATION] =
+        (struct file_watch){list_of((const char *[]){options->registration, NULL}),
+                            POLICY_MEMORY_MAX, file_read, make_registration};
+    bool opened = file_watch_start(&writer->files[WATCH_POLICY], error) &&
+                  file_watch_start(&writer->files[WATCH_REGISTRATION], error);
     LIST_EACH (const struct task, task, &options->tasks) {
         struct worker *worker = ARENA_NEW(struct worker);
-        *worker = (struct worker){task, &options->settings, options->config, &writer->policy};
+        *worker = (struct worker){task, &options->settings, options->config, writer->files};
         list_add(&writer->workers, worker);
         opened = opened && worker_open(worker, error);
     }
@@ -144,6 +163,7 @@ bool writer_run(const struct writer_options *options, struct error *error)
         worker_close(worker);
     if (logging)
         log_stop();
-    file_watch_stop(&writer->policy);
+    for (int which = 0; which < WATCH_COUNT; which++)
+        file_watch_stop(&writer->files[which]);
     return succeeded;
 }

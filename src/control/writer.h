@@ -7,6 +7,7 @@ struct writer_options {
     struct list tasks; /* struct task */
     struct task_settings settings;
     struct list policies;
+    const char *registration; /* the chart's file, or NULL */
     const struct kube_config *config;
     const char *metrics_listen; /* or NULL */
     enum log_level log_level;

@@ -2,10 +2,11 @@
 
 import datetime
 import json
+import re
 
 import pytest
 
-from support.pods import container, pod, pod_path, privileged
+from support.pods import container, pod, pod_path, privileged, workload
 from support.policies import grant
 from support.process import eventually, run, wait_for
 from support.relay import Answer
@@ -31,7 +32,8 @@ def definition(group, version, kind, plural):
         severity={**text, "enum": ["critical", "high", "medium", "low", "info"]},
         properties={"type": "object", "additionalProperties": text},
         resources={"type": "array",
-                   "items": fields(apiVersion=text, kind=text, namespace=text, name=text)})
+                   "items": fields(apiVersion=text, kind=text, namespace=text, name=text,
+                                   uid=text)})
     return {"metadata": {"name": f"{plural}.{group}"}, "spec": {
         "group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": plural},
         "versions": [{"name": version, "served": True, "storage": True, "schema": {
@@ -85,7 +87,7 @@ def test_with_no_crd_it_says_so_once_and_serves_the_totals(cluster, writer, team
         assert sum("no CRD" in each for each in started.messages()) == 1
         assert {name: first[f'gpugate_audit_{name}{{namespace="{team}"}}'] for name in (
             "gpu_pods", "gpus", "privileged_pods", "refused_pods", "unmutated_pods")} == {
-            "gpu_pods": 1, "gpus": 2, "privileged_pods": 1, "refused_pods": 1, "unmutated_pods": 1}
+            "gpu_pods": 1, "gpus": 2, "privileged_pods": 1, "refused_pods": 2, "unmutated_pods": 2}
         ends = first['gpugate_audit_expiring_grant_timestamp_seconds{grant="soon"}']
         assert datetime.datetime.utcfromtimestamp(ends - 1).date() == last_day
         run("promtool", "check", "metrics", input=started.get("/metrics"))
@@ -117,6 +119,81 @@ def test_a_report_is_written_only_when_its_findings_change(cluster, writer, team
     cluster.admin.delete(pod_path(team, "nosy")).require()
     writer.once(**ONLY)
     assert cluster.admin.get(report_path(team)).status == 404
+
+
+def test_reports_and_metrics_say_what_a_restart_would_do(cluster, writer, namespace):
+    """The template of `mended` was put right after its pod was made, and that of `broken` broke."""
+    serve(cluster, WORKING_GROUP)
+    team = cluster.namespace(namespace("restarted"))
+    hidden = container(env=[{"name": "NVIDIA_VISIBLE_DEVICES", "value": "void"}])
+    uids = {}
+    for name, before, after in (("mended", privileged(), hidden), ("broken", hidden, privileged()),
+                                ("stuck", privileged(), privileged())):
+        made = workload("StatefulSet", pod(before, name=name))
+        made["spec"]["updateStrategy"] = {"type": "OnDelete"}
+        uids[name] = cluster.admin.create(made, team).require()["metadata"]["uid"]
+        wait_for(lambda: cluster.admin.get(pod_path(team, f"{name}-0")).ok, "its pod")
+        cluster.admin.patch(f"/apis/apps/v1/namespaces/{team}/statefulsets/{name}", {
+            "spec": {"template": {"spec": {"containers": [after]}}}}).require()
+    with writer.running(**ONLY) as started:
+        metrics = started.metrics()
+    results = cluster.admin.get(report_path(team)).require()["results"]
+    assert {(each["resources"][0]["uid"], each["properties"]["restart"]) for each in results} == {
+        (uids["mended"], "mends"), (uids["stuck"], "refused")}
+    assert [metrics[f'gpugate_audit_{name}_pods{{namespace="{team}"}}']
+            for name in ("refused", "blocked")] == [2, 2]
+
+
+def test_a_server_that_ignores_field_selectors(cluster, writer, team):
+    serve(cluster, WORKING_GROUP)
+    theirs = cluster.admin.create({"apiVersion": "wgpolicyk8s.io/v1alpha2", "kind": "PolicyReport",
+                                   "metadata": {"name": "other", "labels": OURS}}, team).require()
+
+    def hook(request, forward):
+        if "fieldSelector" in request.path and "policyreports" in request.path:
+            return cluster.admin.get(re.sub(r"\?.*", "", request.path))
+        return forward()
+
+    assert writer.relayed(hook, **ONLY).returncode == 0
+    assert findings(cluster, team) == [("bad", "privileged", "fail")]
+    assert cluster.admin.get(report_path(team).replace("gpugate", "other")).require() == theirs
+
+
+@pytest.mark.parametrize("conflicts, status", [(4, 0), (5, 2)])
+def test_once_tries_five_times(cluster, writer, team, conflicts, status):
+    serve(cluster, WORKING_GROUP)
+    answers = [Answer(409)] * conflicts
+    done = writer.relayed(lambda request, forward: (
+        answers.pop() if request.method == "POST" and f"/{team}/" in request.path and answers
+        else forward()), **ONLY)
+    assert (done.returncode, "keeps changing" in done.stderr) == (status, status != 0)
+
+
+def test_two_releases_keep_to_their_own_namespaces(cluster, writer, team, gpugate, namespace,
+                                                   tmp_path):
+    serve(cluster, WORKING_GROUP)
+    piloted = cluster.namespace(namespace("piloted", {"pilot": "yes"}))
+    cluster.admin.create(pod(privileged(), name="bad"), piloted).require()
+    cluster.admin.post("/apis/rbac.authorization.k8s.io/v1/clusterroles",
+                       {"metadata": {"name": "pilot-control-reports"}}).require()
+
+    def sending(operator):
+        (tmp_path / operator).write_text(json.dumps({"skipped": [], "namespaceSelector": {
+            "matchExpressions": [{"key": "pilot", "operator": operator}]}}))
+        return f"--registration={tmp_path / operator}"
+
+    def pilot():
+        return run(gpugate, "control", "--reports", "--once", "--name=pilot", sending("Exists"),
+                   "--kubeconfig", cluster.kubeconfig).stderr
+
+    pilot()
+    assert cluster.admin.get(report_path(team)).status == 404
+    writer.once(sending("DoesNotExist"), **ONLY)
+    assert (pilot(), writer.once(sending("DoesNotExist"), **ONLY)) == ("", [])
+    assert [cluster.admin.get(report_path(each)).require()["metadata"]["ownerReferences"][0]["name"]
+            for each in (team, piloted)] == ["gpugate-control-reports", "pilot-control-reports"]
+    cluster.admin.delete(pod_path(piloted, "bad")).require()
+    pilot()
 
 
 def test_a_report_that_is_not_ours_is_left_alone(cluster, writer, team):

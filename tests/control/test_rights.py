@@ -36,6 +36,7 @@ def rights(verbs, resources, *names):
 def test_these_are_all_its_rights(cluster, writer):
     everywhere = (
         rights("list watch", "namespaces") | rights("list", "pods")
+        | rights("list", "daemonsets deployments replicasets statefulsets jobs cronjobs")
         | rights("create", "serviceaccounts rolebindings policyreports reports")
         | rights("list watch", "serviceaccounts")
         | rights("list watch delete", "rolebindings", "gpugate-control-scc")
@@ -70,10 +71,14 @@ def test_rbac_refuses_the_rest(writer):
      ["accounts"])])
 def test_it_has_rights_only_for_the_jobs_that_are_on(values, roles):
     objects = render(values)
+
+    def writers(kind):
+        return sorted(each["metadata"]["name"] for each in of_kind(objects, kind)
+                      if "-control" in each["metadata"]["name"])
+
     for kind in "ClusterRole", "ClusterRoleBinding", "ValidatingAdmissionPolicy":
-        assert sorted(each["metadata"]["name"] for each in of_kind(objects, kind)) == [
-            f"gpugate-control-{role}" for role in roles]
-    assert len(of_kind(objects, "Role")) == roles.count("certificates")
+        assert writers(kind) == [f"gpugate-control-{role}" for role in roles]
+    assert len(writers("Role")) == roles.count("certificates")
     assert len(of_kind(objects, "Deployment")) == 1 + bool(roles)
 
 
