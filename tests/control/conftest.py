@@ -15,6 +15,7 @@ POLICY = {
         "labelled": {"matchLabels": {"gpugate.io/trusted": "true"}, "labelsTrusted": True},
         "trusted": ["nvidia", "robots-*", "@labelled"]},
     "exempt": {"namespaces": ["robots-exempt"]},
+    "hideUnrequestedGPUs": False,  # no webhook runs to do it, so every pod would be a finding
     "profiles": [
         {"name": "cloud", "match": {"namespaces": ["cloud-*"]},
          "add": {"serviceAccountName": "bucket-reader"}}]}

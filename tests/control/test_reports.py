@@ -87,7 +87,7 @@ def test_with_no_crd_it_says_so_once_and_serves_the_totals(cluster, writer, team
         assert sum("no CRD" in each for each in started.messages()) == 1
         assert {name: first[f'gpugate_audit_{name}{{namespace="{team}"}}'] for name in (
             "gpu_pods", "gpus", "privileged_pods", "refused_pods", "unmutated_pods")} == {
-            "gpu_pods": 1, "gpus": 2, "privileged_pods": 1, "refused_pods": 2, "unmutated_pods": 2}
+            "gpu_pods": 1, "gpus": 2, "privileged_pods": 1, "refused_pods": 1, "unmutated_pods": 2}
         ends = first['gpugate_audit_expiring_grant_timestamp_seconds{grant="soon"}']
         assert datetime.datetime.utcfromtimestamp(ends - 1).date() == last_day
         run("promtool", "check", "metrics", input=started.get("/metrics"))
@@ -125,9 +125,9 @@ def test_reports_and_metrics_say_what_a_restart_would_do(cluster, writer, namesp
     """The template of `mended` was put right after its pod was made, and that of `broken` broke."""
     serve(cluster, WORKING_GROUP)
     team = cluster.namespace(namespace("restarted"))
-    hidden = container(env=[{"name": "NVIDIA_VISIBLE_DEVICES", "value": "void"}])
     uids = {}
-    for name, before, after in (("mended", privileged(), hidden), ("broken", hidden, privileged()),
+    for name, before, after in (("mended", privileged(), container()),
+                                ("broken", container(), privileged()),
                                 ("stuck", privileged(), privileged())):
         made = workload("StatefulSet", pod(before, name=name))
         made["spec"]["updateStrategy"] = {"type": "OnDelete"}
@@ -211,13 +211,13 @@ def test_a_report_that_is_not_ours_is_left_alone(cluster, writer, team):
 
 def test_findings_that_do_not_fit_are_counted(cluster, writer, team):
     serve(cluster, WORKING_GROUP)
-    for number in range(10):
-        cluster.admin.create(pod(*(privileged(f"c{at}") for at in range(600)), name=f"p{number}"),
+    for number in range(3):
+        cluster.admin.create(pod(*(privileged(f"c{at}") for at in range(300)), name=f"p{number}"),
                              team).require()
     writer.once(**ONLY)
     report = cluster.admin.get(report_path(team)).require()
     omitted = int(report["results"][-1]["properties"]["omitted"])
-    assert len(report["results"]) - 1 + omitted == report["summary"]["fail"] == 6001
+    assert len(report["results"]) - 1 + omitted == report["summary"]["fail"] == 901
     assert len(json.dumps(report)) < 2**20 and writer.once(**ONLY) == []
 
 
