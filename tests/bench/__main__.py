@@ -7,12 +7,13 @@ import re
 import tempfile
 from pathlib import Path
 
-from bench import (admission_latency, audit_scaling, cases, check_scaling, instructions,
-                   review_scaling, throughput)
+from bench import (admission_latency, cases, instructions, job_start, kyverno, large_cluster,
+                   large_policy, recovery, review_scaling, throughput)
 from support import ROOT
 
 BENCHMARKS = {"throughput": throughput, "instructions": instructions, "latency": admission_latency,
-              "scaling": review_scaling, "check": check_scaling, "audit": audit_scaling}
+              "job": job_start, "kyverno": kyverno, "policy": large_policy,
+              "cluster": large_cluster, "scaling": review_scaling, "recovery": recovery}
 
 
 def main():

@@ -11,19 +11,33 @@ from support.server import Server, patched
 
 REVIEW = ROOT / "tests/data/reviews/job-gpu-pod.json"
 TEAMS = 200
-NAMESPACES = 10_000
+NAMESPACES = 1000
 
 Case = namedtuple("Case", "policy route server body")
 shared = contextlib.ExitStack()
 
 
-def realistic_policy():
-    """Each team has a set of namespaces by label, a tenant entry and a grant."""
+def recorded_pod():
+    """The review's pod, as kubectl prints it."""
+    pod = json.loads(REVIEW.read_text())["request"]["object"]
+    del pod["metadata"]["managedFields"]
+    return pod
+
+
+def guarded_policy():
+    """Each team has a set of namespaces by label, a grant, and an entry with every guard rail."""
     teams = [f"team-{number}" for number in range(TEAMS)]
     return {
         "namespaceSets": {team: {"matchLabels": {"team": team}, "labelsTrusted": True}
                           for team in teams},
-        "tenants": [{"namespaces": [f"@{team}"], "maxGPUsPerPod": 8} for team in teams],
+        "tenants": [{"namespaces": [f"@{team}"], "rules": {"restricted": "enforce"},
+                     "maxGPUsPerPod": 8, "gpuQuota": {"nvidia.com/gpu": 16},
+                     "maxPerGPU": {"cpu": 12, "memory": "96Gi"},
+                     "allowedImages": ["docker.io/library/*", "registry.example/*"],
+                     "allowedPriorityClasses": ["batch"], "allowedTolerations": [team],
+                     "requiredLabels": {"cost-centre": {"fromNamespaceLabel": "cost-centre"},
+                                        "app": {"oneOf": ["train*"]}}} for team in teams],
+        "profiles": [{"name": "restricted", "add": {"restrictedDefaults": True}}],
         "grants": [{"name": team, "namespaces": [f"@{team}"], "serviceAccounts": ["trainer"],
                     "allow": ["hostPath"], "hostPaths": [{"path": f"/data/{team}"}]}
                    for team in teams]}
@@ -39,7 +53,8 @@ def cases_of(name, server, folder):
     request = review["request"]
     request["object"] = patched(request["object"], server.review("/mutate", review))
     assert review != json.loads(REVIEW.read_text())
-    assert server.review("/validate", review)["allowed"]
+    verdict = server.review("/validate", review)
+    assert verdict["allowed"] and "warnings" not in verdict, verdict
     mutated = folder / f"{name}.json"
     mutated.write_text(json.dumps(review, separators=(",", ":")))
     return [Case(name, "/mutate", server, REVIEW), Case(name, "/validate", server, mutated)]
@@ -66,7 +81,7 @@ def serving(binary, folder, **options):
     """Gives each case. The first is /mutate under `default`."""
     flags, cluster = ["--shutdown-delay", "0"], labelled_cluster()
     with Server(binary, folder, flags=flags, **options) as plain, Server(
-            binary, folder, ["default", "multi-tenant", realistic_policy()],
-            [*flags, *cluster.watch_flags(folder)], **options) as realistic:
-        require_limit_by_label(realistic)
-        yield cases_of("default", plain, folder) + cases_of("realistic", realistic, folder)
+            binary, folder, ["default", "multi-tenant", guarded_policy()],
+            [*flags, *cluster.watch_flags(folder)], **options) as guarded:
+        require_limit_by_label(guarded)
+        yield cases_of("default", plain, folder) + cases_of("guard rails", guarded, folder)

@@ -10,7 +10,7 @@ from support.process import run
 REVIEWS = 200
 
 # Each is a function, with all that it calls.
-PARTS = {"Parsing": "json_scan", "Deciding": "webhook_decide", "Answer": "response_write",
+PARTS = {"Parsing": "json_scan", "Deciding": "webhook_answer", "Answer": "response_write",
          "Log": "review_log"}
 
 

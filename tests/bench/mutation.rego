@@ -1,9 +1,12 @@
-# What the default preset does to a pod outside its trusted namespaces, for OPA.
+# What the default preset does to a new pod outside its trusted namespaces, for OPA. It does less
+# than gpugate: the record's digests are constants, and an earlier record is not taken off.
 package system
 
 exempt := {"kube-system", "kube-node-lease", "gpu-operator", "nvidia-gpu-operator"}
 
-variable := {"name": "NVIDIA_DRIVER_CAPABILITIES", "value": "compute,utility"}
+capabilities := {"name": "NVIDIA_DRIVER_CAPABILITIES", "value": "compute,utility,video,graphics"}
+
+hidden := {"name": "NVIDIA_VISIBLE_DEVICES", "value": "void"}
 
 toleration := {"key": "nvidia.com/gpu", "operator": "Exists", "effect": "NoSchedule"}
 
@@ -15,16 +18,26 @@ is_gpu("nvidia.com/gpu.shared")
 
 is_gpu(name) if startswith(name, "nvidia.com/mig-")
 
-gpu_containers contains [list, index] if {
-	not input.request.namespace in exempt
-	some list in ["initContainers", "containers"]
-	some index, container in pod.spec[list]
+has_gpu(container) if {
 	some name, amount in container.resources.limits
 	is_gpu(name)
 	units.parse(amount) > 0
 }
 
-sets_variable(container) if container.env[_].name == variable.name
+containers := [{
+	"path": sprintf("/spec/%s/%d/env", [list, index]),
+	"named": concat("/", ["/spec", list, container.name, "env"]),
+	"env": object.get(container, "env", []),
+	"gpu": count([1 | has_gpu(container)]) > 0,
+} |
+	not input.request.namespace in exempt
+	some list in ["initContainers", "containers"]
+	some index, container in pod.spec[list]
+]
+
+is_gpu_pod if containers[_].gpu
+
+sets(container, variable) if container.env[_].name == variable.name
 
 tolerated if {
 	some own in pod.spec.tolerations
@@ -33,32 +46,46 @@ tolerated if {
 	object.get(own, "effect", "") in {"", toleration.effect}
 }
 
-add_item(parent, key, path, position, value) := {"op": "add", "path": concat("/", [path, position]), "value": value} if {
-	parent[key]
+add_item(items, path, position, value) := {"op": "add", "path": concat("/", [path, position]), "value": value} if {
+	count(items) > 0
 } else := {"op": "add", "path": path, "value": [value]}
 
-changes contains add_item(container, "env", sprintf("/spec/%s/%d/env", [list, index]), "0", variable) if {
-	some [list, index] in gpu_containers
-	container := pod.spec[list][index]
-	not sets_variable(container)
-}
+given := [[add_item(each.env, each.path, "0", capabilities), concat(" ", [each.named, "NVIDIA_DRIVER_CAPABILITIES#e6ccad39"])] |
+	some each in containers
+	each.gpu
+	not sets(each, capabilities)
+]
 
-changes contains add_item(pod.spec, "tolerations", "/spec/tolerations", "-", toleration) if {
-	count(gpu_containers) > 0
+tolerations := [[add_item(object.get(pod.spec, "tolerations", []), "/spec/tolerations", "-", toleration), "/spec/tolerations nvidia.com/gpu#9213b379"] |
+	is_gpu_pod
 	not tolerated
-}
+]
 
-annotation := {"op": "add", "path": "/metadata/annotations/gpugate.io~1profiles", "value": "gpu"} if {
-	pod.metadata.annotations
-} else := {"op": "add", "path": "/metadata/annotations", "value": {"gpugate.io/profiles": "gpu"}}
+hiding := [[add_item(each.env, each.path, "-", hidden), concat(" ", [each.named, "NVIDIA_VISIBLE_DEVICES#a3e4d9c9"])] |
+	some each in containers
+	not each.gpu
+	not sets(each, hidden)
+]
+
+# Each is a step of the patch, and its line in the record.
+additions := array.concat(array.concat(given, tolerations), hiding)
+
+annotations := object.union_n([
+	object.get(pod.metadata, "annotations", {}),
+	{"gpugate.io/added": concat("\n", [each[1] | some each in additions])},
+	{"gpugate.io/profiles": "gpu" | is_gpu_pod},
+])
 
 response := {
 	"uid": input.request.uid,
 	"allowed": true,
 	"patchType": "JSONPatch",
-	"patch": base64.encode(json.marshal(changes | {annotation})),
+	"patch": base64.encode(json.marshal(array.concat(
+		[each[0] | some each in additions],
+		[{"op": "add", "path": "/metadata/annotations", "value": annotations}],
+	))),
 } if {
-	count(changes) > 0
+	count(additions) > 0
 } else := {"uid": input.request.uid, "allowed": true}
 
 main := {"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "response": response}

@@ -12,7 +12,7 @@ from support.process import Daemon, free_port, run
 from support.server import memory_of, patched
 
 HERE = Path(__file__).parent
-ROUNDS = 31
+ROUNDS = 15
 SECONDS = 1
 
 

@@ -34,6 +34,7 @@ TOOLS = {
     "helm": Tool("helm", "kubernetes-helm=4", version="v4."),
     "helm3": Tool("helm", "kubernetes-helm=3", CACHE / "helm3", version="v3."),
     "opa": Tool("opa", "opa=1.17", CACHE / "opa"),
+    "kyverno": Tool("kyverno", "kyverno-cli=1.17", CACHE / "kyverno"),
 }
 
 
