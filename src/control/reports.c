@@ -77,7 +77,7 @@ static bool write_reports(const struct run *run)
         struct keeper reports = {pass, &apis[i], POLICY_REPORT_NAME,
                                  role_name(pass->settings, "reports")};
         LIST_EACH (const struct audit_namespace, found, &run->namespaces) {
-            if (is_served || found->violations.count == 0)
+            if (is_served || found->counts.violations == 0)
                 continue;
             struct kept *report = keeper_entry(&reports, found->name, reports.name);
             report->source = found;

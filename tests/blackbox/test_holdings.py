@@ -181,7 +181,8 @@ def test_the_lowest_quota_for_all_pods_is_the_namespaces(usage):
 
 @pytest.mark.parametrize("scope", [
     {"scopes": ["NotTerminating"]},
-    {"scopeSelector": {"matchExpressions": [{"scopeName": "NotTerminating", "operator": "Exists"}]}}])
+    {"scopeSelector": {"matchExpressions": [
+        {"scopeName": "NotTerminating", "operator": "Exists"}]}}])
 def test_a_quota_that_a_deadline_escapes_is_flagged(usage, scope):
     theirs = quota("a", {HARD: 1}, **scope)
     assert usage([theirs, holder("a", 1)])["notes"] == []

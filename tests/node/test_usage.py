@@ -15,7 +15,8 @@ from support.process import eventually, run
 
 
 def sleeping(name, gpus, **fields):
-    return {**container(gpus=gpus, command=["/bin/busybox", "sleep", "600"]), "name": name, **fields}
+    return {**container(gpus=gpus, command=["/bin/busybox", "sleep", "600"]),
+            "name": name, **fields}
 
 
 def test_it_agrees_with_the_scheduler(gpugate):
@@ -49,8 +50,9 @@ def test_it_agrees_with_the_scheduler(gpugate):
             "metadata": {"name": DRIVER}, "spec": {}}).require()
         cluster.admin.create(device_slice(
             {f"gpu-{n}": {"productName": "H100"} for n in range(3)}, NAME)).require()
-        cluster.admin.create(thing("ResourceClaimTemplate", "two", version="resource.k8s.io/v1", spec={
-            "spec": claim("c", "two", count=2)["spec"]}), cluster.namespace("c")).require()
+        template = thing("ResourceClaimTemplate", "two", version="resource.k8s.io/v1",
+                         spec={"spec": claim("c", "two", count=2)["spec"]})
+        cluster.admin.create(template, cluster.namespace("c")).require()
         for name in "first", "second":
             is_placed("c", name, sleeping("app", 0),
                       resourceClaims=[{"name": "gpus", "resourceClaimTemplateName": "two"}])
@@ -63,7 +65,8 @@ def test_it_agrees_with_the_scheduler(gpugate):
         expected = ([("a", 3, 0, 1, {"T4": 3}), ("c", 2, 2, 1, {"H100": 2}),
                      ("b", 1, 2, 1, {"T4": 1})], {"H100": (2, 1), "T4": (GPUS, 0)})
         eventually(lambda: summary(usage(*live)), expected)
-        assert re.search(rf"\n  {GPU} +{GPUS} +{GPUS}\n", cluster.kubectl("describe", "node").stdout)
+        described = cluster.kubectl("describe", "node").stdout
+        assert re.search(rf"\n  {GPU} +{GPUS} +{GPUS}\n", described)
         dump = cluster.kubectl("get", "pods,nodes,resourcequotas,resourceclaims,resourceslices",
                                "-A", "-o", "yaml").stdout
         assert summary(usage("-", input=dump)) == expected

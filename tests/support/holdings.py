@@ -41,7 +41,7 @@ def claim(namespace, name, devices=(), count=1, device_class=DRIVER, **result):
                                                   "count": len(devices) or count}}]}})
     results = [{"request": "gpus", "driver": DRIVER, "pool": "pool", "device": device, **result}
                for device in devices]
-    return {**made, "status": {"allocation": {"devices": {"results": results}}}} if devices else made
+    return {**made, "status": {"allocation": {"devices": {"results": results}}} if devices else {}}
 
 
 def device_slice(devices, on="n1", generation=1):
