@@ -6,41 +6,25 @@
 #include "base/text.h"
 #include "engine/decide.h"
 #include "engine/gpu.h"
+#include "k8s/idle.h"
 #include "k8s/stored.h"
 #include "policy/entries.h"
-
-#define RECENT_FINDINGS 32
 
 /* What one pod adds. All that takes memory to work out is done first, in the pod's own arena. */
 struct entry {
     struct audit *audit;
     struct decision decision;
-    const struct replicas *replicas;
+    struct list findings;
     struct audit_counts counts;
-    const char *lacks;
-    const char *outlasted; /* the maxGPURuntime, or NULL */
     struct map grants;     /* a set: those that the pod depends on */
     struct map privileges; /* struct audit_privilege, by account and grant */
     struct list privilege_keys;
 };
 
-/* A cluster lists replicas together, so most are counted with one of the last findings. The rest
- * are joined when the findings are sorted, which takes less memory than an index would. */
-static void count_finding(struct entry *entry, struct list *findings, struct audit_finding found)
+static void add_finding(struct entry *entry, enum finding_type type, const char *message)
 {
-    found.replicas = entry->replicas;
-    found.pods = 1;
-    found.field = set_keep(&entry->audit->texts, found.field ? found.field : "");
-    found.message = set_keep(&entry->audit->texts, found.message);
-    for (size_t back = 1; back <= RECENT_FINDINGS && back <= findings->count; back++) {
-        struct audit_finding *recent = list_at(findings, findings->count - back);
-        if (recent->replicas == found.replicas && recent->message == found.message &&
-            recent->rule == found.rule) {
-            recent->pods++;
-            return;
-        }
-    }
-    audit_findings_add(findings, found);
+    audit_findings_add(&entry->findings,
+                       (struct audit_finding){type, RULE_COUNT, .message = message});
 }
 
 static void count_privilege(struct audit *audit, struct map *privileges, const char *key,
@@ -49,53 +33,55 @@ static void count_privilege(struct audit *audit, struct map *privileges, const c
     struct audit_privilege *privilege = map_get(privileges, key);
     if (!privilege) {
         privilege = ARENA_NEW(struct audit_privilege);
-        *privilege = (struct audit_privilege){set_keep(&audit->texts, used->account), used->grant};
+        *privilege =
+            (struct audit_privilege){set_keep(&audit->owners.texts, used->account), used->grant};
         map_put(privileges, key, privilege);
     }
     privilege->rules |= used->rules;
     privilege->pods++;
 }
 
-static void keep_entry(struct entry *entry)
+static void keep_entry(struct entry *entry, const struct replicas *replicas)
 {
     struct audit *audit = entry->audit;
-    const char *name = entry->replicas->owner->namespace;
-    struct audit_namespace *namespace = map_get(&audit->namespaces, name);
+    struct arena *own = arena_switch(audit->arena);
+    struct audit_namespace *namespace = map_get(&audit->namespaces, replicas->owner->namespace);
     if (!namespace) {
         namespace = ARENA_NEW(struct audit_namespace);
-        namespace->name = name;
+        *namespace = (struct audit_namespace){audit, replicas->owner->namespace};
         map_put(&audit->namespaces, namespace->name, namespace);
     }
     audit_counts_add(&namespace->counts, &entry->counts);
-    if (entry->replicas->pods == 1)
-        list_add(&namespace->replicas, entry->replicas);
-    LIST_EACH (const struct violation, violation, &entry->decision.violations)
-        count_finding(entry, &namespace->violations,
-                      (struct audit_finding){.rule = violation->rule,
-                                             .mode = violation->mode,
-                                             .field = violation->field,
-                                             .message = violation->message});
-    if (*entry->lacks)
-        count_finding(entry, &namespace->unmutated,
-                      (struct audit_finding){.rule = RULE_COUNT, .message = entry->lacks});
-    if (entry->outlasted)
-        count_finding(entry, &namespace->overdue,
-                      (struct audit_finding){.rule = RULE_COUNT, .message = entry->outlasted});
+    if (replicas->pods == 1)
+        list_add(&namespace->replicas, replicas);
     LIST_EACH (const char, grant, &entry->grants.values)
-        count_finding(entry, map_list(&audit->dependents, grant),
-                      (struct audit_finding){.rule = RULE_COUNT, .message = ""});
+        set_keep(&audit->used_grants, grant);
     LIST_EACH (const char, key, &entry->privilege_keys)
         count_privilege(audit, &namespace->privilege, key, map_get(&entry->privileges, key));
+    arena_switch(own);
+}
+
+static void find_violations(struct entry *entry)
+{
+    LIST_EACH (const struct violation, violation, &entry->decision.violations)
+        audit_findings_add(&entry->findings,
+                           (struct audit_finding){FINDING_VIOLATION, violation->rule,
+                                                  violation->mode, violation->field,
+                                                  violation->message});
+    entry->counts.violations = entry->decision.violations.count;
+    entry->counts.refused_pods = !entry->decision.allowed;
 }
 
 /* The causes of the patch. Our annotations alone are nothing that a pod lacks. */
-static const char *find_lacks(const struct decision *decision)
+static void find_lacks(struct entry *entry)
 {
     struct map causes = {0};
-    LIST_EACH (const struct change, change, &decision->patch.changes)
+    LIST_EACH (const struct change, change, &entry->decision.patch.changes)
         if (!text_is(change->cause, "gpugate"))
             set_add(&causes, change->cause);
-    return text_join(&causes.values, ",");
+    entry->counts.unmutated_pods = causes.values.count > 0;
+    if (causes.values.count)
+        add_finding(entry, FINDING_UNMUTATED, text_join(&causes.values, ","));
 }
 
 static void find_grants(struct entry *entry)
@@ -105,6 +91,8 @@ static void find_grants(struct entry *entry)
         set_add(&entry->grants, name);
     LIST_EACH (const struct violation, violation, &decision->granted)
         set_add(&entry->grants, violation->grant->name);
+    LIST_EACH (const char, name, &entry->grants.values)
+        add_finding(entry, FINDING_GRANT, name);
 }
 
 /* A deadline does not end every pod: one may be older than the limit, or hold up the kubelet with a
@@ -171,29 +159,26 @@ bool audit_add(struct audit *audit, json_t *pod, const json_t *labels, struct er
         outlook = audit_outlook(audit, &next);
     }
 
-    entry.replicas = owners_add_pod(&audit->owners, pod, outlook);
-    entry.lacks = find_lacks(decision);
-    entry.outlasted = find_outlasted(&entry, &subject);
+    entry.counts = (struct audit_counts){.pods = 1, .exempt_pods = decision->exempt != NULL};
+    find_violations(&entry);
+    find_lacks(&entry);
     find_grants(&entry);
-    entry.counts = (struct audit_counts){
-        .pods = 1,
-        .exempt_pods = decision->exempt != NULL,
-        .violations = decision->violations.count,
-        .refused_pods = !decision->allowed,
-        .unmutated_pods = *entry.lacks != 0,
-        .overdue_pods = entry.outlasted != NULL,
-    };
+    const char *outlasted = find_outlasted(&entry, &subject);
+    entry.counts.overdue_pods = outlasted != NULL;
+    if (outlasted)
+        add_finding(&entry, FINDING_OVERDUE, outlasted);
     if (decision->pod)
         count_holdings(&entry, decision->pod,
                        text_is(phase, "Pending") && !member(decision->pod->spec, "nodeName"));
-    struct arena *own = arena_switch(audit->arena);
-    keep_entry(&entry);
-    arena_switch(own);
+    keep_entry(&entry,
+               owners_add_pod(&audit->owners, pod, outlook, audit_state(audit, &entry.findings)));
     return true;
 }
 
 void audit_add_workload(struct audit *audit, const struct subject *workload)
 {
+    if (workload_is_idle(workload->object))
+        return;
     struct decision preview = next_pod_decide(audit->policy, workload);
     bool is_decided = subject_is_decided(workload, &preview, &(struct error){0});
     audit->owners.arena = audit->arena;
@@ -211,6 +196,6 @@ void audit_add_device_class(struct audit *audit, const json_t *device_class)
     if (!is_gpu || !*resource || gpu_is_resource(audit->policy, resource))
         return;
     struct arena *own = arena_switch(audit->arena);
-    map_put(&audit->uncounted, object_name(device_class), set_keep(&audit->texts, resource));
+    map_put(&audit->uncounted, object_name(device_class), set_keep(&audit->owners.texts, resource));
     arena_switch(own);
 }

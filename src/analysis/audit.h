@@ -1,5 +1,5 @@
 /* What runs now: stored pods judged as they are, one at a time, and added up. Its memory follows
- * the number of owners and findings, not of pods. */
+ * the number of owners, not of pods. */
 #pragma once
 
 #include "analysis/next_pod.h"
@@ -15,11 +15,11 @@ struct audit {
 
     size_t finished; /* pods that were left out */
     struct map namespaces;
-    struct map texts; /* each is kept once, however many findings hold it */
     struct owners owners;
     struct map outlooks;
-    struct map uncounted;  /* by device class, an extendedResourceName that the policy misses */
-    struct map dependents; /* a list of findings for each grant */
+    struct map states;
+    struct map uncounted;   /* by device class, an extendedResourceName that the policy misses */
+    struct map used_grants; /* a set */
 };
 
 /* What would come of a finding if its pods were deleted, and made again. */
@@ -31,15 +31,25 @@ enum restart {
 
 extern const char *const restart_names[];
 
+/* Each says what the finding's message is. */
+enum finding_type {
+    FINDING_VIOLATION, /* the violation's */
+    FINDING_UNMUTATED, /* the profiles and keys that they lack, with commas between */
+    FINDING_BLOCKED,   /* the rules that would refuse their replacements, likewise */
+    FINDING_OVERDUE,   /* the maxGPURuntime that they have outlasted */
+    FINDING_GRANT,     /* the name of a grant that they depend on */
+};
+
 /* What holds for some pods of one owner. */
 struct audit_finding {
-    const struct owner *owner;
-    const struct replicas *replicas;
-    size_t pods;
+    enum finding_type type;
     enum rule_id rule; /* these three only of a violation */
     enum mode mode;
     const char *field;
     const char *message;
+
+    const struct owner *owner;
+    size_t pods;
     enum restart restart;
 };
 
@@ -64,17 +74,11 @@ struct audit_counts {
 };
 
 struct audit_namespace {
+    const struct audit *audit;
     const char *name;
-
     struct audit_counts counts;
-    struct list violations; /* struct audit_finding */
-    struct list unmutated;  /* likewise: the message names the profiles and keys that they lack */
-    struct list blocked;    /* likewise: it names the rules that would refuse their replacements */
-    struct list overdue;    /* likewise: it is the limit */
-    struct map privilege;   /* struct audit_privilege */
-
-    struct list replicas;
-    bool is_settled;
+    struct map privilege; /* struct audit_privilege */
+    struct list replicas; /* the state of each is a list of findings that have no owner yet */
 };
 
 struct audit_grant {
@@ -95,8 +99,12 @@ void audit_add_device_class(struct audit *audit, const json_t *device_class);
 
 /* Ask the rest only once all is added. */
 
-/* struct audit_namespace, by name, each with its findings joined and in order of owner. */
+/* struct audit_namespace, by name. */
 struct list audit_namespaces(const struct audit *audit);
+
+/* struct audit_finding, joined and in order of owner. They are made anew in the running arena, so
+ * that a large cluster's need never be held all at once. */
+struct list audit_findings(const struct audit_namespace *namespace, enum finding_type type);
 
 void audit_counts_add(struct audit_counts *sum, const struct audit_counts *counts);
 struct audit_counts audit_total(const struct audit *audit);

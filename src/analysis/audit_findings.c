@@ -29,7 +29,7 @@ const struct outlook *audit_outlook(struct audit *audit, const struct decision *
     struct arena *own = arena_switch(audit->arena);
     kept = ARENA_NEW(struct outlook);
     *kept = outlook;
-    kept->refusing = next->allowed ? NULL : set_keep(&audit->texts, names);
+    kept->refusing = next->allowed ? NULL : set_keep(&audit->owners.texts, names);
     map_put(&audit->outlooks, buffer_text(&key), kept);
     arena_switch(own);
     return kept;
@@ -40,6 +40,27 @@ void audit_findings_add(struct list *findings, struct audit_finding found)
     struct audit_finding *finding = ARENA_NEW(struct audit_finding);
     *finding = found;
     list_add(findings, finding);
+}
+
+const struct list *audit_state(struct audit *audit, const struct list *findings)
+{
+    struct buffer key = {0};
+    LIST_EACH (struct audit_finding, finding, findings) {
+        struct arena *own = arena_switch(audit->arena);
+        finding->field = set_keep(&audit->owners.texts, finding->field ? finding->field : "");
+        finding->message = set_keep(&audit->owners.texts, finding->message);
+        arena_switch(own);
+        buffer_format(&key, "%d %d %d %p,", finding->type, finding->rule, finding->mode,
+                      (const void *)finding->message);
+    }
+    const char *name = buffer_text(&key);
+    struct arena *own = arena_switch(audit->arena);
+    struct list *state = map_list(&audit->states, name);
+    if (state->count == 0)
+        LIST_EACH (const struct audit_finding, finding, findings)
+            audit_findings_add(state, *finding);
+    arena_switch(own);
+    return state;
 }
 
 void audit_counts_add(struct audit_counts *sum, const struct audit_counts *counts)
@@ -66,29 +87,24 @@ static int by_owner(const void *first, const void *second)
     return order ? order : (int)a->restart - (int)b->restart;
 }
 
-static enum restart restart_of(const struct audit *audit, const struct audit_finding *finding)
+static enum restart restart_of(const struct audit_finding *finding, const struct outlook *next)
 {
-    const struct outlook *next = owners_outlook(&audit->owners, finding->replicas);
+    if (finding->type != FINDING_VIOLATION && finding->type != FINDING_UNMUTATED)
+        return RESTART_MENDS;
     if (next->refusing)
         return RESTART_REFUSED;
     return finding->rule < RULE_COUNT && next->breaks[finding->rule] ? RESTART_STAYS
                                                                      : RESTART_MENDS;
 }
 
-void audit_findings_settle(const struct audit *audit, struct list *findings, bool tells_restart)
+static void join_alike(struct list *findings)
 {
     if (findings->count == 0)
         return;
-    LIST_EACH (struct audit_finding, finding, findings) {
-        finding->owner = owners_top(&audit->owners, finding->replicas->owner);
-        finding->restart = tells_restart ? restart_of(audit, finding) : RESTART_MENDS;
-    }
     qsort((void *)findings->items, findings->count, sizeof *findings->items, by_owner);
     size_t count = 1;
     for (size_t i = 1; i < findings->count; i++) {
         struct audit_finding *last = list_at(findings, count - 1), *next = list_at(findings, i);
-        if (owner_compare(last->owner, next->owner) == 0)
-            next->owner = last->owner;
         if (by_owner((const void *)&last, (const void *)&next) == 0)
             last->pods += next->pods;
         else
@@ -97,33 +113,44 @@ void audit_findings_settle(const struct audit *audit, struct list *findings, boo
     findings->count = count;
 }
 
-static void settle(const struct audit *audit, struct audit_namespace *namespace)
+struct list audit_findings(const struct audit_namespace *namespace, enum finding_type type)
 {
-    if (namespace->is_settled)
-        return;
-    namespace->is_settled = true;
-    struct arena *own = arena_switch(audit->arena);
+    const struct owners *owners = &namespace->audit->owners;
+    struct list findings = {0};
     LIST_EACH (const struct replicas, replicas, &namespace->replicas) {
-        const struct outlook *next = owners_outlook(&audit->owners, replicas);
-        if (!next->refusing)
-            continue;
-        namespace->counts.blocked_pods += replicas->pods;
-        audit_findings_add(&namespace->blocked, (struct audit_finding){.replicas = replicas,
-                                                                       .pods = replicas->pods,
-                                                                       .message = next->refusing});
+        const struct owner *owner = owners_top(owners, replicas->owner);
+        const struct outlook *next = owners_outlook(owners, replicas);
+        if (type == FINDING_BLOCKED && next->refusing)
+            audit_findings_add(&findings,
+                               (struct audit_finding){type, RULE_COUNT, .message = next->refusing,
+                                                      .owner = owner, .pods = replicas->pods,
+                                                      .restart = RESTART_REFUSED});
+        LIST_EACH (const struct audit_finding, each, (const struct list *)replicas->state)
+            if (each->type == type)
+                audit_findings_add(&findings,
+                                   (struct audit_finding){type, each->rule, each->mode, each->field,
+                                                          each->message, owner, replicas->pods,
+                                                          restart_of(each, next)});
     }
-    arena_switch(own);
-    audit_findings_settle(audit, &namespace->violations, true);
-    audit_findings_settle(audit, &namespace->unmutated, true);
-    audit_findings_settle(audit, &namespace->blocked, true);
-    audit_findings_settle(audit, &namespace->overdue, false);
+    join_alike(&findings);
+    return findings;
+}
+
+/* Only once all is added are the templates known. */
+static void count_blocked(struct audit_namespace *namespace)
+{
+    namespace->counts.blocked_pods = 0;
+    LIST_EACH (const struct replicas, replicas, &namespace->replicas) {
+        const struct outlook *next = owners_outlook(&namespace->audit->owners, replicas);
+        namespace->counts.blocked_pods += next->refusing ? replicas->pods : 0;
+    }
 }
 
 struct audit_counts audit_total(const struct audit *audit)
 {
     struct audit_counts total = {0};
     LIST_EACH (struct audit_namespace, namespace, &audit->namespaces.values) {
-        settle(audit, namespace);
+        count_blocked(namespace);
         audit_counts_add(&total, &namespace->counts);
     }
     return total;
@@ -135,7 +162,7 @@ struct list audit_namespaces(const struct audit *audit)
     struct list names = map_sorted_keys(&audit->namespaces);
     LIST_EACH (const char, name, &names) {
         struct audit_namespace *namespace = map_get(&audit->namespaces, name);
-        settle(audit, namespace);
+        count_blocked(namespace);
         list_add(&namespaces, namespace);
     }
     return namespaces;

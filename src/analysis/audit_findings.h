@@ -8,5 +8,5 @@ const struct outlook *audit_outlook(struct audit *audit, const struct decision *
 
 void audit_findings_add(struct list *findings, struct audit_finding found);
 
-/* Call it once the owners are known. Sorts the findings by them, and joins those that are alike. */
-void audit_findings_settle(const struct audit *audit, struct list *findings, bool tells_restart);
+/* A lasting copy of a pod's findings. Equal ones are one pointer, which most pods then share. */
+const struct list *audit_state(struct audit *audit, const struct list *findings);

@@ -4,6 +4,7 @@
 
 #include "analysis/pod_changes.h"
 #include "engine/load.h"
+#include "k8s/idle.h"
 #include "k8s/stored.h"
 #include "k8s/workload.h"
 #include "policy/schema.h"
@@ -16,7 +17,8 @@ bool diff_begin(struct diff *diff, const struct policy *from, const struct polic
     buffer_add(&blank->content, "{apiVersion: " POLICY_API_VERSION ", kind: " POLICY_KIND "}");
     struct list files = {0};
     list_add(&files, blank);
-    *diff = (struct diff){from, to, policy_from_files(&files, error), {arena_running()}};
+    *diff = (struct diff){
+        from, to, policy_from_files(&files, error), {arena_running(), .drops_uids = true}};
     return diff->blank != NULL;
 }
 
@@ -135,10 +137,10 @@ static struct outcome compare(const struct side *from, const struct side *to,
 bool diff_add(struct diff *diff, const struct subject *subject, struct error *error)
 {
     bool is_pod = subject->kind == kind_pod;
-    if (is_pod && pod_has_finished(subject->object))
+    if ((is_pod ? pod_has_finished : workload_is_idle)(subject->object))
         return true;
     if (is_pod && owners_have_template(&diff->owners, subject->object)) {
-        owners_add_pod(&diff->owners, subject->object, NULL);
+        owners_add_pod(&diff->owners, subject->object, NULL, NULL);
         return true;
     }
     struct side from, to;
@@ -146,7 +148,7 @@ bool diff_add(struct diff *diff, const struct subject *subject, struct error *er
         return false;
     struct outcome outcome = compare(&from, &to, subject);
     if (is_pod)
-        owners_add_pod(&diff->owners, subject->object, keep_outcome(diff, &outcome));
+        owners_add_pod(&diff->owners, subject->object, keep_outcome(diff, &outcome), NULL);
     else
         owners_add_workload(&diff->owners, subject->object, &to.decision,
                             keep_outcome(diff, &outcome));
@@ -200,21 +202,26 @@ static struct list join_items(struct diff *diff, const struct list *items)
     return joined;
 }
 
-struct list diff_items(struct diff *diff)
+static void add_items(struct list *items, const struct owners *owners, const struct list *some)
 {
-    const struct owners *owners = &diff->owners;
-    struct list items = {0};
-    LIST_EACH (const struct owner, owner, &owners->all) {
+    LIST_EACH (const struct owner, owner, some) {
         const struct owner *top = owners_top(owners, owner);
-        bool lacks_item = owner->outlook && !owner->is_idle;
+        bool lacks_item = owner->outlook != NULL;
         for (const struct replicas *each = owner->replicas; each; each = each->next) {
             const struct outcome *outcome = owners_outlook(owners, each);
             lacks_item &= outcome != owner->outlook;
-            add_item(&items, top, outcome, each->pods);
+            add_item(items, top, outcome, each->pods);
         }
         if (lacks_item)
-            add_item(&items, top, owner->outlook, 0);
+            add_item(items, top, owner->outlook, 0);
     }
+}
+
+struct list diff_items(struct diff *diff)
+{
+    struct list items = {0};
+    add_items(&items, &diff->owners, &diff->owners.workloads.values);
+    add_items(&items, &diff->owners, &diff->owners.others);
     if (items.count)
         qsort((void *)items.items, items.count, sizeof *items.items, by_effect);
     return join_items(diff, &items);

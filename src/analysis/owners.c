@@ -1,7 +1,6 @@
 #include "analysis/owners.h"
 
 #include "base/text.h"
-#include "k8s/idle.h"
 #include "k8s/stored.h"
 
 #define CHAIN_MAX 8 /* a tenant can make owners own each other */
@@ -47,10 +46,11 @@ static struct owner *keep(struct owners *owners, struct owner seen, const char *
     *owner = (struct owner){
         set_keep(&owners->texts, seen.namespace), set_keep(&owners->texts, seen.api_version),
         set_keep(&owners->texts, seen.kind), text_copy(seen.name, strlen(seen.name)),
-        text_copy(seen.uid, strlen(seen.uid))};
-    list_add(&owners->all, owner);
+        owners->drops_uids ? "" : text_copy(seen.uid, strlen(seen.uid))};
     if (key)
         map_put(&owners->workloads, key, owner);
+    else
+        list_add(&owners->others, owner);
     arena_switch(own);
     return owner;
 }
@@ -108,7 +108,6 @@ void owners_add_workload(struct owners *owners, const json_t *workload,
         owner = keep(owners, seen, NULL);
     owner->controller = keep_controller(owners, workload);
     owner->is_read = true;
-    owner->is_idle = workload_is_idle(workload);
     owner->outlook = outlook;
     if (!outlook)
         return;
@@ -128,7 +127,8 @@ bool owners_have_template(const struct owners *owners, const json_t *pod)
     return object_controller(pod) && owner && has_containers(owner, containers_of(pod));
 }
 
-const struct replicas *owners_add_pod(struct owners *owners, const json_t *pod, const void *outlook)
+const struct replicas *owners_add_pod(struct owners *owners, const json_t *pod, const void *outlook,
+                                      const void *state)
 {
     struct owner *owner = keep_controller(owners, pod), bare = identify(pod);
     const char *containers = owner ? keep_text(owners, containers_of(pod)) : "";
@@ -137,14 +137,15 @@ const struct replicas *owners_add_pod(struct owners *owners, const json_t *pod, 
     owner = owner ? owner : keep(owners, bare, NULL);
     struct replicas *replicas = owner->replicas;
     for (size_t i = 0; replicas && i < RECENT_REPLICAS; i++, replicas = replicas->next)
-        if (replicas->containers == containers && replicas->outlook == outlook) {
+        if (replicas->containers == containers && replicas->outlook == outlook &&
+            replicas->state == state) {
             replicas->pods++;
             return replicas;
         }
     struct arena *own = arena_switch(owners->arena);
     replicas = ARENA_NEW(struct replicas);
     arena_switch(own);
-    *replicas = (struct replicas){owner, owner->replicas, containers, outlook, 1};
+    *replicas = (struct replicas){owner, owner->replicas, containers, outlook, state, 1};
     return owner->replicas = replicas;
 }
 

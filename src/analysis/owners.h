@@ -21,7 +21,6 @@ struct owner {
     const void *outlook;       /* of its templates; NULL if none could be judged */
     const char *containers;    /* their names; NULL if the templates are not whole pods */
     bool is_read;              /* and not only named by another object */
-    bool is_idle;
 };
 
 /* Pods of one controller that are alike. */
@@ -30,26 +29,30 @@ struct replicas {
     struct replicas *next;
     const char *containers;
     const void *outlook; /* of the stored pod, or NULL if that was not needed */
+    const void *state;   /* whatever else the caller tells them apart by; or NULL */
     size_t pods;
 };
 
 /* Set `arena`, which outlives the objects. */
 struct owners {
     struct arena *arena;
-    struct list all; /* struct owner */
+    bool drops_uids; /* set it to save memory */
+
     struct map workloads;
+    struct list others; /* struct owner: bare pods, and workloads whose name came twice */
     struct map texts;
 };
 
-/* `preview` is the decision on the workload, of which `outlook` was made. Both may be NULL. */
+/* `preview` is the decision on the workload, of which `outlook` was made. Both may be NULL.
+ * Leave out an idle workload: a cluster keeps many, and they will make no pod. */
 void owners_add_workload(struct owners *owners, const json_t *workload,
                          const struct decision *preview, const void *outlook);
 
 /* Whether the pod's template is known already, so that it needs no outlook of its own. */
 bool owners_have_template(const struct owners *owners, const json_t *pod);
 
-const struct replicas *owners_add_pod(struct owners *owners, const json_t *pod,
-                                      const void *outlook);
+const struct replicas *owners_add_pod(struct owners *owners, const json_t *pod, const void *outlook,
+                                      const void *state);
 
 /* The outlook of the nearest template. But a pod with a container that the template lacks was
  * completed by an operator or another webhook, as the next will be, and keeps its own. */

@@ -29,7 +29,7 @@ static json_t *result_of(const struct audit_finding *violation)
 
 json_t *policy_report(const struct audit_namespace *namespace, const char *api_version)
 {
-    struct list violations = namespace->violations;
+    struct list violations = audit_findings(namespace, FINDING_VIOLATION);
     if (violations.count == 0)
         return NULL;
     json_t *results = json_array();

@@ -56,9 +56,9 @@ bool set_add(struct map *set, const char *key)
 
 const char *set_keep(struct map *set, const char *key)
 {
-    size_t size = strlen(key) + 1;
-    if (!map_get(set, key))
-        set_add(set, memcpy(arena_alloc(size), key, size));
+    /* The index has made a copy already. */
+    if (set_add(set, key))
+        map_put(set, key, json_object_iter_key(json_object_iter_at(set->positions, key)));
     return map_get(set, key);
 }
 

@@ -93,6 +93,7 @@ static enum status run_audit(const struct arguments *arguments)
     run.audit = (struct audit){run.offline.policy, time(NULL), arena_running()};
     run.access = (struct root_access){run.audit.policy, run.audit.now, run.audit.arena};
     const char *format = flag_text(arguments, "output", "text");
+    run.audit.owners.drops_uids = !text_is(format, "policyreport");
     run.reader = (struct reader){
         &run.offline, kinds_to_list(run.audit.policy, text_is(format, "policyreport")), &run, take};
     if (!reader_run(&run.reader, arguments))

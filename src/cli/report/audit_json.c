@@ -42,6 +42,32 @@ static json_t *unmutated_to_json(const struct audit_finding *finding)
     return row;
 }
 
+static json_t *blocked_to_json(const struct audit_finding *finding)
+{
+    return names_to_json(finding, "rules");
+}
+
+static json_t *overdue_to_json(const struct audit_finding *finding)
+{
+    json_t *row = finding_to_json(finding);
+    member_set_text(row, "maxGPURuntime", finding->message);
+    return row;
+}
+
+static void print_findings(const char *key, const struct list *namespaces, enum finding_type type,
+                           json_t *(*to_json)(const struct audit_finding *finding))
+{
+    struct rows rows = rows_begin("], ", key);
+    struct arena_mark mark = arena_mark();
+    LIST_EACH (const struct audit_namespace, namespace, namespaces) {
+        struct list findings = audit_findings(namespace, type);
+        rows.mark = arena_mark();
+        LIST_EACH (const struct audit_finding, finding, &findings)
+            rows_add(&rows, to_json(finding));
+        arena_rewind(mark);
+    }
+}
+
 static json_t *namespace_to_json(const struct audit_namespace *namespace)
 {
     const struct audit_counts *counts = &namespace->counts;
@@ -102,29 +128,14 @@ void audit_print_json(const struct audit *audit, const struct root_access *acces
     struct rows rows = rows_begin("{", "namespaces");
     LIST_EACH (const struct audit_namespace, namespace, &namespaces)
         rows_add(&rows, namespace_to_json(namespace));
-    rows = rows_begin("], ", "violations");
-    LIST_EACH (const struct audit_namespace, namespace, &namespaces)
-        LIST_EACH (const struct audit_finding, finding, &namespace->violations)
-            rows_add(&rows, violation_to_json(finding));
+    print_findings("violations", &namespaces, FINDING_VIOLATION, violation_to_json);
     rows = rows_begin("], ", "privilege");
     LIST_EACH (const struct audit_namespace, namespace, &namespaces)
         LIST_EACH (const struct audit_privilege, privilege, &namespace->privilege.values)
             rows_add(&rows, privilege_to_json(namespace->name, privilege));
-    rows = rows_begin("], ", "unmutated");
-    LIST_EACH (const struct audit_namespace, namespace, &namespaces)
-        LIST_EACH (const struct audit_finding, finding, &namespace->unmutated)
-            rows_add(&rows, unmutated_to_json(finding));
-    rows = rows_begin("], ", "blocked");
-    LIST_EACH (const struct audit_namespace, namespace, &namespaces)
-        LIST_EACH (const struct audit_finding, finding, &namespace->blocked)
-            rows_add(&rows, names_to_json(finding, "rules"));
-    rows = rows_begin("], ", "overdue");
-    LIST_EACH (const struct audit_namespace, namespace, &namespaces)
-        LIST_EACH (const struct audit_finding, finding, &namespace->overdue) {
-            json_t *row = finding_to_json(finding);
-            member_set_text(row, "maxGPURuntime", finding->message);
-            rows_add(&rows, row);
-        }
+    print_findings("unmutated", &namespaces, FINDING_UNMUTATED, unmutated_to_json);
+    print_findings("blocked", &namespaces, FINDING_BLOCKED, blocked_to_json);
+    print_findings("overdue", &namespaces, FINDING_OVERDUE, overdue_to_json);
     struct list classes = map_sorted_keys(&audit->uncounted);
     rows = rows_begin("], ", "uncountedResources");
     LIST_EACH (const char, name, &classes)

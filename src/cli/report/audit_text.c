@@ -81,46 +81,45 @@ static void begin_line(const char **heading)
     *heading = NULL;
 }
 
-static const char *describe_names(const struct audit_finding *finding)
+/* For a finding whose message is a list of names. */
+static void print_names(const struct audit_finding *finding)
 {
     struct list names = text_split(finding->message, ',');
-    return text_format("%s: %s", describe_pods(finding), text_join(&names, ", "));
+    printf("  %s: %s\n", describe_pods(finding), text_join(&names, ", "));
 }
 
-/* For findings whose message is a list of names. `offset` is that of their list in a namespace. */
-static void print_names(const struct list *namespaces, size_t offset, const char *heading)
+static void print_violation(const struct audit_finding *finding, const struct audit_finding *last)
 {
-    struct arena_mark mark = arena_mark();
-    LIST_EACH (const char, namespace, namespaces)
-        LIST_EACH (const struct audit_finding, finding, (const struct list *)(namespace + offset)) {
-            begin_line(&heading);
-            printf("  %s\n", describe_names(finding));
-            arena_rewind(mark);
-        }
+    if (!last || owner_compare(last->owner, finding->owner) != 0 || last->pods != finding->pods)
+        printf("  %s\n", describe_pods(finding));
+    printf("    %s %s\n",
+           terminal_paint(
+               terminal_has_colour(), finding->mode == MODE_ENFORCE ? COLOUR_RED : COLOUR_YELLOW,
+               text_format("%s (%s):", rule_names[finding->rule], mode_names[finding->mode])),
+           shown(finding->message));
 }
 
-static void print_violations(const struct list *namespaces, enum restart restart,
-                             const char *heading)
+static void print_findings(const struct list *namespaces, enum finding_type type,
+                           enum restart restart, const char *heading)
 {
-    bool has_colour = terminal_has_colour();
-    const struct audit_finding *last = NULL;
-    struct arena_mark mark = arena_mark();
-    LIST_EACH (const struct audit_namespace, namespace, namespaces)
-        LIST_EACH (const struct audit_finding, finding, &namespace->violations) {
+    struct arena_mark start = arena_mark();
+    LIST_EACH (const struct audit_namespace, namespace, namespaces) {
+        struct list findings = audit_findings(namespace, type);
+        struct arena_mark mark = arena_mark();
+        const struct audit_finding *last = NULL;
+        LIST_EACH (const struct audit_finding, finding, &findings) {
             if (finding->restart != restart)
                 continue;
             begin_line(&heading);
-            if (!last || last->owner != finding->owner || last->pods != finding->pods)
-                printf("  %s\n", describe_pods(finding));
+            if (type == FINDING_VIOLATION)
+                print_violation(finding, last);
+            else
+                print_names(finding);
             last = finding;
-            printf("    %s %s\n",
-                   terminal_paint(has_colour,
-                                  finding->mode == MODE_ENFORCE ? COLOUR_RED : COLOUR_YELLOW,
-                                  text_format("%s (%s):", rule_names[finding->rule],
-                                              mode_names[finding->mode])),
-                   shown(finding->message));
             arena_rewind(mark);
         }
+        arena_rewind(start);
+    }
 }
 
 static void print_privilege(const struct list *namespaces)
@@ -134,20 +133,6 @@ static void print_privilege(const struct list *namespaces)
             printf("  service account %s/%s (%s): %s, by grant \"%s\"\n", shown(namespace->name),
                    shown(privilege->account), count_pods(privilege->pods), text_join(&rules, ", "),
                    privilege->grant->name);
-            arena_rewind(mark);
-        }
-}
-
-static void print_unmutated(const struct list *namespaces)
-{
-    const char *heading = "Pods that lack what the policy would add today. Create them again:";
-    struct arena_mark mark = arena_mark();
-    LIST_EACH (const struct audit_namespace, namespace, namespaces)
-        LIST_EACH (const struct audit_finding, finding, &namespace->unmutated) {
-            if (finding->restart == RESTART_REFUSED)
-                continue;
-            begin_line(&heading);
-            printf("  %s\n", describe_names(finding));
             arena_rewind(mark);
         }
 }
@@ -221,17 +206,20 @@ void audit_print_text(const struct audit *audit, const struct root_access *acces
     struct list unused = is_partial ? (struct list){0} : audit_unused_grants(audit);
     struct list expiring = audit_expiring_grants(audit);
     print_table(audit);
-    print_names(&namespaces, offsetof(struct audit_namespace, blocked),
-                "Do not delete these pods. Their replacements would be refused:");
-    print_violations(&namespaces, RESTART_REFUSED, "Violations of those pods:");
-    print_violations(&namespaces, RESTART_STAYS, "Violations that a replacement would have too:");
-    print_violations(&namespaces, RESTART_MENDS, "Violations that a restart mends:");
+    print_findings(&namespaces, FINDING_BLOCKED, RESTART_REFUSED,
+                   "Do not delete these pods. Their replacements would be refused:");
+    print_findings(&namespaces, FINDING_VIOLATION, RESTART_REFUSED, "Violations of those pods:");
+    print_findings(&namespaces, FINDING_VIOLATION, RESTART_STAYS,
+                   "Violations that a replacement would have too:");
+    print_findings(&namespaces, FINDING_VIOLATION, RESTART_MENDS,
+                   "Violations that a restart mends:");
     print_privilege(&namespaces);
     if (access)
         print_root_access(access);
-    print_unmutated(&namespaces);
-    print_names(&namespaces, offsetof(struct audit_namespace, overdue),
-                "GPU pods that have run for longer than maxGPURuntime:");
+    print_findings(&namespaces, FINDING_UNMUTATED, RESTART_MENDS,
+                   "Pods that lack what the policy would add today. Create them again:");
+    print_findings(&namespaces, FINDING_OVERDUE, RESTART_MENDS,
+                   "GPU pods that have run for longer than maxGPURuntime:");
     print_uncounted(audit);
     print_grants("Grants that no running pod uses. Remove them, unless a later job needs one:",
                  &unused, audit->now);
