@@ -5,6 +5,7 @@
 #include "analysis/audit_findings.h"
 #include "base/text.h"
 #include "engine/decide.h"
+#include "engine/edit.h"
 #include "engine/gpu.h"
 #include "k8s/idle.h"
 #include "k8s/stored.h"
@@ -77,7 +78,7 @@ static void find_lacks(struct entry *entry)
 {
     struct map causes = {0};
     LIST_EACH (const struct change, change, &entry->decision.patch.changes)
-        if (!text_is(change->cause, "gpugate"))
+        if (!text_is(change->cause, CAUSE_GPUGATE))
             set_add(&causes, change->cause);
     entry->counts.unmutated_pods = causes.values.count > 0;
     if (causes.values.count)

@@ -20,12 +20,12 @@ struct facts subject_facts(const struct subject *subject)
 
 struct decision next_pod_decide(const struct policy *policy, const struct subject *subject)
 {
-    json_t *copy = json_deep_copy(subject->object);
-    if (subject->kind == kind_pod && object_is_stored(copy))
-        json_object_del(member(copy, "spec"), "nodeName");
-    return decide(&(struct question){policy, subject_facts(subject),
-                                     subject->kind == kind_pod ? OCCASION_CREATE : OCCASION_PREVIEW,
-                                     STEP_BOTH, .kind = subject->kind, .object = copy});
+    enum occasion occasion = subject->kind != kind_pod           ? OCCASION_PREVIEW
+                             : object_is_stored(subject->object) ? OCCASION_RESTART
+                                                                 : OCCASION_CREATE;
+    return decide(&(struct question){policy, subject_facts(subject), occasion, STEP_BOTH,
+                                     .kind = subject->kind,
+                                     .object = json_deep_copy(subject->object)});
 }
 
 bool subject_is_decided(const struct subject *subject, const struct decision *decision,

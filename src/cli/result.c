@@ -31,6 +31,7 @@ static struct request request_to_create(const struct submission *submission, jso
         .group = object_group(object),
         .kind_name = member_text(object, "kind"),
         .object = object,
+        .is_stored = object_is_stored(object),
     };
     request.kind = kind_find(&submission->offline.policy->kinds, request.group, request.kind_name);
     if (namespace && !json_is_string(namespace))
@@ -73,12 +74,6 @@ static struct result result_of_whole(struct submission *submission, const struct
         .names_template = strchr(request.group, '.') != NULL,
         .decision.allowed = true,
     };
-    /* A stored pod's node was the scheduler's choice, and its replacement will name none. */
-    json_t *spec = member(manifest->object, "spec");
-    json_t *node =
-        object_is_stored(manifest->object) ? json_incref(member(spec, "nodeName")) : NULL;
-    if (node)
-        json_object_set(spec, "nodeName", json_null());
     request.facts.now = submission->now;
     request.facts.labels = offline_labels(&submission->offline, result.namespace);
     if (result.judged)
@@ -88,8 +83,6 @@ static struct result result_of_whole(struct submission *submission, const struct
         result.decision.unreadable = text_format(LABELS_UNKNOWN, text_quote(result.namespace));
     if (!result.decision.unreadable || result.decision.pod)
         offline_announce(&submission->offline);
-    if (node)
-        json_object_set(spec, "nodeName", node);
     return result;
 }
 

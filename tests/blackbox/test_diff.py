@@ -4,10 +4,11 @@ import json
 import re
 
 import pytest
+import yaml
 
 from blackbox.test_audit import dump, owning, replicas, stored
-from support.pods import container, gpu_pod, pod, privileged, workload
-from support.policies import grant
+from support.pods import container, gpu_pod, pod, privileged, with_spec, workload
+from support.policies import grant, profile
 
 ROOT_POD = pod(privileged(), name="web")
 OPEN = {"grants": [grant("open", "privileged", namespace="*", account="*")]}
@@ -93,6 +94,30 @@ def test_a_deadline_is_a_change_even_where_the_template_cannot_hold_it(cli):
         {"namespace": "team", "owner": owner, "pods": pods,
          "fields": ["spec.activeDeadlineSeconds"]}
         for owner, pods in [("Deployment/pod", 0), ("Pod/pod", 1)]]
+
+
+def test_what_the_old_policy_added_is_not_held_against_a_pod(cli):
+    """Nor in its favour: the account that it gave would not be given again."""
+    def admitted(manifest, policy):
+        made = cli("check", "-n", "team", "-o", "yaml", "-", input=json.dumps(manifest),
+                   policies=["default", policy]).stdout
+        return stored(with_spec(yaml.safe_load(made), nodeName="one"))
+
+    long, short = {"maxGPURuntime": "9h"}, {"maxGPURuntime": "1h"}
+    timed = [admitted(gpu_pod(), long)]
+    answer = found(cli, timed, ["default", long], ["default", short], status=0)
+    assert answer["changed"][0]["fields"] == ["spec.activeDeadlineSeconds"]
+    cli("check", "-", input=dump(timed), policies=["default", short])
+    suggested = cli("suggest", "-", input=dump(timed), policies=["default", short]).stdout
+    assert "gpuRuntime" not in suggested and "maxGPURuntime" not in suggested
+
+    granting = {"grants": [grant("g", "privileged")]}
+    giving = {**granting, "profiles": [
+        profile("p", {"namespaces": ["team"]}, serviceAccountName="trusted")]}
+    given = [admitted(pod(privileged(gpus=1)), giving)]
+    assert owners(found(cli, given, ["default", giving], ["default", granting],
+                        status=1)["refused"]) == [("Pod/pod", 1)]
+    cli("check", "-", input=dump(given), policies=["default", granting], status=1)
 
 
 def test_an_exemption_that_ends_and_a_cluster_without_gpugate(cli):

@@ -2,6 +2,7 @@
 
 #include "cli/report/report.h"
 #include "codec/yaml_write.h"
+#include "engine/record.h"
 
 static const char *unescape_token(const char *token)
 {
@@ -44,6 +45,9 @@ static void print_value(bool has_colour, char sign, const struct change *change,
 void patch_print(const struct patch *patch, bool has_colour)
 {
     LIST_EACH (const struct change, change, &patch->changes) {
+        /* The record only repeats the rest, at length. */
+        if (strstr(field_at(change->pointer), "[\"" ANNOTATION_ADDED "\"]"))
+            continue;
         if (change->before)
             print_value(has_colour, '-', change, change->before);
         if (change->value && !change->makes_room)
