@@ -14,9 +14,11 @@ bool inventory_kind_is(const struct inventory_kind *kind, const json_t *object)
            text_is(object_group(object), kind->group);
 }
 
+/* A PodTemplate makes no pod, and the roles `view` and `edit` may not list it. */
 static void add_workload(struct list *wanted, const struct list *added, const struct kind *kind)
 {
-    if (!kind_is_workload(kind) || kind_find(added, kind->group, kind->name) != kind)
+    if (!kind_is_workload(kind) || text_is(kind->name, "PodTemplate") ||
+        kind_find(added, kind->group, kind->name) != kind)
         return;
     const struct kind *built_in = kind_find(NULL, kind->group, kind->name);
     struct inventory_kind *each = ARENA_NEW(struct inventory_kind);

@@ -143,6 +143,17 @@ def test_check_and_suggest_read_workloads_and_pods(cluster, live):
     cluster.kubectl("delete", "pods,cronjobs", "--all", "-n", "listed")
 
 
+def test_the_role_view_is_enough_for_diff(cluster, gpugate, tmp_path):
+    cli = Commands(gpugate, tmp_path)
+    cluster.kubectl("create", "clusterrolebinding", "ci", "--clusterrole=view", "--user=ci")
+    config = json.loads(cluster.kubeconfig.read_text())
+    next(user for user in config["users"] if user["name"] == "admin")["user"]["as"] = "ci"
+    with installed(cluster):
+        done = cli("diff", "-n", "audited", "--kubeconfig", cli.write("ci.yaml", config),
+                   policies=["default", {"maxGPUsPerPod": 0}], status=1)
+    assert "2 newly refused, 1 refused as before." in done.stdout and "listed" not in done.stderr
+
+
 def test_a_kind_that_cannot_be_listed_is_named_and_is_no_pass(cluster, gpugate, tmp_path):
     cli = Commands(gpugate, tmp_path)
     cluster.namespace("narrow")
