@@ -61,8 +61,8 @@ def test_power_needs_a_grant_whatever_the_mode(webhook, mode):
     mount = f'service account "default" has no grant for hostPath "/dev/nvmap"; {advice}'
     assert outcome.warnings == [f'profile "power" is skipped: {power}',
                                 f'profile "mount" is skipped: {mount}']
-    assert outcome.annotations == {"gpugate.io/profiles": "plain",
-                                   "gpugate.io/skipped": f"power: {power}; mount: {mount}"}
+    assert outcome.unrecorded == {"gpugate.io/profiles": "plain",
+                                  "gpugate.io/skipped": f"power: {power}; mount: {mount}"}
     assert outcome.audit == {"profiles": "plain", "skipped": "power,mount"}
     assert outcome.allowed
 

@@ -141,7 +141,8 @@ def test_yaml_output_quotes_what_would_change_type(cli):
 def test_text_output(cli):
     done = cli("check", cli.write("pods.yaml", *MIXED), "-n", "team", policies=LAX, status=1)
     assert re.fullmatch(r"gpugate: policy default .*\n", done.stderr)
-    assert re.sub(r"pods.yaml:\d+", "pods.yaml", done.stdout) == """\
+    shown = re.sub(r".*gpugate.io/added.*\n", "", done.stdout)
+    assert re.sub(r"pods.yaml:\d+", "pods.yaml", shown) == """\
 allowed  Pod team/gpu  (pods.yaml)
   + spec.containers[0].env[0]: {name: NVIDIA_DRIVER_CAPABILITIES, \
 value: 'compute,utility,video,graphics'}  # gpu
@@ -161,7 +162,7 @@ team       hostNamespaces  warn     1
 3 checked: 2 allowed, 1 refused, 1 changed, 1 with warnings, 1 of other kinds passed through.
 """
     quiet = cli("check", "--quiet", "pods.yaml", "-n", "team", policies=LAX, status=1).stdout
-    assert quiet.splitlines() == done.stdout.splitlines()[4:]
+    assert quiet.splitlines() == shown.splitlines()[4:]
 
 
 def test_the_diff_shows_removals(cli):

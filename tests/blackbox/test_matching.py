@@ -54,7 +54,7 @@ def test_each_container_gets_only_what_it_matches(server):
                                container("c")))
     assert [variables(each) for each in outcome.spec["containers"]] == [
         {"GPU": "1"}, {"TPU": "1"}, {}]
-    assert outcome.annotations == {"gpugate.io/profiles": "gpu,tpu"}
+    assert outcome.unrecorded == {"gpugate.io/profiles": "gpu,tpu"}
 
 
 def test_containers_all_needs_no_request(server):

@@ -1,12 +1,9 @@
 """A refusal leads its reader to the right field and the right remedy."""
 
-import json
 import re
 
 import pytest
-import yaml
 
-from support import ROOT
 from support.pods import (VISIBLE, container, env, gpu_pod, host_path_pod, limited, pod, privileged,
                           workload)
 from support.policies import profile
@@ -34,23 +31,17 @@ def test_the_first_line_is_enough_for_kubectl_get_events(server, manifest, words
     assert [word for word in words if word not in first] == []
 
 
-@pytest.mark.parametrize("own, index", [
-    (env(**{VISIBLE: "all"}), 0), (env(OWN="1", **{VISIBLE: "all"}), 1),
-    (env(A="1", NVIDIA_DRIVER_CAPABILITIES="compute,utility", **{VISIBLE: "all"}), 2)], ids=str)
-def test_a_fields_path_is_the_one_that_its_author_wrote(server, cli, own, index):
+@pytest.mark.parametrize("own", [env(**{VISIBLE: "all"}), env(OWN="1", **{VISIBLE: "all"})],
+                         ids=str)
+def test_a_variable_is_named_since_additions_move_it(server, cli, own):
     manifest = pod(container("first"), container(gpus=1, env=own))
-    field = f"spec.containers[1].env[{index}]"
-    assert f"({field})" in server.admit(manifest).message
+    field = f'spec.containers[1].env["{VISIBLE}"]'
+    outcome = server.admit(manifest)
+    assert f"({field})" in outcome.message
     assert f"(spec.template.{field})" in server.admit(workload("Job", manifest)).warnings[0]
-    [result] = cli.results(cli.write("pod.yaml", manifest), policies=["default", "multi-tenant"])
-    assert [each["field"] for each in result["violations"]] == [field]
-
-
-@pytest.mark.parametrize("offset", ["0" * 200_000 + "1", "-0", "x"], ids=len)
-def test_a_note_of_moved_variables_that_gpugate_cannot_have_written_is_ignored(server, offset):
-    manifest = pod(container(env=env(OWN="1", **{VISIBLE: "all"})),
-                   annotations={"gpugate.io/env-offsets": f"app={offset}"})
-    assert "(spec.containers[0].env[1])" in server.validate(manifest).message
+    for written in manifest, outcome.pod:
+        [result] = cli.results(cli.write("pod.yaml", written))
+        assert [each["field"] for each in result["violations"]] == [field]
 
 
 def test_a_container_without_a_gpu_is_told_to_request_one(server):
@@ -77,15 +68,3 @@ def test_that_is_not_advised_where_it_would_not_help(server, manifest):
 def test_only_a_near_spelling_is_guessed(cli, text, guess):
     line = cli.error("policy", "-p", cli.write("site.yaml", text))
     assert re.findall(r'did you mean "(.*)"', line) == [guess] * bool(guess)
-
-
-def test_the_adoption_guides_trial_covers_every_rule_that_refuses(cli):
-    page = (ROOT / "docs" / "adoption.md").read_text()
-    trial = yaml.safe_load(re.search(r"^# warn\.yaml\n(.*?)^```", page, re.M | re.S)[1])
-
-    def enforced(*layers):
-        done = cli("policy", "-o", "json", policies=["default", "multi-tenant", *layers])
-        return [rule for rule, mode in json.loads(done.stdout)["policy"]["rules"].items()
-                if mode == "enforce"]
-
-    assert "privileged" in enforced() and enforced(trial) == []

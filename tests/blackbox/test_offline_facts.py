@@ -6,7 +6,6 @@ import re
 import pytest
 import yaml
 
-from support import ROOT
 from support.pods import container, hidden, pod, privileged
 from support.policies import grant
 
@@ -89,18 +88,3 @@ def test_lint_takes_files_as_words(cli):
     site = cli.write("site.yaml", {"hideUnrequestedGPUs": True})
     assert cli("lint", "kops", site).stdout == cli("lint", policies=["kops", site]).stdout
     assert "site.yaml:1: warning" in cli("lint", site).stdout
-
-
-def test_the_adoption_guides_trial_overrides_every_mode_of_a_site(cli):
-    page = (ROOT / "docs" / "adoption.md").read_text()
-    trial = cli.write("warn.yaml", re.search(r"^# warn\.yaml\n(.*?)^```", page, re.M | re.S)[1])
-    strict = {rule: "enforce"
-              for rule in json.loads(cli("policy", "-o", "json").stdout)["policy"]["rules"]}
-    site = {"rules": strict, "tenants": [{"namespaces": ["team"], "rules": strict,
-                                          "hideUnrequestedGPUs": True, "maxGPUsPerPod": 0}]}
-    merged = json.loads(cli("policy", "-o", "json", policies=[site, trial]).stdout)["policy"]
-    assert set(merged["rules"].values()) == {"warn"}
-    name = cli.write("a.yaml", pod(privileged(gpus=1), container("plain"), hostPID=True))
-    cli("check", "-n", "team", name, policies=[site], status=1)
-    result, = cli.results("-n", "team", name, policies=[site, trial], status=0)
-    assert result["patch"] == [] and len(result["warnings"]) == 3

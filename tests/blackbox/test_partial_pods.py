@@ -73,8 +73,9 @@ def test_an_operators_own_way_to_ask_for_gpus_is_counted(cli, manifest):
 
 
 @pytest.mark.parametrize("manifest, expected", [
-    (train_job(env=env(**{VISIBLE: "all"})), ("gpuBypass", "spec.trainer.env[0]")),
-    (spark(driver={"env": env(**{VISIBLE: "all"})}), ("gpuBypass", "spec.driver.env[0]")),
+    (train_job(env=env(**{VISIBLE: "all"})), ("gpuBypass", f'spec.trainer.env["{VISIBLE}"]')),
+    (spark(driver={"env": env(**{VISIBLE: "all"})}),
+     ("gpuBypass", f'spec.driver.env["{VISIBLE}"]')),
     (spark(driver={"hostNetwork": True}), ("hostNamespaces", "spec.driver.hostNetwork")),
     (spark(driver={"template": {"metadata": {"annotations": {"cdi.k8s.io/a": "b"}}}}),
      ("gpuBypass", 'spec.driver.template.metadata.annotations["cdi.k8s.io/a"]')),

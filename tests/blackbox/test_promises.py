@@ -1,104 +1,51 @@
 """Over generated pods and policies: mutation only adds and settles, never gets a pod refused or
 exceeds the grants, and `check` agrees with the server.
-
-GPUGATE_SEED and GPUGATE_POLICIES choose another or a longer run.
 """
 
 import collections
-import copy
 import itertools
 import json
-import os
 import random
 from fnmatch import fnmatchcase
 
 import jsonpatch
 
-from blackbox.generate import DEFAULT_SECRETS, MODELS, OLD_GPU, RULES, VOID, Generator
+from blackbox.generate import EXPIRED, MODELS, POLICIES, SEED, Generator, keys_of
+from blackbox.removals import containers, is_privileged, without_named_removals
 from blackbox.scheduling import fits
 from blackbox.webhook import Webhook
 from support.pods import ARM64, GPU, VISIBLE, host_mounts, variables, with_spec
 
-SEED = os.environ.get("GPUGATE_SEED", "1")
-POLICIES = int(os.environ.get("GPUGATE_POLICIES", "30"))
 PODS = 50
 CASES = ["changed", "unchanged", "exempt", "skipped", "account", "made privileged", "host mount",
          "read-only mount", "stamp removed", "user removed", "renamed", "hidden", "name taken",
-         "granted", "refused", "allowed before", "rescued", "void taken back", "secret removed",
-         "restored", "scheduler replaced", "priority removed", "capability", "confined", "deadline",
-         *RULES]
-
-
-def containers(manifest):
-    return manifest["spec"].get("initContainers", []) + manifest["spec"]["containers"]
-
-
-def is_privileged(container):
-    return container.get("securityContext", {}).get("privileged", False)
+         "granted", "refused", "allowed before", "rescued", "secret removed",
+         "restored", "schedulerName replaced", "priority removed", "capability", "confined", "deadline"]
+GROUPS = {"baseline"}
+FOR_GPU_PODS = {"gpuLimit", "gpuPool", "gpuRuntime", "gpuRatio", "gpuBypass", "gpuEnvFrom"}
 
 
 def capabilities(container):
     return container.get("securityContext", {}).get("capabilities", {}).get("add", [])
 
 
-def has_gpu(container):
-    return any(name.startswith(("nvidia.com/", "volcano.sh/")) and amount != "0"
-               for name, amount in container.get("resources", {}).get("limits", {}).items())
-
-
 def keeps(after, before):
     """Whether `after` has all of `before`, with its lists in order."""
     if isinstance(before, dict):
-        return all(key in after and keeps(after[key], value) for key, value in before.items())
+        return all(keeps(after[key], value) if key in after else value == {}
+                   for key, value in before.items())
     if isinstance(before, list):
         rest = iter(after)
         return all(any(keeps(each, item) for each in rest) for item in before)
     return before is None or before == after
 
 
-def without_named_removals(before, after):
-    """`before` less what mutation may remove or replace, and the names of those that it did."""
-    kept, removals = copy.deepcopy(before), set()
-    annotations = kept["metadata"].get("annotations", {})
-    annotations.pop("gpugate.io/profiles", None)
-    for key, value, name in (("schedulerName", "default-scheduler", "scheduler replaced"),
-                             ("priority", 0, "priority removed"),
-                             ("preemptionPolicy", "PreemptLowerPriority", "priority removed")):
-        if kept["spec"].get(key) == value != after["spec"].get(key):
-            assert key == "schedulerName" or "priorityClassName" in after["spec"]
-            del kept["spec"][key]
-            removals.add(name)
-    hidden = annotations.pop("gpugate.io/hidden", "").split(",")
-    if kept["spec"].get("serviceAccountName", "default") == "default":
-        kept["spec"].pop("serviceAccountName", None)
-        if (kept["spec"].get("imagePullSecrets") == DEFAULT_SECRETS
-                and after["spec"].get("serviceAccountName", "default") != "default"
-                and "imagePullSecrets" not in after["spec"]):
-            del kept["spec"]["imagePullSecrets"]
-            removals.add("secret removed")
-    for old, new in zip(containers(kept), containers(after)):
-        if old["name"] in hidden and VOID in old.get("env", []) and has_gpu(new):
-            old["env"].remove(VOID)
-            removals.update(["void taken back"] * (VOID not in new["env"]))
-        context = old.get("securityContext", {})
-        removable = {"allowPrivilegeEscalation": "stamp removed"}
-        if "openshift.io/scc" in annotations and not is_privileged(old) and context.get(
-                "runAsUser", 0) >= 10 ** 9:
-            removable.update(runAsUser="user removed", runAsNonRoot="user removed")
-        for key, name in removable.items():
-            if is_privileged(new) and key in context and key not in new["securityContext"]:
-                del context[key]
-                removals.add(name)
-        for section, amounts in old.get("resources", {}).items():
-            if OLD_GPU in amounts and OLD_GPU not in new["resources"][section]:
-                assert GPU not in amounts
-                amounts[GPU] = amounts.pop(OLD_GPU)
-                removals.add("renamed")
-    return kept, removals
-
-
 def check_only_adds(before, after):
     kept, cases = without_named_removals(before, after)
+    for key, default in ("serviceAccountName", "default"), ("schedulerName", "default-scheduler"):
+        if kept["spec"].get(key) == default != after["spec"].get(key, default):
+            del kept["spec"][key]
+            cases.add(f"{key} replaced")
     assert keeps(after, kept)
     names = [volume["name"] for volume in after["spec"]["volumes"]]
     assert len(set(names)) == len(names)
@@ -130,12 +77,15 @@ class Grants:
         return any(self.among(name, self.sets[each[1:]]) if each[0] == "@"
                    else fnmatchcase(name, each) for each in patterns)
 
-    def settings(self, namespace):
+    def settings(self, metadata):
         found = self.policy
         for tenant in self.policy.get("tenants", []):
-            if self.among(namespace, tenant["namespaces"]):
+            labels = tenant.get("pods", {}).get("matchLabels", {})
+            if (self.among(metadata["namespace"], tenant["namespaces"])
+                    and labels.items() <= metadata.get("labels", {}).items()
+                    and tenant.get("expires") != EXPIRED):
                 found = {**found, **tenant, "rules": {**found["rules"], **tenant["rules"]}}
-        return found
+        return {key: value for key, value in found.items() if value != "none"}
 
     def holding(self, manifest, spellings, among):
         """The grants for these rules that cover the containers `among`."""
@@ -147,7 +97,7 @@ class Grants:
                 and all(self.among(each["image"], grant.get("images", ["*"]))
                         and self.among(each["name"], grant.get("containers", ["*"]))
                         for each in among)
-                and grant.get("expires") != "2020-01-01"]
+                and grant.get("expires") != EXPIRED]
 
     def cover_path(self, manifest, path, read_only):
         return any(f"{path}/".startswith(entry["path"].rstrip("/") + "/")
@@ -182,7 +132,7 @@ def check_tenancy(grants, outcome):
             each.get("resources", {}).get("limits", {}).get(GPU, "0") != "0"
             for each in containers(outcome.pod))):
         return cases
-    settings = grants.settings(outcome.pod["metadata"]["namespace"])
+    settings = grants.settings(outcome.pod["metadata"])
 
     def holds(rule, key):
         return (key in settings and settings["rules"][rule] == "enforce"
@@ -234,7 +184,7 @@ def check_pod(server, grants, manifest, result):
     cases = check_only_adds(manifest, outcome.pod)
     cases |= check_within_grants(grants, manifest, outcome.pod)
     cases |= check_tenancy(grants, outcome)
-    excused = {"gpuLimit", "gpuPool", "gpuRuntime"} if "renamed" in cases else set()
+    excused = FOR_GPU_PODS if "renamed" in cases else set()
     if before.allowed:
         assert set(outcome.refusals) <= excused, outcome.message
     check_agreement(result, manifest, outcome)
@@ -252,7 +202,7 @@ def check_pod(server, grants, manifest, result):
 def test_the_promises_hold(gpugate, folder, cli):
     seen = collections.Counter()
     for number in range(POLICIES):
-        generator = Generator(random.Random(f"{SEED}/{number}"))
+        generator = Generator(gpugate, random.Random(f"{SEED}/{number}"))
         policies = generator.policies(number)
         pods = [generator.pod(f"pod-{each}") for each in range(PODS)]
         grants = Grants(json.loads(cli("policy", "-o", "json", policies=policies).stdout)["policy"])
@@ -267,7 +217,8 @@ def test_the_promises_hold(gpugate, folder, cli):
                           json.dumps(result), sep="\n\n")
                     raise
     print(dict(seen))
-    assert {case: seen[case] for case in CASES if seen[case] < 5} == {}
+    wanted = {*CASES, *keys_of(gpugate).rules} - GROUPS
+    assert {case: seen[case] for case in wanted if seen[case] < 5} == {}
 
 
 def in_ray_cluster(manifest):
@@ -285,7 +236,7 @@ def test_a_template_is_given_the_fate_of_its_pods(cli):
 
     verdicts = set()
     for number in range(0, POLICIES, 2):
-        generator = Generator(random.Random(f"{SEED}/templates/{number}"))
+        generator = Generator(cli.binary, random.Random(f"{SEED}/templates/{number}"))
         policies = generator.policies(number + 1)
         # Only such a template may hold a deadline.
         pods = [with_spec(generator.pod(f"pod-{each}"), restartPolicy="Never")

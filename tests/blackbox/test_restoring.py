@@ -21,7 +21,8 @@ def stored(webhook):
 @pytest.mark.parametrize("sent", [[OWN], [OWN, {"operator": "Exists"}], [], None], ids=str)
 def test_our_toleration_is_put_back(webhook, stored, sent):
     outcome = webhook("default").admit(with_spec(stored, tolerations=sent), old=stored)
-    assert outcome.pod == with_spec(stored, tolerations=[*(sent or []), GPU_TOLERATION])
+    outcome.spec["tolerations"].remove(GPU_TOLERATION)
+    assert outcome.pod == with_spec(stored, tolerations=sent or [])
     assert outcome.allowed and not outcome.warnings
 
 

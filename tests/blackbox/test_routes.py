@@ -34,14 +34,12 @@ def assert_one_line(answer, status, cause):
     assert cause in line
 
 
-@pytest.mark.parametrize("version", ["admission.k8s.io/v1", "admission.k8s.io/v1beta1"])
 @pytest.mark.parametrize("path", ["/mutate", "/validate"])
-def test_the_answer_has_the_requests_version_and_uid(server, version, path):
-    status, headers, body = server.post(
-        f"{path}?timeout=5s", {**review(gpu_pod(), uid='a"é'), "apiVersion": version})
+def test_the_answer_has_the_requests_uid(server, path):
+    status, headers, body = server.post(f"{path}?timeout=5s", review(gpu_pod(), uid='a"é'))
     answer = json.loads(body)
     assert (status, headers["Content-Type"]) == (200, "application/json")
-    assert (answer["apiVersion"], answer["kind"]) == (version, "AdmissionReview")
+    assert (answer["apiVersion"], answer["kind"]) == ("admission.k8s.io/v1", "AdmissionReview")
     assert answer["response"]["uid"] == 'a"é'
     assert answer["response"].get("patchType") == ("JSONPatch" if path == "/mutate" else None)
 
@@ -92,7 +90,7 @@ def test_wrong_paths_methods_and_types_are_explained(server):
     (GOOD + GOOD, "not JSON"), (GOOD + b"\0", "not JSON"),
     (GOOD.replace(b"app", b"a\xffp"), "not JSON"),
     (b"[]", "AdmissionReview"), (b"null", "review"), (pod(), "AdmissionReview"),
-    ({**review(pod()), "apiVersion": "admission.k8s.io/v2"}, "apiVersion"),
+    ({**review(pod()), "apiVersion": "admission.k8s.io/v1beta1"}, "apiVersion"),
     ({**review(pod()), "request": None}, "no request"),
     ({**review(pod()), "request": []}, "no request"),
     (review(pod(), uid=7), "uid"),

@@ -28,7 +28,7 @@ def server(webhook):
 def test_the_first_profile_wins(server, own):
     outcome = server.admit(gpu_pod(**own), "other")
     assert outcome.pod["metadata"]["labels"] == {QUEUE: "first", "more": "1"}
-    assert outcome.annotations == {EVICT: "false", "gpugate.io/profiles": "first,second"}
+    assert outcome.unrecorded == {EVICT: "false", "gpugate.io/profiles": "first,second"}
     assert outcome.spec == gpu_pod(schedulerName="kai-scheduler",
                                    priorityClassName="gpu-batch")["spec"]
 
@@ -72,7 +72,7 @@ def test_an_annotation_that_breaks_a_rule_cannot_skip_its_grant(webhook, key, va
     ([profile("a", capabilities=["IPC_LOCK"])], "match.namespaces"),
     *[([profile("a", TEAM, annotations={key: "x"})], key) for key in (
         "gpugate.io/skip-profiles", "gpugate.io/keep-image-env", "gpugate.io/profiles",
-        "gpugate.io/hidden", "kubernetes.io/config.mirror")],
+        "gpugate.io/added", "kubernetes.io/config.mirror")],
 ], ids=lambda value: value if isinstance(value, str) else "")
 def test_a_policy_that_could_not_keep_the_promises_does_not_load(cli, profiles, cause):
     assert cause in cli.error("policy", policies=[{"profiles": profiles}])

@@ -49,8 +49,9 @@ def test_the_authors_void_stays_when_the_gpu_comes_later(server):
 
 
 def test_claiming_to_be_hidden_opens_nothing(server):
-    claim = {"gpugate.io/hidden": "app"}
+    claim = server.admit(pod()).annotations
     for own in [], VOID:
         assert server.admit(pod(container(env=own), annotations=claim)).first["env"] == VOID
+    assert server.validate(pod(annotations=claim)).refusals == ["gpuBypass"]
     outcome = server.admit(pod(container(gpus=1, env=env(**{VISIBLE: "all"})), annotations=claim))
     assert outcome.refusals == ["gpuBypass"]

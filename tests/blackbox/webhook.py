@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from support.pods import review
+from support.pods import ADDED, review
 from support.server import Server, patched
 
 
@@ -43,6 +43,11 @@ class Outcome(NamedTuple):
     @property
     def annotations(self):
         return self.pod["metadata"].get("annotations") or {}
+
+    @property
+    def unrecorded(self):
+        """The annotations but for the record."""
+        return {key: value for key, value in self.annotations.items() if key != ADDED}
 
     @property
     def profiles(self):

@@ -11,7 +11,7 @@ import json
 import pytest
 
 from cluster.objects import comparable
-from support.pods import container, pod
+from support.pods import ADDED, container, pod
 from support.policies import profile
 from support.process import run
 
@@ -107,7 +107,8 @@ def additions_in(stored):
     """All that a profile could have added to."""
     parts = comparable(stored)
     del parts["labels"]["profile"]
-    (parts["annotations"] or {}).pop("gpugate.io/profiles", None)
+    for key in ADDED, "gpugate.io/profiles":
+        (parts["annotations"] or {}).pop(key, None)
     return [part or None for part in parts.values()]
 
 

@@ -44,7 +44,7 @@ def test_a_deployments_gpu_pod_is_stored_ready_to_run(cluster, gate):
     assert stored["spec"]["serviceAccountName"] == "nvidia-deviceplugin"
     assert app["securityContext"] == PRIVILEGED
     assert host_mounts(stored["spec"]) == TEGRA_MOUNTS
-    assert stored["metadata"]["annotations"] == {"gpugate.io/profiles": "gpu,gpu-account,tegra"}
+    assert stored["metadata"]["annotations"]["gpugate.io/profiles"] == "gpu,gpu-account,tegra"
 
 
 @pytest.mark.parametrize("namespace, remedy", [

@@ -41,7 +41,7 @@ def test_a_debug_container_cannot_ask_for_the_gpus(cluster, gate):
     cluster.tenant.create(pod(name="probed"), "team").require()
     [line] = refusals(debug(cluster.tenant, "team", "probed",
                             container("sh", env=[{"name": VISIBLE, "value": "all"}])))
-    assert line.startswith("gpuBypass: ") and "spec.ephemeralContainers[0].env[0]" in line
+    assert line.startswith("gpuBypass: ") and f'ephemeralContainers[0].env["{VISIBLE}"]' in line
 
 
 def test_a_pod_from_before_hiding_can_be_debugged(cluster, gate):

@@ -8,12 +8,11 @@ from cluster.installed import installed
 from cluster.objects import pods_of
 from cluster.stand_in import stand_in
 from support.api import collection
-from support.pods import GPU_TOLERATION, container, gpu_pod, pod, privileged, workload
+from support.pods import ADDED, GPU_TOLERATION, container, gpu_pod, pod, privileged, workload
 from support.process import wait_for
 
 NAMESPACE = "nvidia"
 ACCOUNT = "nvidia-deviceplugin"
-ADDED = "gpugate.io/added"
 OWN = {"key": "spot", "operator": "Exists"}
 APPLY = {"client": [], "server": ["--server-side"]}
 

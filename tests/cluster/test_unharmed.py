@@ -71,7 +71,7 @@ def test_the_api_server_fills_in_the_new_accounts_pull_secret(cluster, gate):
 
 @pytest.mark.parametrize("room", [0, 10, 25, 40, 60, 100, 200])
 def test_annotations_near_their_limit(cluster, gate, room):
-    """The pod would get three: for its profiles, a skipped one, and a hidden container."""
+    """The pod would get three: for its profiles, a skipped one, and the record."""
     gate.use("default", "multi-tenant")
     cluster.namespace("nvidia", accounts=["own"])
     own = {"a": "x" * (ANNOTATIONS_MAX - 1 - room)}

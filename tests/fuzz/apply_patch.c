@@ -32,10 +32,10 @@ static bool is_lone_default_secret(const json_t *secrets)
            text_starts(member_text(json_array_get(secrets, 0), "name"), "default-dockercfg-");
 }
 
-static bool is_void(const json_t *variable)
+static bool is_own_annotation(const char *key)
 {
-    return text_is(member_text(variable, "name"), "NVIDIA_VISIBLE_DEVICES") &&
-           text_is(member_text(variable, "value"), "void");
+    return text_is(key, RECORD) || text_is(key, "gpugate.io/profiles") ||
+           text_is(key, "gpugate.io/skipped");
 }
 
 static bool may_remove(const json_t *map, const char *key, const struct policy *policy)
@@ -45,7 +45,8 @@ static bool may_remove(const json_t *map, const char *key, const struct policy *
     if (text_is(key, "imagePullSecrets"))
         return is_lone_default_secret(member(map, key)) &&
                !text_is(member_text(map, "serviceAccountName"), DEFAULT_ACCOUNT);
-    if (text_is(key, "gpugate.io/added"))
+    if (is_own_annotation(key) ||
+        (text_is(key, "annotations") && !json_object_size(member(map, key))))
         return true;
     if (text_is(key, "priority") || text_is(key, "preemptionPolicy"))
         return *member_text(map, "priorityClassName");
@@ -63,13 +64,11 @@ static bool may_replace(const json_t *map, const char *key)
         return !*member_text(map, key) || text_is(member_text(map, key), "default-scheduler");
     if (text_is(key, "priorityClassName"))
         return !*member_text(map, key);
-    static const char *const ours[] = {"gpugate.io/profiles", "gpugate.io/skipped",
-                                       "gpugate.io/hidden",   "gpugate.io/env-offsets",
-                                       "gpugate.io/added",    NULL};
-    return text_among(key, ours);
+    return is_own_annotation(key);
 }
 
-static bool apply(json_t *parent, const json_t *operation, const struct policy *policy)
+static bool apply(json_t *parent, const json_t *operation, const struct policy *policy,
+                  bool only_adds)
 {
     const char *pointer = member_text(operation, "path");
     const char *key = next_token(&pointer);
@@ -80,21 +79,21 @@ static bool apply(json_t *parent, const json_t *operation, const struct policy *
     json_t *value = json_deep_copy(json_object_get(operation, "value"));
     bool removes = text_is(member_text(operation, "op"), "remove");
     if (removes && json_is_array(parent))
-        return is_void(json_array_get(parent, index_of(parent, key))) &&
-               json_array_remove(parent, index_of(parent, key)) == 0;
+        return !only_adds && json_array_remove(parent, index_of(parent, key)) == 0;
     if (removes)
-        return may_remove(parent, key, policy) && json_object_del(parent, key) == 0;
+        return (!only_adds || may_remove(parent, key, policy)) && json_object_del(parent, key) == 0;
     if (!text_is(member_text(operation, "op"), "add"))
         return false;
     if (json_is_array(parent))
         return json_array_insert(parent, index_of(parent, key), value) == 0;
-    return (!member(parent, key) || may_replace(parent, key)) &&
+    return (!only_adds || !member(parent, key) || may_replace(parent, key)) &&
            json_object_set(parent, key, value) == 0;
 }
 
-void apply_patch(json_t *object, const json_t *operations, const struct policy *policy)
+void apply_patch(json_t *object, const json_t *operations, const struct policy *policy,
+                 bool only_adds)
 {
     JSON_EACH (operation, operations)
-        REQUIRE(apply(object, operation, policy), "this does not apply, or does not only add: %s",
-                json_to_line(operation));
+        REQUIRE(apply(object, operation, policy, only_adds),
+                "this does not apply, or does not only add: %s", json_to_line(operation));
 }

@@ -1,7 +1,11 @@
+/* JSON Patch, written independently of the engine's. */
 #pragma once
 
 #include "policy/policy.h"
 
-/* Applies a JSON Patch as RFC 6902 says, sharing no code with the patch builder. It is a finding if
- * an operation does not apply, or takes away a value that mutation must keep. */
-void apply_patch(json_t *object, const json_t *operations, const struct policy *policy);
+#define RECORD "gpugate.io/added"
+
+/* Requires that each operation applies. With `only_adds`, also that it removes or replaces nothing
+ * but what the manual names. */
+void apply_patch(json_t *object, const json_t *operations, const struct policy *policy,
+                 bool only_adds);

@@ -132,29 +132,121 @@ static void require_check_agrees(const struct policy *policy, const json_t *revi
         require_printable(note, "");
 }
 
+static json_t *object_in(const json_t *review, const char *key)
+{
+    return member(member(review, "request"), key);
+}
+
+static json_t *annotations_in(const json_t *review, const char *key)
+{
+    return member(member(object_in(review, key), "metadata"), "annotations");
+}
+
+/* A workload's templates have records of their own. */
+static bool has_record(const json_t *review)
+{
+    return strstr(json_to_line(review), RECORD) != NULL;
+}
+
+static void require_record_earns_nothing(const struct policy *policy, const json_t *review,
+                                         const json_t *verdict)
+{
+    json_t *plain = json_deep_copy(review);
+    json_object_del(annotations_in(plain, "object"), RECORD);
+    json_object_del(annotations_in(plain, "oldObject"), RECORD);
+    if (member_true(verdict, "allowed") && !json_equal(plain, review))
+        REQUIRE(member_true(response_to(policy, WEBHOOK_VALIDATE, plain), "allowed"),
+                "a record gets a pod admitted");
+}
+
+static bool is_default(const char *key, const json_t *value)
+{
+    const char *text = json_string_value(value);
+    if (text && (text_starts(key, "serviceAccount") || text_is(key, "schedulerName")))
+        return !*text || text_is(text, "default") || text_is(text, "default-scheduler");
+    if (text)
+        return !*text && strstr(key, "ClassName");
+    return json_is_null(value) || ((json_is_object(value) || json_is_array(value)) &&
+                                   json_object_size(value) + json_array_size(value) == 0);
+}
+
+/* A copy with one spelling for what the API server takes for the same. */
+static json_t *as_stored(const json_t *json)
+{
+    if (!json_is_object(json) && !json_is_array(json))
+        return json_deep_copy(json);
+    json_t *copy = json_is_array(json) ? json_array() : json_object();
+    JSON_EACH (item, json)
+        json_array_append(copy, as_stored(item));
+    MEMBER_EACH (key, value, json) {
+        json_t *inner = as_stored(value);
+        if (!is_default(key, inner))
+            json_object_set(copy, key, inner);
+    }
+    return copy;
+}
+
+static bool removes(const json_t *patch)
+{
+    JSON_EACH (operation, patch)
+        if (text_is(member_text(operation, "op"), "remove"))
+            return true;
+    return false;
+}
+
+/* The pod's spec once it is created. NULL if it is exempt, or loses what it came with. */
+static json_t *spec_under(const struct policy *policy, const json_t *review)
+{
+    json_t *object = json_deep_copy(object_in(review, "object"));
+    const json_t *patch = patch_in(response_to(policy, WEBHOOK_MUTATE, review));
+    const json_t *verdict = response_to(policy, WEBHOOK_VALIDATE, review);
+    if (member(member(verdict, "auditAnnotations"), "exempt") ||
+        (!has_record(review) && removes(patch)))
+        return NULL;
+    apply_patch(object, patch, policy, false);
+    return as_stored(member(object, "spec"));
+}
+
+/* `mutated` is what some policy made of `original`, which had no record. */
+static void require_afresh(const json_t *original, const json_t *mutated)
+{
+    const struct policy *other = target_policy(strlen(json_to_line(mutated)));
+    const json_t *expected = spec_under(other, original);
+    const json_t *seen = expected ? spec_under(other, mutated) : NULL;
+    REQUIRE(!seen || json_equal(seen, expected), "created again, it is %s\nand not %s",
+            json_to_line(seen), json_to_line(expected));
+}
+
 void require_promises(const struct policy *policy, const json_t *review)
 {
     const json_t *before = response_to(policy, WEBHOOK_VALIDATE, review);
     if (!before)
         return;
-    require_admissible(policy, member(review, "request"), before);
+    const json_t *request = member(review, "request");
+    bool is_fresh = !has_record(review);
+    require_admissible(policy, request, before);
+    require_record_earns_nothing(policy, review, before);
 
     const json_t *patch = patch_in(response_to(policy, WEBHOOK_MUTATE, review));
     json_t *mutated = json_deep_copy(review);
-    json_t *object = member(member(mutated, "request"), "object");
+    json_t *object = object_in(mutated, "object");
     const json_t *after = before;
     if (patch) {
-        apply_patch(object, patch, policy);
+        apply_patch(object, patch, policy, is_fresh);
         const json_t *again = patch_in(response_to(policy, WEBHOOK_MUTATE, mutated));
         REQUIRE(!again, "mutation does not settle: after %s\ncomes %s", json_to_line(patch),
                 json_to_line(again));
         after = response_to(policy, WEBHOOK_VALIDATE, mutated);
         require_admissible(policy, member(mutated, "request"), after);
-        REQUIRE(member_true(after, "allowed") || !member_true(before, "allowed") ||
+        REQUIRE(member_true(after, "allowed") || !member_true(before, "allowed") || !is_fresh ||
                     restores(review, patch) || is_refused_for_a_rename(patch, after),
                 "the patch %s\ngets the pod refused: %s", json_to_line(patch), json_to_line(after));
+        if (is_fresh && !removes(patch) && !is_workload(policy, request) &&
+            text_is(member_text(request, "operation"), "CREATE") &&
+            member(annotations_in(mutated, "object"), RECORD))
+            require_afresh(review, mutated);
     }
     /* The server lets every workload in, where `check` reports on its pods. */
-    if (!is_workload(policy, member(review, "request")))
+    if (!is_workload(policy, request))
         require_check_agrees(policy, review, object, after);
 }

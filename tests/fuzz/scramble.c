@@ -28,19 +28,22 @@ static const struct {
                                   "/run/nvidia-container-devices/all"},
     {"limits requests resources gpuResources renameResources gpuLimits gpuShareResources",
      "nvidia.com/gpu nvidia.com/mig-1g.5gb google.com/tpu alpha.kubernetes.io/nvidia-gpu "
+     "gpu.intel.com/i915 nvidia.com/pgpu nvidia.com/GA102GL_A10 "
      "nvidia.com/gpumem volcano.sh/vgpu-number deviceclass.resource.kubernetes.io/gpu.nvidia.com"},
     {"deviceClassName gpuDeviceClasses", "gpu.nvidia.com mig.nvidia.com nic.example.com"},
-    {"schedulerName kaiSchedulers priorityClassName", "default-scheduler kai-scheduler batch"},
+    {"schedulerName kaiSchedulers priorityClassName priorityClasses",
+     "default-scheduler kai-scheduler batch system-node-critical"},
     {"maxGPURuntime", "1s 8h 1h30m"},
     {"hostPorts", "1 2-9"},
     {"quantity sharedMemory", "0 1 2 9 500m 1Gi 5E 1e30"},
     {"key nodeSelector nodeLabels unlessNodeLabels gpuPool",
      "kubernetes.io/arch gpugate.io/jetpack nvidia.com/gpu pool team"},
     {"labels matchLabels", "gpugate.io/privileged team"},
-    {"annotations",
+    {"annotations gpuAnnotations",
      "gpugate.io/skip-profiles gpugate.io/profiles gpugate.io/skipped cdi.k8s.io/a "
-     "gpugate.io/hidden gpugate.io/keep-image-env openshift.io/required-scc "
-     "gpugate.io/env-offsets gpu-fraction gpu-fraction-container-name runai/shared-gpu-configmap "
+     "gpugate.io/added gpugate.io/keep-image-env openshift.io/required-scc "
+     "hami.io/bind-phase devices.nri.io/pod nvidia.com/container.app.gpu-memory.limit "
+     "gpu-fraction gpu-fraction-container-name runai/shared-gpu-configmap "
      "openshift.io/scc kubernetes.io/config.mirror "
      "container.apparmor.security.beta.kubernetes.io/app"},
     {"entry values", "arm64 4 6 true tegra robots app,side restricted-v2 LD_LIBRARY_PATH"},

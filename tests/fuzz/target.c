@@ -71,7 +71,7 @@ static void load_policies(void *unused)
 {
     (void)unused;
     struct list stacks =
-        text_split("default, openshift multi-tenant, jetson openshift, kops multi-tenant, gke, "
+        text_split("default, openshift multi-tenant, jetson openshift, kops permissive, gke, "
                    "default dra kai hami volcano multi-tenant",
                    ',');
     LIST_EACH (const char, stack, &stacks)

@@ -4,6 +4,7 @@ import copy
 
 GPU = "nvidia.com/gpu"
 VISIBLE = "NVIDIA_VISIBLE_DEVICES"
+ADDED = "gpugate.io/added"
 VOID = {"name": VISIBLE, "value": "void"}
 DRIVER_CAPABILITIES = "compute,utility,video,graphics"
 PRODUCT = "nvidia.com/gpu.product"
@@ -139,3 +140,20 @@ def host_mounts(spec, of=None):
     return {paths[mount["name"]]: mount.get("readOnly", False)
             for mount in (of or spec["containers"][0]).get("volumeMounts") or []
             if mount["name"] in paths}
+
+
+def as_stored(manifest):
+    """A copy with one spelling for what the API server takes for the same: nothing that is null
+    or empty, and no default account or scheduler."""
+    def pruned(value):
+        if isinstance(value, list):
+            return [pruned(item) for item in value]
+        if not isinstance(value, dict):
+            return value
+        members = {key: pruned(member) for key, member in value.items()}
+        return {key: member for key, member in members.items() if member not in (None, {}, [])}
+
+    defaults = [("serviceAccountName", "default"), ("serviceAccount", "default"),
+                ("schedulerName", "default-scheduler")]
+    return pruned({**manifest, "spec": {key: value for key, value in manifest["spec"].items()
+                                        if (key, value) not in defaults}})

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "codec/json_scan.h"
 #include "codec/yaml_read.h"
 #include "engine/load.h"
 #include "k8s/workload.h"
@@ -104,6 +105,16 @@ struct decision outcome_of(const struct policy *policy, json_t *object)
     return decision;
 }
 
+/* As the server reads it: only the members that the tables name are parsed at once. */
+static json_t *read_lazily(json_t *pod)
+{
+    if (!pod)
+        return NULL;
+    const char *body = review_for("team", pod, "");
+    json_t *review = json_scan(&(struct json_scan){body, strlen(body), review_fields, 2});
+    return member(member(review, "request"), "object");
+}
+
 struct decision verdict_on(const struct policy *policy, time_t now, json_t *pod, json_t *old)
 {
     return decide(&(struct question){policy,
@@ -112,8 +123,8 @@ struct decision verdict_on(const struct policy *policy, time_t now, json_t *pod,
                                      STEP_JUDGE,
                                      false,
                                      kind_pod,
-                                     pod,
-                                     old});
+                                     read_lazily(pod),
+                                     read_lazily(old)});
 }
 
 const char *violations_in(const struct decision *decision)

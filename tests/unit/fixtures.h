@@ -35,7 +35,7 @@ const char *review_for(const char *namespace, json_t *object, const char *overri
 struct decision outcome_of(const struct policy *policy, json_t *object);
 
 /* The verdict alone on a pod in that namespace: its creation, or its update if there is an `old`.
- */
+ * Both are read as the server reads them, so a rule that needs a whole parse fails here. */
 struct decision verdict_on(const struct policy *policy, time_t now, json_t *pod, json_t *old);
 
 /* "rule field, rule field" for the violations that stand. */

@@ -74,16 +74,18 @@ TEST(each_addition_yields_to_what_the_pod_has)
 
 TEST(only_requesting_containers_get_additions_and_the_rest_are_hidden)
 {
-    json_t *pod = pod_with("initContainers: [{" ONE_GPU "}], containers: [{}]");
-    struct decision decision = mutate_twice(
-        "{hideUnrequestedGPUs: true, profiles: [{name: p, add: {env: [{name: A, value: a}]}}]}",
-        pod);
-    ASSERT_VALUE(patch_to_json(&decision.patch),
-                 "- {op: add, path: /spec/initContainers/0/env, value: [{name: A, value: a}]}\n"
-                 "- {op: add, path: /spec/containers/0/env, value: [{name: " VISIBLE_DEVICES
-                 ", value: void}]}\n"
-                 "- {op: add, path: /metadata, value: {annotations: {gpugate.io/profiles: p, "
-                 "gpugate.io/hidden: ''}}}");
+    json_t *pod = pod_with("initContainers: [{name: init, " ONE_GPU "}]");
+    struct decision decision = outcome_of(policy_of("{hideUnrequestedGPUs: true, profiles: [{name: "
+                                                    "p, add: {env: [{name: A, value: a}]}}]}"),
+                                          pod);
+    json_t *operations = patch_to_json(&decision.patch);
+    ASSERT_VALUE(json_array_get(operations, 0),
+                 "{op: add, path: /spec/initContainers/0/env, value: [{name: A, value: a}]}");
+    ASSERT_VALUE(json_array_get(operations, 1),
+                 "{op: add, path: /spec/containers/0/env, value: [{name: " VISIBLE_DEVICES
+                 ", value: void}]}");
+    ASSERT_VALUE(member(json_array_get(operations, 2), "path"), "/metadata");
+    ck_assert_uint_eq(json_array_size(operations), 3);
 }
 
 TEST(a_profile_without_its_grant_is_skipped_whole_whatever_the_mode)

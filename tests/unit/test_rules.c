@@ -6,6 +6,7 @@
 #define POD_CONTEXT(fields) "securityContext: {" fields "}"
 #define VARIABLE(fields) CONTAINER("env: [{" fields "}]")
 #define IN_APP "spec.containers[0]."
+#define IN_ENV(name) IN_APP "env[\"" name "\"]"
 #define IN_CONTEXT IN_APP "securityContext."
 #define GPUS(count) "resources: {limits: {nvidia.com/gpu: " #count "}}"
 #define POOL_FIELD "spec.nodeSelector[\"model\"]"
@@ -63,12 +64,16 @@ static const struct example {
     {RULE_HOST_PROCESS, CONTEXT("windowsOptions: {hostProcess: false}")},
     {RULE_PRIORITY_CLASS, "priorityClassName: system-node-critical", "spec.priorityClassName"},
     {RULE_PRIORITY_CLASS, "priorityClassName: systematic"},
-    {RULE_GPU_BYPASS, VARIABLE("name: NVIDIA_REQUIRE_JETPACK, value: csv-mounts=all"), IN_APP "env[0]"},
-    {RULE_GPU_BYPASS, VARIABLE("name: " VISIBLE_DEVICES ", value: none"), IN_APP "env[0]"},
-    {RULE_GPU_BYPASS, VARIABLE("name: " VISIBLE_DEVICES ", value: \"void\\0all\""), IN_APP "env[0]"},
-    {RULE_GPU_BYPASS, VARIABLE("name: " VISIBLE_DEVICES ", valueFrom: {}"), IN_APP "env[0]"},
-    {RULE_GPU_BYPASS, VARIABLE("name: DOCKER_RESOURCE_GPU, value: '0'"), IN_APP "env[0]"},
-    {RULE_GPU_BYPASS, VARIABLE("name: NVIDIA_GDS, value: $(X)"), IN_APP "env[0]"},
+    {RULE_GPU_BYPASS, VARIABLE("name: NVIDIA_REQUIRE_JETPACK, value: csv-mounts=all"),
+     IN_ENV("NVIDIA_REQUIRE_JETPACK")},
+    {RULE_GPU_BYPASS, VARIABLE("name: " VISIBLE_DEVICES ", value: none"), IN_ENV(VISIBLE_DEVICES)},
+    {RULE_GPU_BYPASS, VARIABLE("name: " VISIBLE_DEVICES ", value: \"void\\0all\""),
+     IN_ENV(VISIBLE_DEVICES)},
+    {RULE_GPU_BYPASS, VARIABLE("name: " VISIBLE_DEVICES ", valueFrom: {}"),
+     IN_ENV(VISIBLE_DEVICES)},
+    {RULE_GPU_BYPASS, VARIABLE("name: DOCKER_RESOURCE_GPU, value: '0'"),
+     IN_ENV("DOCKER_RESOURCE_GPU")},
+    {RULE_GPU_BYPASS, VARIABLE("name: NVIDIA_GDS, value: $(X)"), IN_ENV("NVIDIA_GDS")},
     {RULE_GPU_BYPASS,
      CONTAINER("volumeMounts: [{mountPath: run/x/../nvidia-container-devices/all}]"),
      IN_APP "volumeMounts[0].mountPath"},

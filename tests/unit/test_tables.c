@@ -8,7 +8,7 @@
     "{apiVersion: gpugate.io/v1, kind: Policy, namespaceSets: {a: [b]}, gpuResources: [a.io/b], " \
     "workloads: [{apiGroup: a.io, kind: A, templates: [spec.a]}], gpuDeviceClasses: [a], "        \
     "gpuShareResources: [a.io/c], gpuVariables: {A: []}, kaiSchedulers: [a], "                    \
-    "gpuMakers: [a.io], gpuAnnotations: {a: [b]}, "                                               \
+    "accountProposals: true, gpuMakers: [a.io], gpuAnnotations: {a: [b]}, "                       \
     "renameResources: {a.io/d: a.io/e}, sccAdmission: true, hideUnrequestedGPUs: true, "          \
     "maxGPUsPerPod: 1, gpuLimits: {a: 1}, maxClaimsPerPod: 1, gpuPool: {a: [b]}, "                \
     "maxGPURuntime: 1h, helpText: a, exempt: {namespaces: [a], users: [b], groups: [c]}, "        \

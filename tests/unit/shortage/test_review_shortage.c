@@ -54,7 +54,15 @@ static void add_samples(struct list *samples, const struct policy *policy, const
 static struct list make_samples(void)
 {
     const struct policy *policy = presets_of("default, kops, multi-tenant");
+    json_t *recorded = pod_with(TEGRA);
+    struct request first = request_for("nvidia", recorded);
+    webhooks_decide(policy, &first, false);
+    json_t *applied = json_deep_copy(recorded);
+    json_object_del(member(applied, "spec"), "tolerations");
     const char *const bodies[] = {
+        review_for("team", recorded, ""),
+        review_for("nvidia", applied,
+                   text_format("operation: UPDATE, oldObject: %s", json_to_line(recorded))),
         review_for("nvidia", pod_with(TEGRA), ""),
         review_for("nvidia", pod_with("serviceAccountName: own, " TEGRA), ""),
         review_for("team", pod_with("hostPID: true, containers: [{" PRIVILEGED "}]"), ""),

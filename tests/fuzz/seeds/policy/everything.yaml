@@ -11,6 +11,9 @@ workloads:
 gpuDeviceClasses: [nic.example.com]
 gpuShareResources: [nvidia.com/gpumem]
 gpuVariables: {LD_PRELOAD: []}
+gpuAnnotations: {hami.io/bind-*: [admin]}
+gpuMakers: [chips.example]
+accountProposals: true
 kaiSchedulers: [kai-scheduler]
 helpText: Ask.
 gpuResources: [google.com/tpu]
@@ -72,9 +75,10 @@ grants:
     reason: RDMA
     namespaces: ["@labelled"]
     serviceAccounts: [trainer]
-    allow: [hostNamespaces, hostPorts, gpuBypass, gpuEnvFrom, gpuPool]
+    allow: [hostNamespaces, hostPorts, gpuBypass, gpuEnvFrom, gpuPool, priorityClass]
     hostNamespaces: [network]
     hostPorts: [1, "3-9"]
     containers: [app]
     variables: [NVIDIA_GDS]
     envFrom: [app]
+    priorityClasses: [system-node-critical]
