@@ -136,8 +136,7 @@ const char *text_quote(const char *text)
 #define SPELLING_MAX 64
 #define CHOICES_LISTED_MAX 20
 
-/* Levenshtein's, ignoring case. */
-static size_t edit_distance(const char *a, const char *b)
+size_t text_distance(const char *a, const char *b)
 {
     size_t a_length = strnlen(a, SPELLING_MAX);
     size_t b_length = strnlen(b, SPELLING_MAX);
@@ -163,7 +162,7 @@ const char *text_suggest(const char *text, const struct list *choices)
     const char *nearest = NULL;
     size_t least = SIZE_MAX;
     LIST_EACH (const char, choice, choices) {
-        size_t distance = edit_distance(text, choice);
+        size_t distance = text_distance(text, choice);
         if (distance < least) {
             least = distance;
             nearest = choice;

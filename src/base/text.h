@@ -63,6 +63,9 @@ const char *text_escape(const char *text, size_t max);
 /* A user's value as a message shows it: escaped, shortened and in double quotes. */
 const char *text_quote(const char *text);
 
+/* Levenshtein's, ignoring case. */
+size_t text_distance(const char *a, const char *b);
+
 /* `; did you mean "x"?` for the choice that is nearest in spelling. If none is near, a list of them
  * all, or "" if they are many. */
 const char *text_suggest(const char *text, const struct list *choices);

@@ -148,13 +148,22 @@ const struct kind *kind_find(const struct list *added, const char *group, const 
     return NULL;
 }
 
+/* No other kind of Kubernetes' own is this near to one that is judged. */
+static bool is_misspelt(const char *name, const char *meant)
+{
+    size_t length = strlen(meant);
+    return strnlen(name, length + 3) < length + 3 &&
+           text_distance(name, meant) <= (length > strlen("Pod") ? 2U : 1U);
+}
+
 const struct kind *kind_find_near_miss(const char *group, const char *name)
 {
     struct list words = text_split(name, ' ');
-    for (const struct kind *kind = kinds; words.count == 1 && kind->name; kind++)
-        if (strcasecmp(kind->name, list_at(&words, 0)) == 0 &&
-            (strcasecmp(kind->group, group) == 0 ||
-             (!strchr(group, '.') && !strchr(kind->group, '.'))))
+    const char *word = words.count == 1 ? list_at(&words, 0) : name;
+    for (const struct kind *kind = kinds; kind->name; kind++)
+        if (!strchr(group, '.') && !strchr(kind->group, '.')
+                ? is_misspelt(word, kind->name)
+                : strcasecmp(kind->name, word) == 0 && strcasecmp(kind->group, group) == 0)
             return kind;
     return NULL;
 }

@@ -63,8 +63,9 @@ extern const struct kind *const kind_pod;
 /* Among `added`, a list of struct kind that may be NULL, and then among the built-in kinds. */
 const struct kind *kind_find(const struct list *added, const char *group, const char *name);
 
-/* For a kind that is unknown: the built-in one that a slip of case, blanks or group would explain.
- * A group without a dot is Kubernetes' own, so it can hold no custom kind of the same name. */
+/* For a kind that is unknown: the built-in one that a slip of case or blanks would explain.
+ * A group without a dot is Kubernetes' own and holds no custom kind, so there a slip of the group
+ * or of the spelling counts too. */
 const struct kind *kind_find_near_miss(const char *group, const char *name);
 const char *kind_describe_near_miss(const json_t *object, const struct kind *meant);
 

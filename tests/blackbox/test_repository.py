@@ -41,6 +41,9 @@ MISTAKES = {
     "neither": without("kind", "apiVersion"),
     "only a spec": without("kind", "apiVersion", "metadata"),
     "capitals": POD.title(),
+    **{f"kind {kind}": POD.replace("kind: Pod", f"kind: {kind}")
+       for kind in ("Pods", "Pod.", "Deploymnet", "\uff30\uff4f\uff44", "${KIND}")},
+    "a no-break space": POD.replace("apiVersion: ", "apiVersion:\xa0"),
     "a tab": POD.replace("  containers", "\tcontainers"),
     "a tab, in UTF-16": POD.replace("  containers", "\tcontainers").encode("utf-16"),
     "UTF-16 with no mark": POD.encode("utf-16-le"),
@@ -94,6 +97,15 @@ def test_a_manifest_with_a_mistake_is_never_skipped(cli, mistake):
     cli.write("apps/bad.yaml", MISTAKES[mistake])
     said = cli("check", ".", status=2).stderr
     assert "gpugate: ./apps/bad.yaml:" in said and "skipped" not in said
+
+
+def test_no_kind_of_kubernetes_is_taken_for_a_misspelling(cli):
+    kinds = {"v1": ["Node", "Service", "Secret", "Event", "Endpoints", "Template"],
+             "apps/v1": ["ControllerRevision"], "policy/v1": ["PodDisruptionBudget"],
+             "kubeflow.org/v1": ["MXJob"]}
+    name = cli.write("all.yaml", *(custom(version, kind) for version in kinds
+                                   for kind in kinds[version]))
+    assert "9 of other kinds passed through" in cli("check", name).stdout
 
 
 def test_kinds_that_ask_for_gpus_without_a_container_are_counted(cli):

@@ -12,6 +12,9 @@
 #include "codec/json_stream.h"
 #include "codec/yaml_read.h"
 
+/* A blank passes, since kind_find_near_miss says more about it. */
+#define KIND_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789- "
+
 struct reading {
     const struct manifest_visitor *visitor;
     struct source source;
@@ -60,6 +63,10 @@ static void visit(const struct manifest *manifest, const struct manifest_visitor
         reject(manifest, visitor, "not a Kubernetes object: expected a map with a kind");
     else if (!*kind)
         reject(manifest, visitor, "the object has no kind");
+    else if (kind[strspn(kind, KIND_LETTERS)])
+        reject(manifest, visitor,
+               text_format("the kind %s may hold only ASCII letters, digits and dashes",
+                           text_quote(kind)));
     else if (is_list || (glob_match("*List", kind) && member_exists(manifest->object, "items")))
         visit_items(manifest, visitor);
     else if (!*member_text(manifest->object, "apiVersion"))
