@@ -5,10 +5,10 @@ apiVersion: gpugate.io/v1
 kind: Policy
 
 namespaceSets:
-  # KAI's own pods hold the shared GPUs here. Tenants must not be able to create it.
-  kai: [kai-resource-reservation]
+  # KAI's own pods hold the shared GPUs here. Tenants must not be able to create these.
+  kai: [kai-resource-reservation, runai-reservation]
 
-kaiSchedulers: [kai-scheduler]
+kaiSchedulers: [kai-scheduler, runai-scheduler] # Run:ai ships KAI under the second name
 
 # Names a container's GPUs, in place of its NVIDIA_VISIBLE_DEVICES. KAI's binder sets it.
 gpuAnnotations:

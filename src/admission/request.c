@@ -56,7 +56,7 @@ bool request_read(const json_t *review, struct request *request, struct error *e
         .group = member_text(member(json, "kind"), "group"),
         .kind_name = member_text(member(json, "kind"), "kind"),
         .facts.user = member_text(user, "username"),
-        .dry_run = member_true(json, "dryRun"),
+        .facts.is_dry_run = member_true(json, "dryRun"),
         .object = member(json, "object"),
         .old_object = member(json, "oldObject"),
     };

@@ -16,7 +16,6 @@ struct request {
     const char *kind_name;
     const struct kind *kind; /* NULL if it is unknown; the caller looks among the policy's */
     struct facts facts;      /* the caller adds the time, and the labels if it knows them */
-    bool dry_run;
     bool is_stored; /* offline: the pod is from a cluster, and its replacement is what counts */
     json_t *object;
     json_t *old_object;

@@ -20,12 +20,20 @@ static bool is_invisible(uint32_t point)
            point == 0xffff;
 }
 
+/* Persian and emoji are spelt with these. After ASCII one could only disguise a name. */
+static bool joins(uint32_t before, uint32_t point)
+{
+    return (point == 0x200c || point == 0x200d) && before > 0x7f && !is_invisible(before);
+}
+
 void text_escape_into(char *out, size_t size, const char *text)
 {
     size_t length = 0;
     size_t cut = 0; /* the last whole character after which "..." fits */
+    uint32_t before = 0;
     while (*text) {
         if (*text >= ' ' && *text <= '~' && length + 1 + sizeof "..." <= size) {
+            before = 0;
             out[length++] = *text++;
             cut = length;
             continue;
@@ -38,7 +46,7 @@ void text_escape_into(char *out, size_t size, const char *text)
         if (taken == 0) {
             piece_length = (size_t)snprintf(escape, sizeof escape, "\\x%02x", (uint8_t)*text);
             taken = 1;
-        } else if (is_invisible(point) || point == TEXT_NUL_POINT) {
+        } else if ((is_invisible(point) && !joins(before, point)) || point == TEXT_NUL_POINT) {
             piece_length =
                 (size_t)snprintf(escape, sizeof escape, "\\u%04x", is_invisible(point) ? point : 0);
         } else {
@@ -51,6 +59,7 @@ void text_escape_into(char *out, size_t size, const char *text)
         memcpy(out + length, piece, piece_length);
         length += piece_length;
         text += taken;
+        before = piece == escape ? 0 : point;
         if (length + sizeof "..." <= size)
             cut = length;
     }

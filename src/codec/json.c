@@ -88,6 +88,14 @@ bool json_holds(const json_t *list, const json_t *value)
     return false;
 }
 
+bool json_holds_text(const json_t *list, const char *text)
+{
+    JSON_EACH (item, list)
+        if (json_is_string(item) && strcmp(json_string_value(item), text) == 0)
+            return true;
+    return false;
+}
+
 const char *json_pointer_to(const char *parent, const char *key)
 {
     char *pointer = arena_alloc(strlen(parent) + 2 * strlen(key) + 2);

@@ -30,6 +30,11 @@ bool member_true(const json_t *object, const char *key);
     for (json_t *value##_map = (json_t *)(object), *value = NULL; value##_map; \
          value##_map = NULL, (void)value)                                      \
         for (const char *key = NULL; (value = member_after(value##_map, &key));)
+
+/* Declares `const char *key`, and parses nothing that is deferred. */
+#define KEY_EACH(key, object)                                                   \
+    for (const char *key = json_object_iter_key(json_object_iter(object)); key; \
+         key = json_object_iter_key(json_object_iter_next(object, json_object_key_to_iter(key))))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Moves `*key` to the next member, from NULL to the first, and returns its value or NULL. */
@@ -43,6 +48,7 @@ bool json_same(const json_t *a, const json_t *b);
 
 /* Whether an item of `list`, which may be NULL, equals `value`. */
 bool json_holds(const json_t *list, const json_t *value);
+bool json_holds_text(const json_t *list, const char *text);
 
 /* The JSON Pointer to a member of the map at the pointer `parent`. */
 const char *json_pointer_to(const char *parent, const char *key);

@@ -19,6 +19,7 @@ struct node {
     struct map pairs;  /* a map's struct pair, by key */
     size_t weight;     /* its size with aliases expanded, in nodes */
     size_t depth;
+    bool is_none; /* a schema took it for the word none, and not for text */
 };
 
 struct pair {

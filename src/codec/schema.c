@@ -3,6 +3,7 @@
 #define PCRE2_CODE_UNIT_WIDTH 8
 #include <pcre2.h>
 #include <string.h>
+#include <unistr.h>
 
 #include "base/arena.h"
 #include "base/text.h"
@@ -67,7 +68,8 @@ static const struct node *apply_text(const struct schema *schema, const struct n
                    text_quote(node->text), text_suggest(node->text, &choices));
         return NULL;
     }
-    if (schema->max_length && strlen(node->text) > schema->max_length)
+    if (schema->max_length &&
+        u8_mbsnlen((const uint8_t *)node->text, strlen(node->text)) > schema->max_length)
         return mismatch(node, name, text_format("at most %zu characters", schema->max_length),
                         error);
     if (schema->pattern && !pattern_matches(schema->pattern, node->text))
@@ -151,6 +153,16 @@ static const struct node *apply_record(const struct schema *schema, const struct
     return record;
 }
 
+static const struct node *apply_none_or(const struct schema *schema, const struct node *node,
+                                        const char *name, struct error *error)
+{
+    if (node->kind != NODE_TEXT || !text_is(node->text, "none"))
+        return schema_apply(schema->item, node, name, error);
+    struct node *none = node_new_text(node->text, node);
+    none->is_none = true;
+    return none;
+}
+
 static const struct node *apply_type(const struct schema *schema, const struct node *node,
                                      const char *name, struct error *error)
 {
@@ -170,6 +182,8 @@ static const struct node *apply_type(const struct schema *schema, const struct n
         return apply_map(schema, node, name, error);
     case SCHEMA_RECORD:
         return apply_record(schema, node, name, error);
+    case SCHEMA_NONE_OR:
+        return apply_none_or(schema, node, name, error);
     case SCHEMA_ANY:
         break;
     }
@@ -246,6 +260,8 @@ json_t *schema_to_json(const struct schema *schema)
                          "additionalProperties", schema_to_json(schema->item));
     case SCHEMA_RECORD:
         return record_to_json(schema);
+    case SCHEMA_NONE_OR:
+        return json_pack("{s[o{s[s]}]}", "anyOf", schema_to_json(schema->item), "enum", "none");
     case SCHEMA_ANY:
         break;
     }

@@ -12,6 +12,7 @@ enum schema_type {
     SCHEMA_MAP,    /* any keys that fit `key` */
     SCHEMA_RECORD, /* only the keys in `fields` */
     SCHEMA_ANY,
+    SCHEMA_NONE_OR, /* `item`, or the word none */
 };
 
 struct schema {
@@ -20,7 +21,7 @@ struct schema {
     const char *const *choices; /* text: the only values; ends with NULL */
     const char *pattern;        /* text: a regular expression; JSON Schema reads it too */
     const char *what;           /* text: what `pattern` asks for, in words */
-    size_t max_length;          /* text: 0 for no limit */
+    size_t max_length;          /* text: in characters; 0 for no limit */
 
     const struct schema *key;
     const struct schema *item;         /* of a list or map */
@@ -36,7 +37,6 @@ struct schema {
 enum {
     SCHEMA_REQUIRED = 1,
     SCHEMA_MAY_BE_NULL = 2, /* and then counts as absent */
-    SCHEMA_WHOLE = 4,       /* a map that a later file replaces, rather than adds to */
 };
 
 struct schema_field {
@@ -50,6 +50,7 @@ struct schema_field {
 #define SCHEMA_LIST_OF(item_schema) (&(const struct schema){SCHEMA_LIST, .item = (item_schema)})
 #define SCHEMA_MAP_OF(key_schema, item_schema) \
     (&(const struct schema){SCHEMA_MAP, .key = (key_schema), .item = (item_schema)})
+#define SCHEMA_OR_NONE(item_schema) (&(const struct schema){SCHEMA_NONE_OR, .item = (item_schema)})
 #define SCHEMA_ONE_OF(...) \
     (&(const struct schema){SCHEMA_TEXT, .choices = (const char *const[]){__VA_ARGS__, NULL}})
 

@@ -55,31 +55,50 @@ static void take_off(struct patch *patch, const struct standing *standing)
             patch_set_text(patch, holder, *key, field->default_value);
 }
 
-static void take_off_annotations(struct edit *edit, struct afresh *afresh)
+static void take_off_annotation(struct edit *edit, struct afresh *afresh, const char *key)
 {
-    static const char *const own[] = {ANNOTATION_ADDED, ANNOTATION_PROFILES, ANNOTATION_SKIPPED,
-                                      NULL};
+    if (!member_exists(pod_annotations(edit->pod), key))
+        return;
     const struct place *annotations = place_member(edit->metadata, "annotations");
-    for (const char *const *key = own; *key; key++)
-        if (member_exists(pod_annotations(edit->pod), *key)) {
-            remember(afresh, &annotations_field, annotations);
-            take_out(edit->patch, place_member(annotations, *key), annotations);
+    remember(afresh, &annotations_field, annotations);
+    take_out(edit->patch, place_member(annotations, key), annotations);
+}
+
+/* A container that came later may mount a volume of ours. Our own mounts are off by now. */
+static bool is_still_mounted(const struct pod *pod, const struct standing *standing,
+                             struct map *mounted)
+{
+    if (!text_is(standing->field->key, "volumes"))
+        return false;
+    if (set_add(mounted, ""))
+        POD_EACH_CONTAINER (container, pod) {
+            JSON_EACH (mount, member(container->json, "volumeMounts"))
+                set_add(mounted, member_text(mount, "name"));
+            JSON_EACH (device, member(container->json, "volumeDevices"))
+                set_add(mounted, member_text(device, "name"));
         }
+    return map_get(mounted, member_text(standing->value, "name"));
 }
 
 struct afresh afresh_begin(struct edit *edit, const struct map *lines)
 {
     struct afresh afresh = {.record = member_text(pod_annotations(edit->pod), ANNOTATION_ADDED)};
     struct list found = record_find(edit, edit->pod, lines);
+    struct map mounted = {0};
     edit->patch->cause = CAUSE_GPUGATE;
     for (size_t i = found.count; i-- > 0;) {
         const struct standing *standing = list_at(&found, i);
+        if (is_still_mounted(edit->pod, standing, &mounted))
+            continue;
         remember(&afresh, standing->field, standing->field_place)->taken++;
         set_add(&afresh.stood, standing->line);
         take_off(edit->patch, standing);
     }
+    take_off_annotation(edit, &afresh, ANNOTATION_ADDED);
+    take_off_annotation(edit, &afresh, ANNOTATION_SKIPPED);
+    /* Without a record, what those profiles added stays. */
     if (*afresh.record)
-        take_off_annotations(edit, &afresh);
+        take_off_annotation(edit, &afresh, ANNOTATION_PROFILES);
     edit->first_addition = edit->patch->changes.count;
     return afresh;
 }

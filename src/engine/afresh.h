@@ -10,7 +10,7 @@ struct afresh {
     const char *record; /* as it was */
 };
 
-/* Takes off what `lines` name and, if there is a record, gpugate's own annotations. The edit must
+/* Takes off what `lines` name, and gpugate's own annotations. The edit must
  * have made no change yet. */
 struct afresh afresh_begin(struct edit *edit, const struct map *lines);
 

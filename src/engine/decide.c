@@ -6,8 +6,10 @@
 #include "engine/gpu.h"
 #include "engine/judge.h"
 #include "engine/mutate.h"
+#include "engine/own_limits.h"
 #include "engine/templates.h"
 #include "engine/wording.h"
+#include "k8s/selector.h"
 #include "k8s/workload.h"
 
 static struct list *notes_for(const struct question *question, struct decision *decision)
@@ -29,6 +31,42 @@ static void mutate_stored(struct scope *scope, struct decision *decision, struct
     decision->hidden = exposed;
 }
 
+static void explain_tenants(const struct scope *scope, struct list *notes)
+{
+    size_t next = 0;
+    LIST_EACH (const struct tenant, tenant, &scope->candidates) {
+        bool applies = tenant == list_at(&scope->tenants, next);
+        struct list keys = {0};
+        next += applies;
+        if (tenant->sets_modes)
+            list_add(&keys, "rules");
+        for (enum setting_id id = 0; id < SETTING_COUNT; id++)
+            if (tenant->sets_settings & SETTING_BIT(id))
+                list_add(&keys, setting_keys[id]);
+        const char *verdict = applies ? text_format("applies, and sets %s",
+                                                    keys.count ? text_join(&keys, ", ") : "nothing")
+                              : tenant_has_expired(tenant, scope->facts->now)
+                                  ? text_format("expired after %s", tenant->last_day)
+                              : tenant->pods ? text_format("is only for pods labelled %s",
+                                                           selector_describe(tenant->pods))
+                                             : "depends on the namespace's labels";
+        list_add(notes, text_format("tenant entry \"%s\" (%s) %s", tenant->name,
+                                    node_place(tenant->origin), verdict));
+    }
+}
+
+static void judge_object(const struct question *question, struct scope *scope,
+                         const struct pod *old, struct decision *decision)
+{
+    struct list *notes = notes_for(question, decision);
+    if (decision->pod)
+        scope_take_pod(scope, decision->pod);
+    decision->tenants = scope->tenants;
+    if (notes)
+        explain_tenants(scope, notes);
+    judge(scope, question->occasion, old, decision, notes);
+}
+
 static void decide_pod(const struct question *question, struct scope *scope, const struct pod *old,
                        struct decision *decision)
 {
@@ -41,7 +79,7 @@ static void decide_pod(const struct question *question, struct scope *scope, con
     else if (question->steps & STEP_MUTATE)
         mutate(scope, occasion, old, decision, notes);
     if (question->steps & STEP_JUDGE)
-        judge(scope, occasion, old, decision, notes);
+        judge_object(question, scope, old, decision);
 }
 
 /* What was added to a copy, or to metadata that the template cannot have, is no patch. */
@@ -159,7 +197,7 @@ static void decide_object(const struct question *question, struct scope *scope,
         templates_mutate(scope, question->kind, question->object,
                          occasion == OCCASION_UPDATE ? question->old_object : NULL, decision);
     else if (question->steps & STEP_JUDGE && occasion != OCCASION_UPDATE) /* it cannot change */
-        judge(scope, occasion, NULL, decision, notes_for(question, decision));
+        judge_object(question, scope, NULL, decision);
 }
 
 static bool is_uneventful(const struct decision *decision)
@@ -193,12 +231,16 @@ struct decision decide(const struct question *question)
         decision.allowed = true;
         return decision;
     }
-    if (!is_uneventful(&decision))
+    struct list limits = {0};
+    if (question->kind == kind_pod && decision.pod && question->steps & STEP_JUDGE)
+        limits = own_limits(&scope, decision.pod);
+    if (!is_uneventful(&decision) || limits.count)
         scope_is_in(&scope, question->policy->exempt_namespaces);
     if (!decision.allowed)
         decision.help = json_string_value(scope_setting(&scope, SETTING_HELP));
     if (scope.needs_labels)
         return (struct decision){.needs_labels = true};
     decision.warnings = word_warnings(&decision, MODE_WARN);
+    word_limits(&limits, &decision.warnings);
     return decision;
 }

@@ -14,6 +14,13 @@ enum occasion {
     OCCASION_STORED,  /* judged as it runs; the patch then shows what it lacks */
 };
 
+/* The least change to a setting that would admit a violation. */
+struct allowance {
+    enum setting_id setting;
+    const char *key; /* the entry, in a setting that is a map; or NULL */
+    json_t *value;   /* a number, a quantity, a time or one more item of a list; null for `none` */
+};
+
 /* One rule, field and value. */
 struct violation {
     enum rule_id rule;
@@ -24,14 +31,18 @@ struct violation {
     const char *remedy;
     const char *value; /* tells it from another of the same field; never shown */
 
-    const char *item; /* what the rule's list in a grant must name; NULL if none can */
-    bool writable;    /* for hostPath */
-    bool is_mendable; /* the mutator adds what is lacking, under any account */
-    bool is_absolute; /* it refuses the pod whatever the modes and grants */
+    const char *item;  /* what the rule's list in a grant must name; NULL if none can */
+    const char *image; /* what a grant's `images` must name, if not the containers' own; or NULL */
+    const struct violation *excuse;    /* a grant that covers that one covers this too; or NULL */
+    const struct allowance *allowance; /* NULL if only a grant or a mode would admit it */
+    bool writable;                     /* for hostPath */
+    bool is_mendable;                  /* the mutator adds what is lacking, under any account */
+    bool is_absolute;                  /* it refuses the pod whatever the modes and grants */
 
     /* Set when it is judged: the grant that covers it, or else the rest. */
     const struct grant *grant;
     enum mode mode;
+    bool is_on_trial;    /* it warns, and but for the trial would refuse */
     const char *advice;  /* the remedy, or how to come by a grant */
     const char *message; /* problem, field and advice */
 };
@@ -53,6 +64,7 @@ struct decision {
     struct list templates;
     const char *path; /* of a template in its workload; otherwise "" */
 
+    struct list tenants; /* struct tenant: the entries that hold for it, in order */
     struct patch patch;
     struct list profiles;      /* the names of those that apply */
     struct list skipped;       /* the names of those that match and may not apply */

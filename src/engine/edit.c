@@ -10,13 +10,15 @@ const struct addition *const additions[] = {ADDITION_TABLE(ADDITION_ADDRESS)};
 struct edit edit_begin(struct scope *scope, struct decision *decision)
 {
     const struct pod *pod = decision->pod;
+    bool is_trial = scope && scope->policy->is_trial;
     struct place *root = ARENA_NEW(struct place);
     *root = (struct place){.key = pod->pointer, .json = pod->json};
     return (struct edit){
         .scope = scope,
         .pod = pod,
         .additions = UINT64_MAX,
-        .mends = ~(rule_set)0,
+        .mends = is_trial ? 0 : ~(rule_set)0,
+        .hides = !is_trial,
         .was_mutated = member(pod_annotations(pod), ANNOTATION_PROFILES) != NULL,
         .had_account = !text_is(pod_account(pod), DEFAULT_ACCOUNT),
         .decision = decision,

@@ -32,9 +32,11 @@ struct edit {
     struct list *notes;    /* may be NULL */
     bool is_preview;
 
-    /* What may be added: by default everything, and less to a workload's own template. */
+    /* What may be added. A trial mends and hides nothing, and a workload's own template gets less.
+     */
     uint64_t additions;
     rule_set mends;
+    bool hides;
 
     /* As the pod came, before anything was taken off. */
     bool was_mutated;
@@ -61,6 +63,10 @@ struct addition {
 
     /* Optional: why this pod cannot take the addition, so that the profile is skipped; or NULL. */
     const char *(*obstacle)(struct edit *edit, const json_t *value);
+
+    /* It needs no vetting, and comes after all profiles, so that it takes nothing that they give.
+     */
+    bool only_restricts;
 };
 
 #define ADDITION_DECLARE(id, file, ...) extern const struct addition addition_##file;

@@ -168,8 +168,7 @@ static void add_up(struct map *amounts, const struct container *container, struc
     int64_t with_it = quantity_add(amount->running, more.count);
     if (with_it > amount->count)
         amount->count = with_it;
-    if (container->role != CONTAINER_INIT ||
-        text_is(member_text(container->json, "restartPolicy"), "Always"))
+    if (container_keeps_running(container))
         amount->running = with_it;
 }
 

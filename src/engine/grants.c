@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/glob.h"
+#include "k8s/image.h"
 
 #define ACCOUNTS_SHOWN_MAX 200 /* bytes */
 
@@ -31,7 +32,8 @@ struct candidate {
     struct memo image;
     struct memo name;
     bool knows_pod_fit;
-    enum fit pod_fit; /* the worst of its containers' */
+    enum fit pod_fit;
+    const struct container *misfit; /* the first that makes it less than FIT_COVERS */
 };
 
 static bool recall_match(struct memo *memo, const struct list *patterns, const char *text)
@@ -48,14 +50,12 @@ static bool fits_account(struct candidate *candidate, const char *account)
 
 static const struct list *candidates_of(struct grant_search *search)
 {
-    if (!search->prepared)
-        LIST_EACH (const struct grant, grant, &search->scope->policy->grants) {
-            if (scope_membership(search->scope, grant->namespaces) == OUTSIDE)
-                continue;
-            struct candidate *candidate = ARENA_NEW(struct candidate);
-            candidate->grant = grant;
-            list_add(&search->candidates, candidate);
-        }
+    struct list grants = search->prepared ? (struct list){0} : scope_grants(search->scope);
+    LIST_EACH (const struct grant, grant, &grants) {
+        struct candidate *candidate = ARENA_NEW(struct candidate);
+        candidate->grant = grant;
+        list_add(&search->candidates, candidate);
+    }
     search->prepared = true;
     return &search->candidates;
 }
@@ -83,10 +83,18 @@ bool grant_allows(const struct grant *grant, const struct violation *violation)
     return fit_violation(grant, violation) == FIT_COVERS;
 }
 
-static enum fit fit_container(struct candidate *candidate, const struct container *container)
+/* The rule `image` shows an image in full, so a grant may name it that way too. */
+static bool fits_image(const struct grant *grant, const char *image)
+{
+    return !grant->images.given || glob_match_any(&grant->images.patterns, image) ||
+           glob_match_any(&grant->images.patterns, image_normalise(image));
+}
+
+static enum fit fit_container(struct candidate *candidate, const struct container *container,
+                              bool by_image)
 {
     const struct grant *grant = candidate->grant;
-    if (grant->images.given &&
+    if (by_image && grant->images.given &&
         !recall_match(&candidate->image, &grant->images.patterns, container->image))
         return FIT_OTHER_IMAGE;
     if (grant->containers.given &&
@@ -104,8 +112,10 @@ static enum fit fit_pod(const struct pod *pod, struct candidate *candidate)
     if (!candidate->knows_pod_fit) {
         candidate->knows_pod_fit = true;
         candidate->pod_fit = FIT_COVERS;
-        for (size_t i = 0; i < pod->containers.count && candidate->pod_fit == FIT_COVERS; i++)
-            candidate->pod_fit = fit_container(candidate, list_at(&pod->containers, i));
+        for (size_t i = 0; i < pod->containers.count && candidate->pod_fit == FIT_COVERS; i++) {
+            candidate->misfit = list_at(&pod->containers, i);
+            candidate->pod_fit = fit_container(candidate, candidate->misfit, true);
+        }
     }
     return candidate->pod_fit;
 }
@@ -116,9 +126,12 @@ static enum fit fit_candidate(const struct grant_search *search, struct candidat
 {
     const struct grant *grant = candidate->grant;
     enum fit fit = fit_violation(grant, violation);
-    if (fit == FIT_COVERS)
-        fit = violation->container ? fit_container(candidate, violation->container)
-                                   : fit_pod(search->pod, candidate);
+    if (fit == FIT_COVERS && violation->image && !fits_image(grant, violation->image))
+        fit = FIT_OTHER_IMAGE;
+    else if (fit == FIT_COVERS && violation->container)
+        fit = fit_container(candidate, violation->container, !violation->image);
+    else if (fit == FIT_COVERS && (!violation->image || grant->containers.given))
+        fit = fit_pod(search->pod, candidate);
     if (fit == FIT_COVERS && grant_has_expired(grant, search->scope->facts->now))
         fit = FIT_EXPIRED;
     /* A grant that would be used or named must be known to hold here. */
@@ -141,12 +154,19 @@ const struct grant *grants_find(struct grant_search *search, const char *account
         if (fits_account(candidate, account) &&
             fit_candidate(search, candidate, violation) == FIT_COVERS)
             return candidate->grant;
-    return NULL;
+    if (!violation->excuse)
+        return NULL;
+    struct violation excuse = *violation->excuse;
+    excuse.container = violation->container;
+    return grants_find(search, account, &excuse);
 }
 
-static const char *describe_fit(const struct grant *grant, enum fit fit,
+static const char *describe_fit(const struct candidate *candidate, enum fit fit,
                                 const struct violation *violation)
 {
+    const struct grant *grant = candidate->grant;
+    const struct container *misfit =
+        violation->container ? violation->container : candidate->misfit;
     switch (fit) {
     case FIT_OTHER_RULE:
         return "does not allow this rule";
@@ -158,11 +178,14 @@ static const char *describe_fit(const struct grant *grant, enum fit fit,
     case FIT_ONLY_READ_ONLY:
         return "covers this path only with readOnly mounts";
     case FIT_OTHER_IMAGE:
-        return violation->container ? "does not cover this image"
-                                    : "does not cover every image of the pod";
+        if (violation->container || (violation->image && !fits_image(grant, violation->image)))
+            return text_format("does not cover the image %s",
+                               text_quote(violation->image ? violation->image : misfit->image));
+        return text_format("does not cover the image %s of %s", text_quote(misfit->image),
+                           container_describe(misfit));
     case FIT_OTHER_CONTAINER:
         return violation->container ? "does not cover a container of this name"
-                                    : "does not cover every container of the pod";
+                                    : text_format("does not cover %s", container_describe(misfit));
     case FIT_EXPIRED:
         return text_format("expired after %s", grant->last_day);
     case FIT_COVERS:
@@ -176,14 +199,14 @@ const char *grants_advise(struct grant_search *search, const char *account,
 {
     if (!search->pod)
         return "ask an admin for a grant to every service account of the namespace";
-    const struct grant *nearest = NULL;
+    const struct candidate *nearest = NULL;
     enum fit nearest_fit = FIT_OTHER_RULE;
     struct map holders = {0};
     size_t holders_length = 0;
     LIST_EACH (struct candidate, candidate, candidates_of(search)) {
         enum fit fit = fit_candidate(search, candidate, violation);
         if (fit > nearest_fit && fits_account(candidate, account)) {
-            nearest = candidate->grant;
+            nearest = candidate;
             nearest_fit = fit;
         }
         if (fit != FIT_COVERS)
@@ -199,7 +222,7 @@ const char *grants_advise(struct grant_search *search, const char *account,
                              holders_length > ACCOUNTS_SHOWN_MAX ? ", among others" : "");
     if (!nearest)
         return advice;
-    return text_format("%s (grant \"%s\" %s)", advice, nearest->name,
+    return text_format("%s (grant \"%s\" %s)", advice, nearest->grant->name,
                        describe_fit(nearest, nearest_fit, violation));
 }
 
@@ -215,10 +238,10 @@ void grants_explain(struct grant_search *search, const char *account,
                 text_format("is not for namespace %s", text_quote(search->scope->facts->namespace));
         } else {
             next++;
-            verdict =
-                fits_account(candidate, account)
-                    ? describe_fit(grant, fit_candidate(search, candidate, violation), violation)
-                    : text_format("is not for service account %s", text_quote(account));
+            verdict = fits_account(candidate, account)
+                          ? describe_fit(candidate, fit_candidate(search, candidate, violation),
+                                         violation)
+                          : text_format("is not for service account %s", text_quote(account));
         }
         list_add(notes, text_format("%s at %s: grant \"%s\" %s", rule_names[violation->rule],
                                     violation->field, grant->name, verdict));

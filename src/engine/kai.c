@@ -15,16 +15,6 @@ static bool is_scheduled_by_kai(const struct policy *policy, const struct pod *p
     return glob_match_any(&policy->kai_schedulers, member_text(pod->spec, "schedulerName"));
 }
 
-/* Where a profile may yet send the pod to KAI, its fraction counts from the first call. */
-static bool may_go_to_kai(const struct policy *policy)
-{
-    LIST_EACH (const struct profile, profile, &policy->profiles)
-        if (glob_match_any(&policy->kai_schedulers,
-                           member_text(profile->sample->spec, "schedulerName")))
-            return true;
-    return false;
-}
-
 static bool has_fraction(const json_t *annotations, const struct container *container)
 {
     static const char *const bounds[] = {"request", "limit", NULL};
@@ -47,8 +37,9 @@ int64_t kai_devices(const struct policy *policy, const struct pod *pod,
     const json_t *annotations = policy->kai_schedulers.count ? pod_annotations(pod) : NULL;
     if (!annotations || container->role == CONTAINER_EPHEMERAL)
         return 0;
+    /* Where a profile may yet send the pod to KAI, its fraction counts from the first call. */
     if (!has_fraction(annotations, container) ||
-        !(is_scheduled_by_kai(policy, pod) || may_go_to_kai(policy)))
+        !(is_scheduled_by_kai(policy, pod) || policy->sends_to_kai))
         return 0;
 
     const char *count = member_text(annotations, "gpu-fraction-num-devices");
@@ -67,4 +58,31 @@ const char *kai_config_map(const struct policy *policy, const struct pod *pod,
     return *prefix ? text_format("%s-%s%zu", prefix, container->role == CONTAINER_INIT ? "i" : "",
                                  container->index)
                    : NULL;
+}
+
+/* With HAMi's library KAI also sets the memory limit. Left out, that gives no other GPU, so only
+ * the devices must not be optional. */
+bool kai_sets_variable(const char *config_map, const json_t *variable)
+{
+    const char *name = member_text(variable, "name");
+    const json_t *source = member(variable, "valueFrom");
+    const json_t *reference = member(source, "configMapKeyRef");
+    return config_map && json_object_size(source) == 1 && !*member_text(variable, "value") &&
+           text_is(member_text(reference, "name"), config_map) &&
+           text_is(member_text(reference, "key"), name) &&
+           (text_is(name, "CUDA_DEVICE_MEMORY_LIMIT") ||
+            (text_is(name, "NVIDIA_VISIBLE_DEVICES") && !member_true(reference, "optional")));
+}
+
+bool kai_sets_source(const char *config_map, const json_t *source)
+{
+    return config_map && !*member_text(member(source, "secretRef"), "name") &&
+           text_is(member_text(member(source, "configMapRef"), "name"),
+                   text_format("%s-evar", config_map));
+}
+
+bool kai_reads_annotation(const char *key)
+{
+    return text_starts(key, "gpu-fraction") || text_is(key, "gpu-memory") ||
+           text_starts(key, "nvidia.com/container.") || text_is(key, "runai/shared-gpu-configmap");
 }

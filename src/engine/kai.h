@@ -12,3 +12,11 @@ int64_t kai_devices(const struct policy *policy, const struct pod *pod,
  * says that the pod's nodeName, if any, is its author's. */
 const char *kai_config_map(const struct policy *policy, const struct pod *pod,
                            const struct container *container, bool is_new);
+
+/* Whether an entry of `env`, or of `envFrom`, is KAI's. `config_map` is the above, and may be NULL.
+ */
+bool kai_sets_variable(const char *config_map, const json_t *variable);
+bool kai_sets_source(const char *config_map, const json_t *source);
+
+/* Whether the annotation bears on a pod's fraction. */
+bool kai_reads_annotation(const char *key);

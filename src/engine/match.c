@@ -74,8 +74,7 @@ static const char *test_unless_node_labels(struct edit *edit, struct match *matc
     if (!key && scope_may_set(edit->scope, SETTING_POOL) &&
         gpu_pod_has_any(edit->scope->policy, edit->pod))
         MEMBER_EACH (pooled, values, scope_setting(edit->scope, SETTING_POOL))
-            if (glob_match_any(&keys, pooled) &&
-                scope_mode(edit->scope, RULE_GPU_POOL) == MODE_ENFORCE)
+            if (glob_match_any(&keys, pooled) && scope_would_enforce(edit->scope, RULE_GPU_POOL))
                 key = pooled;
     return key ? MISMATCH(edit, "the pod is confined to nodes with the label %s", key) : NULL;
 }
@@ -148,11 +147,11 @@ static const char *test_images(struct edit *edit, struct match *match, const str
 static const char *(*const tests[])(struct edit *, struct match *,
                                     const struct node *) = {MATCH_TABLE(MATCH_TEST)};
 
-static const char *mismatch(struct edit *edit, struct match *match)
+static const char *mismatch(struct edit *edit, struct match *match, enum match_id left_out)
 {
     const struct profile *profile = match->profile;
     for (enum match_id id = 0; id < MATCH_COUNT; id++) {
-        const char *reason = tests[id](edit, match, profile->match[id]);
+        const char *reason = tests[id](edit, match, id == left_out ? NULL : profile->match[id]);
         if (reason)
             return reason;
     }
@@ -164,12 +163,14 @@ static const char *mismatch(struct edit *edit, struct match *match)
     return NULL;
 }
 
-struct list match_profiles(struct edit *edit)
+static struct list find_matches(struct edit *edit, enum match_id left_out)
 {
     struct list matches = {0};
-    LIST_EACH (const struct profile, profile, &edit->scope->policy->profiles) {
+    struct list profiles =
+        edit->notes ? edit->scope->policy->profiles : scope_profiles(edit->scope);
+    LIST_EACH (const struct profile, profile, &profiles) {
         struct match match = {profile};
-        const char *reason = mismatch(edit, &match);
+        const char *reason = mismatch(edit, &match, left_out);
         if (reason) {
             EDIT_NOTE(edit, "profile \"%s\" does not match: %s", profile->name, reason);
             continue;
@@ -179,4 +180,16 @@ struct list match_profiles(struct edit *edit)
         list_add(&matches, kept);
     }
     return matches;
+}
+
+struct list match_profiles(struct edit *edit)
+{
+    return find_matches(edit, MATCH_COUNT);
+}
+
+struct list match_profiles_of_result(struct scope *scope, const struct pod *pod)
+{
+    struct decision unused = {.pod = pod};
+    struct edit edit = edit_begin(scope, &unused);
+    return find_matches(&edit, MATCH_UNLESS_NODE_LABELS);
 }

@@ -11,11 +11,12 @@
 
 #define SKIPPED_ANNOTATION_MAX (4 * KIB)
 
-static void apply(struct edit *edit, const struct match *match)
+static void apply(struct edit *edit, const struct match *match, bool restrictions)
 {
     edit->patch->cause = match->profile->name;
     for (enum addition_id id = 0; id < ADDITION_COUNT; id++)
-        if (match->profile->add[id] && edit->additions & ADDITION_BIT(id))
+        if (match->profile->add[id] && edit->additions & ADDITION_BIT(id) &&
+            additions[id]->only_restricts == restrictions)
             additions[id]->apply(edit, match, match->profile->add[id]);
 }
 
@@ -24,7 +25,7 @@ static struct list apply_profiles(struct edit *edit)
 {
     struct decision *decision = edit->decision;
     struct list matches = match_profiles(edit);
-    struct list reasons = {0};
+    struct list reasons = {0}, applied = {0};
     account_settle(edit, &matches);
     LIST_EACH (const struct match, match, &matches) {
         const char *name = match->profile->name;
@@ -37,11 +38,14 @@ static struct list apply_profiles(struct edit *edit)
             list_add(&reasons, text_format("%s: %s", name, reason));
             EDIT_NOTE(edit, "%s", notice);
         } else {
-            apply(edit, match);
+            apply(edit, match, false);
+            list_add(&applied, match);
             list_add(&decision->profiles, name);
             EDIT_NOTE(edit, "profile \"%s\" applies", name);
         }
     }
+    LIST_EACH (const struct match, match, &applied)
+        apply(edit, match, true);
     return reasons;
 }
 
@@ -53,33 +57,46 @@ static bool is_lifted(struct edit *edit, const struct list *violations)
     return true;
 }
 
-static void mend(struct edit *edit)
+/* Returns whether it added anything. */
+static bool mend(struct edit *edit, enum rule_id rule)
 {
-    rule_set enforced = scope_rules(edit->scope, MODE_ENFORCE) & edit->mends;
-    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++) {
-        if (!rules[rule]->mend || !(enforced & RULE_BIT(rule)))
-            continue;
-        struct list violations =
-            rules_inspect((struct inspection){edit->scope, edit->pod}, RULE_BIT(rule));
-        if (violations.count == 0 || scope_mode(edit->scope, rule) != MODE_ENFORCE)
-            continue;
-        if (is_lifted(edit, &violations)) {
-            EDIT_NOTE(edit, "%s adds nothing: a grant lifts it", rule_names[rule]);
-            continue;
-        }
-        size_t before = edit->patch->changes.count;
-        edit->patch->cause = rule_names[rule];
-        rules[rule]->mend(edit);
-        if (edit->patch->changes.count > before)
-            EDIT_NOTE(edit, "%s adds what the pod lacks", rule_names[rule]);
+    if (!rules[rule]->mend || !(scope_rules_to_enforce(edit->scope) & edit->mends & RULE_BIT(rule)))
+        return false;
+    struct list violations =
+        rules_inspect((struct inspection){edit->scope, edit->pod}, RULE_BIT(rule));
+    if (violations.count == 0 || !scope_would_enforce(edit->scope, rule))
+        return false;
+    if (is_lifted(edit, &violations)) {
+        EDIT_NOTE(edit, "%s adds nothing: a grant lifts it", rule_names[rule]);
+        return false;
     }
+    size_t before = edit->patch->changes.count;
+    edit->patch->cause = rule_names[rule];
+    rules[rule]->mend(edit);
+    if (edit->patch->changes.count > before)
+        EDIT_NOTE(edit, "%s adds what the pod lacks", rule_names[rule]);
+    return edit->patch->changes.count > before;
+}
+
+/* Profiles and tenant entries go by a pod's labels, and may bring more. */
+static void settle_labels(struct edit *edit)
+{
+    do
+        scope_take_pod(edit->scope, edit->pod);
+    while (mend(edit, RULE_LABEL));
 }
 
 struct list mutate_add(struct edit *edit)
 {
     edit->account = pod_account(edit->pod);
+    settle_labels(edit);
+    size_t before = edit->patch->changes.count;
     struct list reasons = apply_profiles(edit);
-    mend(edit);
+    if (edit->patch->changes.count > before)
+        settle_labels(edit);
+    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++)
+        if (rule != RULE_LABEL)
+            mend(edit, rule);
     return reasons;
 }
 
@@ -95,20 +112,15 @@ void mutate_foresee(const struct edit *edit, struct map *lines)
         set_add(lines, line);
 }
 
-/* Where the record does not fit, a later call takes nothing off. It then leaves these alone unless
- * it changes something else, even if its reasons differ. */
 static void annotate(struct edit *edit, const struct list *reasons)
 {
-    const json_t *annotations = pod_annotations(edit->pod);
     bool changed = edit->patch->changes.count > edit->first_addition;
-    bool is_first =
-        !member(annotations, ANNOTATION_PROFILES) && !member(annotations, ANNOTATION_SKIPPED);
     struct list lines = changed ? record_lines(edit) : (struct list){0};
     if (lines.count && record_can_name(edit->pod))
         edit_annotate(edit, ANNOTATION_ADDED, text_join(&lines, "\n"));
     if (changed)
         edit_annotate(edit, ANNOTATION_PROFILES, text_join(&edit->decision->profiles, ","));
-    if (reasons->count && (changed || is_first))
+    if (reasons->count)
         edit_annotate(edit, ANNOTATION_SKIPPED,
                       text_escape(text_join(reasons, "; "), SKIPPED_ANNOTATION_MAX));
 }
@@ -120,7 +132,8 @@ static void mutate_new(struct edit *edit)
     struct afresh afresh = afresh_begin(edit, &lines);
     rename_resources(edit);
     struct list reasons = mutate_add(edit);
-    hide_gpus(edit, NULL);
+    if (edit->hides)
+        hide_gpus(edit, NULL);
     annotate(edit, &reasons);
     afresh_end(edit, &afresh);
 }
@@ -133,7 +146,8 @@ static void mutate_update(struct edit *edit, const struct pod *old)
         mutate_foresee(edit, &lines);
     put_back_additions(edit, old, &lines);
     put_back_removals(edit, old);
-    hide_gpus(edit, old);
+    if (edit->hides)
+        hide_gpus(edit, old);
 }
 
 void mutate(struct scope *scope, enum occasion occasion, const struct pod *old,
@@ -147,6 +161,10 @@ void mutate(struct scope *scope, enum occasion occasion, const struct pod *old,
         return;
     edit.notes = notes;
     edit.is_preview = occasion == OCCASION_PREVIEW;
+    if (occasion == OCCASION_STORED) { /* only a copy changes, so a trial need not hold back */
+        edit.mends = ~(rule_set)0;
+        edit.hides = true;
+    }
     if (!old)
         mutate_new(&edit);
     else if (!json_equal(edit.pod->spec, old->spec))

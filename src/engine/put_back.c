@@ -1,5 +1,6 @@
 #include "engine/put_back.h"
 
+#include "base/arena.h"
 #include "engine/rename.h"
 
 /* An update may change a toleration's seconds. */
@@ -20,22 +21,33 @@ static bool can_reach(const struct place *place)
             (place->key || place->index <= json_array_size(place_find(place->parent))));
 }
 
-/* The items of one list of the new pod. */
-struct present {
+/* For one list: how many of each item the old pod has, less those of the new. */
+struct shortfall {
     const struct place *list;
-    struct map items;
+    struct map counts;
 };
 
-static void put_back_item(struct patch *patch, const struct standing *lost, struct present *present)
+static long *count_of(struct shortfall *shortfall, const struct place *place, json_t *item)
+{
+    const char *identity = identify(place, item);
+    if (!map_get(&shortfall->counts, identity))
+        map_put(&shortfall->counts, identity, ARENA_NEW(long));
+    return map_get(&shortfall->counts, identity);
+}
+
+static void put_back_item(struct patch *patch, const struct standing *lost,
+                          struct shortfall *shortfall)
 {
     const struct place *list = lost->place->parent;
     const json_t *items = place_find(list);
-    if (present->list != list) {
-        *present = (struct present){list};
+    if (shortfall->list != list) {
+        *shortfall = (struct shortfall){list};
+        JSON_EACH (item, lost->list)
+            ++*count_of(shortfall, lost->place, item);
         JSON_EACH (item, items)
-            set_add(&present->items, identify(lost->place, item));
+            --*count_of(shortfall, lost->place, item);
     }
-    if (map_get(&present->items, identify(lost->place, lost->value)))
+    if (*count_of(shortfall, lost->place, lost->value) <= 0)
         return;
     if (lost->place->index < json_array_size(items))
         patch_insert(patch, list, lost->place->index, lost->value);
@@ -66,7 +78,7 @@ static bool fits(const struct place *place)
 void put_back_additions(struct edit *edit, const struct pod *old, const struct map *lines)
 {
     struct list found = record_find(edit, old, lines);
-    struct present present = {0};
+    struct shortfall shortfall = {0};
     edit->patch->cause = CAUSE_GPUGATE;
     LIST_EACH (const struct standing, lost, &found) {
         /* A running pod's labels and annotations are its owner's to remove. */
@@ -76,7 +88,7 @@ void put_back_additions(struct edit *edit, const struct pod *old, const struct m
         if (lost->place->key)
             put_back_member(edit->patch, lost);
         else
-            put_back_item(edit->patch, lost, &present);
+            put_back_item(edit->patch, lost, &shortfall);
     }
 }
 

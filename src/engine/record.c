@@ -217,6 +217,7 @@ static struct standing *standing_new(const struct search *search, const struct p
 static void search_items(struct search *search, const struct place *list, json_t *items)
 {
     struct map seen = {0};
+    search->next.list = items;
     for (size_t i = json_array_size(items); i-- > 0;) {
         json_t *item = json_whole(json_array_get(items, i));
         const char *line = look_up(search, &(struct place){list}, item);

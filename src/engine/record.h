@@ -23,6 +23,7 @@ struct recorded_field {
 struct standing {
     const struct place *place; /* its own, in the pod that is being edited */
     json_t *value;
+    const json_t *list; /* that holds it, if it is an item */
     const char *line;
     bool replaced_default;
     const struct recorded_field *field;

@@ -2,6 +2,7 @@
 
 #include "base/glob.h"
 #include "engine/edit.h"
+#include "engine/kai.h"
 
 static bool is_powerful(const struct profile *profile)
 {
@@ -22,15 +23,21 @@ static bool check_reach(const struct profile *profile, const char *key, struct e
                                   error);
 }
 
-static bool make_sample(const struct policy *policy, struct profile *profile, struct error *error)
+static struct pod *make_blank(void)
 {
     struct pod *pod = pod_view(kind_pod, json_pack("{s{s[{}]}}", "spec", "containers"));
     pod->is_part = true;
+    return pod;
+}
+
+static bool make_sample(struct policy *policy, struct profile *profile, struct error *error)
+{
+    struct pod *pod = make_blank();
     profile->sample = pod;
     struct decision decision = {.pod = pod};
     struct edit edit = edit_begin(NULL, &decision);
     for (enum addition_id id = 0; id < ADDITION_COUNT; id++) {
-        if (!profile->add[id])
+        if (!profile->add[id] || additions[id]->only_restricts)
             continue;
         additions[id]->apply(&edit, &(struct match){profile, pod->containers}, profile->add[id]);
         profile->needs = rules_inspect((struct inspection){.pod = pod}, policy->power_rules);
@@ -38,6 +45,9 @@ static bool make_sample(const struct policy *policy, struct profile *profile, st
             return false;
     }
     json_share(pod->json);
+    policy->sends_to_kai |=
+        member(pod->spec, "schedulerName") &&
+        glob_match_any(&policy->kai_schedulers, member_text(pod->spec, "schedulerName"));
     return true;
 }
 
@@ -65,16 +75,10 @@ static bool check_settles(const struct policy *policy, enum match_id id, const c
 /* These steer gpugate itself, so a second call would see another pod. */
 static bool check_annotations(const struct profile *profile, struct error *error)
 {
-    static const char *const steering[] = {"gpugate.io/*",
-                                           MIRROR_ANNOTATION,
-                                           "gpu-fraction*",
-                                           "gpu-memory",
-                                           "nvidia.com/container.*",
-                                           "runai/shared-gpu-configmap",
-                                           NULL};
-    struct list patterns = list_of(steering);
+
     MEMBER_EACH (key, value, pod_annotations(profile->sample))
-        if (glob_match_any(&patterns, key))
+        if (text_starts(key, "gpugate.io/") || text_is(key, MIRROR_ANNOTATION) ||
+            kai_reads_annotation(key))
             return node_error(node_get(profile->origin, "add"), error,
                               "profile \"%s\" adds the annotation \"%s\", which changes what "
                               "profiles a pod gets",
@@ -85,6 +89,8 @@ static bool check_annotations(const struct profile *profile, struct error *error
 bool samples_make(struct policy *policy, struct error *error)
 {
     policy->power_rules = RULE_BIT(RULE_PRIVILEGED) | rule_set_named("baseline");
+    policy->blank = make_blank();
+    json_share(policy->blank->json);
     LIST_EACH (struct profile, profile, &policy->profiles)
         if (!make_sample(policy, profile, error) || !check_annotations(profile, error))
             return false;

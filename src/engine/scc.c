@@ -14,7 +14,7 @@ static const struct scc {
     bool allows_host_paths;
     bool stamps_user;
 } stock[] = {
-    {"restricted", true, false, true},
+    {"restricted", false, false, true},
     {"restricted-v*", true, false, true},
     {"nonroot", false, false, false},
     {"nonroot-v*", false, false, false},
@@ -62,7 +62,7 @@ const char *scc_obstacle(const struct pod *pod, const struct profile *profile)
 bool scc_needs_own_account(const struct pod *pod)
 {
     const struct scc *scc = find_stock(pinned(pod));
-    return scc && !scc->is_public;
+    return *pinned(pod) && !text_is(pinned(pod), "privileged") && !(scc && scc->is_public);
 }
 
 static bool author_wrote(const struct pod *pod, const struct container *container, const char *key)
@@ -89,5 +89,6 @@ bool scc_stamped_user(const struct pod *pod, const struct container *container)
     bool starts_block = (id >= FIRST_BLOCK && id % BLOCK_SIZE == 0) ||
                         (scc && json_equal(user, member(shared, "fsGroup")));
     return starts_block && !author_wrote(pod, container, "f:runAsUser") &&
-           !author_wrote(pod, container, "f:runAsNonRoot");
+           !(member_true(pod_security_context(pod, container), "runAsNonRoot") &&
+             author_wrote(pod, container, "f:runAsNonRoot"));
 }

@@ -66,7 +66,7 @@ static struct edit edit_template(const struct job *job, struct decision *decisio
     struct edit edit = edit_begin(job->scope, decision);
     edit.additions = ADDITION_BIT(ADDITION_ACCOUNT) | ADDITION_BIT(ADDITION_TOLERATIONS) |
                      (holds_record(edit.pod) ? ADDITION_BIT(ADDITION_PRIORITY_CLASS) : 0);
-    edit.mends = holds_record(edit.pod) ? RULE_BIT(RULE_GPU_POOL) : 0;
+    edit.mends &= holds_record(edit.pod) ? RULE_BIT(RULE_GPU_POOL) : 0;
     return edit;
 }
 

@@ -29,6 +29,22 @@ static const char *find_grants(struct edit *edit, const struct match *match, con
     return NULL;
 }
 
+/* A profile answers only for what it adds, and not for what a blank pod breaks already. */
+static struct list broken_by(struct edit *edit, const struct profile *profile)
+{
+    struct scope *scope = edit->scope;
+    rule_set chosen = scope_rules_to_enforce(scope) & ~scope->policy->power_rules;
+    struct inspection inspection = {scope, profile->sample, .requester = edit->pod};
+    struct list found = rules_inspect(inspection, chosen), own = {0};
+    inspection.pod = scope->policy->blank;
+    struct map blank = violations_identify(rules_inspect(inspection, found.count ? chosen : 0));
+    LIST_EACH (const struct violation, violation, &found)
+        if (!map_get(&blank, violation_identify(violation)) &&
+            scope_would_enforce(scope, violation->rule))
+            list_add(&own, violation);
+    return own;
+}
+
 const char *vetting_obstacle(struct edit *edit, const struct match *match, const char *account,
                              struct map *grants)
 {
@@ -41,12 +57,9 @@ const char *vetting_obstacle(struct edit *edit, const struct match *match, const
     struct list found = {0};
     LIST_EACH (const struct violation, need, &profile->needs)
         obstacle = obstacle ? obstacle : find_grants(edit, match, account, *need, &found);
-    struct list others =
-        rules_inspect((struct inspection){edit->scope, profile->sample, .requester = edit->pod},
-                      scope_rules(edit->scope, MODE_ENFORCE) & ~edit->scope->policy->power_rules);
+    struct list others = obstacle ? (struct list){0} : broken_by(edit, profile);
     LIST_EACH (const struct violation, need, &others)
-        if (!obstacle && scope_mode(edit->scope, need->rule) == MODE_ENFORCE)
-            obstacle = find_grants(edit, match, account, *need, &found);
+        obstacle = obstacle ? obstacle : find_grants(edit, match, account, *need, &found);
     if (grants && !obstacle)
         LIST_EACH (const struct grant, grant, &found)
             set_add(grants, grant->name);

@@ -31,7 +31,7 @@ static void list_violations(struct buffer *message, const struct decision *decis
 const char *word_help(const struct decision *decision)
 {
     struct list lines = text_split(decision->help ? decision->help : "", '\n');
-    return text_escape(text_join(&lines, " "), 2 * HELP_TEXT_MAX);
+    return text_escape(text_join(&lines, " "), 4 * HELP_TEXT_MAX + 8);
 }
 
 const char *word_refusal(const struct decision *decision, const char *namespace)
@@ -65,6 +65,13 @@ static size_t add_within(struct list *warnings, const struct list *texts, size_t
     return 0;
 }
 
+void word_limits(const struct list *lines, struct list *warnings)
+{
+    LIST_EACH (const char, line, lines)
+        list_add(warnings,
+                 text_escape(text_format("limits here: %s", line), MUTATION_WARNINGS_MAX));
+}
+
 /* Those that refuse come first, and one of each rule before a second of any, in case some must be
  * left out. */
 static struct list order_violations(const struct list *violations, enum mode strictest)
@@ -89,7 +96,9 @@ static struct list word_violations(const struct list *violations, bool briefly, 
 {
     struct list texts = {0};
     LIST_EACH (const struct violation, violation, violations) {
-        const char *lead = violation->mode == MODE_ENFORCE ? "its pods will be refused: " : "";
+        const char *lead = violation->mode == MODE_ENFORCE ? "its pods will be refused: "
+                           : violation->is_on_trial        ? "would be refused: "
+                                                           : "";
         const char *rule = rule_names[violation->rule];
         const char *text = text_format("%s%s: %s", lead, rule, violation->message);
         /* The field gives way to the remedy, but one template must be told from another. */

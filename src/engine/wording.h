@@ -18,6 +18,9 @@ const char *word_refusal(const struct decision *decision, const char *namespace)
 /* The helpText that ends a refusal, on one line; or "". */
 const char *word_help(const struct decision *decision);
 
+/* Adds the lines of own_limits to `warnings`. The API server cuts them only if all are too many. */
+void word_limits(const struct list *lines, struct list *warnings);
+
 /* The notices, and the violations from `warn` up to `strictest`. MODE_ENFORCE is for a workload,
  * which is admitted although its pods will be refused. */
 struct list word_warnings(const struct decision *decision, enum mode strictest);

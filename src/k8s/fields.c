@@ -23,14 +23,23 @@ static const struct field handler[] = {
 static const struct field security_context[] = {
     FIELD("privileged", BOOL),
     FIELD("allowPrivilegeEscalation", BOOL),
+    FIELD("runAsNonRoot", BOOL),
+    FIELD("runAsUser", INTEGER),
     FIELD("procMount", TEXT),
-    FIELD_OF("capabilities", OBJECT, FIELDS(FIELD("add", TEXTS))),
+    FIELD_OF("capabilities", OBJECT, FIELDS(FIELD("add", TEXTS), FIELD("drop", TEXTS))),
     FIELD_OF("appArmorProfile", OBJECT, typed),
     FIELD_OF("seccompProfile", OBJECT, typed),
     FIELD_OF("seLinuxOptions", OBJECT,
              FIELDS(FIELD("type", TEXT), FIELD("user", TEXT), FIELD("role", TEXT))),
     FIELD_OF("windowsOptions", OBJECT, FIELDS(FIELD("hostProcess", BOOL))),
     FIELD_OF("sysctls", OBJECTS, named),
+    {0},
+};
+
+static const struct field resources[] = {
+    FIELD("limits", QUANTITIES),
+    FIELD("requests", QUANTITIES),
+    FIELD_OF("claims", OBJECTS, named),
     {0},
 };
 
@@ -46,9 +55,7 @@ const struct field container_fields[] = {
         FIELD("prefix", TEXT),
         FIELD_OF("configMapRef", OBJECT, named),
         FIELD_OF("secretRef", OBJECT, named))),
-    FIELD_OF("resources", OBJECT,
-             FIELDS(FIELD("limits", QUANTITIES), FIELD("requests", QUANTITIES),
-                    FIELD_OF("claims", OBJECTS, named))),
+    FIELD_OF("resources", OBJECT, resources),
     FIELD_OF("ports", OBJECTS, FIELDS(
         FIELD("hostPort", INTEGER), FIELD("containerPort", INTEGER))),
     FIELD_OF("volumeMounts", OBJECTS,
@@ -67,6 +74,7 @@ static const struct field volume[] = {
     FIELD("name", TEXT),
     FIELD_OF("hostPath", OBJECT, FIELDS(FIELD("path", TEXT), FIELD("type", TEXT))),
     FIELD_OF("emptyDir", OBJECT, FIELDS(FIELD("medium", TEXT))),
+    FIELD_OF("image", OBJECT, FIELDS(FIELD("reference", TEXT))),
     {0},
 };
 
@@ -104,6 +112,8 @@ const struct field pod_spec_fields[] = {
     FIELD("runtimeClassName", TEXT),
     FIELD_OF("imagePullSecrets", OBJECTS, named),
     FIELD_OF("resourceClaims", OBJECTS, named),
+    FIELD_OF("resources", OBJECT, resources),
+    FIELD("overhead", QUANTITIES),
     FIELD("activeDeadlineSeconds", INTEGER),
     FIELD("terminationGracePeriodSeconds", INTEGER),
     FIELD("automountServiceAccountToken", BOOL),

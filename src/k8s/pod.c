@@ -198,6 +198,12 @@ bool container_has_claim(const struct container *container)
     return json_array_size(member(member(container->json, "resources"), "claims")) > 0;
 }
 
+bool container_keeps_running(const struct container *container)
+{
+    return container->role != CONTAINER_INIT ||
+           text_is(member_text(container->json, "restartPolicy"), "Always");
+}
+
 /* A device class's request may be below its limit, even 0, and the scheduler goes by the request.
  */
 static const json_t *amounts_of(const struct container *container, const char *name)
@@ -236,4 +242,30 @@ const json_t *container_quantity(const struct container *container, const char *
 int64_t container_amount(const struct container *container, const char *name)
 {
     return quantity_value(container_quantity(container, name));
+}
+
+/* The API server copies a limit to a missing request. */
+static const json_t *request_in(const json_t *holder, const char *name)
+{
+    const json_t *resources = member(holder, "resources");
+    const json_t *request = member(member(resources, "requests"), name);
+    return request ? request : member(member(resources, "limits"), name);
+}
+
+int64_t pod_request_milli(const struct pod *pod, const char *name)
+{
+    int64_t running = 0, most = 0;
+    bool is_named = false;
+    POD_EACH_CONTAINER (container, pod) {
+        const json_t *request = request_in(container->json, name);
+        int64_t with_it = quantity_add(running, quantity_milli(request));
+        is_named |= request != NULL;
+        most = with_it > most ? with_it : most;
+        running = container_keeps_running(container) ? with_it : running;
+    }
+    /* The pod's own limit becomes its request only where no container has one. */
+    const json_t *own = request_in(pod->spec, name);
+    if (own && (!is_named || member(member(member(pod->spec, "resources"), "requests"), name)))
+        most = quantity_milli(own) > most ? quantity_milli(own) : most;
+    return quantity_add(most, quantity_milli(member(member(pod->spec, "overhead"), name)));
 }

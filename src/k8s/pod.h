@@ -102,6 +102,9 @@ const json_t *container_variable(const struct container *container, const char *
 bool container_is_privileged(const struct container *container);
 bool container_has_claim(const struct container *container);
 
+/* False for an init container that is no sidecar: it ends before the next one starts. */
+bool container_keeps_running(const struct container *container);
+
 /* "limits" and "requests"; ends with NULL. */
 extern const char *const resource_sections[];
 
@@ -114,3 +117,7 @@ struct list container_resource_names(const struct container *container);
  * the other way round. The amount is rounded up. */
 const json_t *container_quantity(const struct container *container, const char *name);
 int64_t container_amount(const struct container *container, const char *name);
+
+/* What the scheduler sets aside for the pod, in thousandths: the most that its containers request
+ * at one time, or the pod's own request, and its overhead. */
+int64_t pod_request_milli(const struct pod *pod, const char *name);

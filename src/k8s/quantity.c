@@ -110,6 +110,24 @@ int64_t quantity_value(const json_t *quantity)
     return round_up(number_of(quantity));
 }
 
+/* 0.1 is a hair above a tenth in binary, which must not round it up. */
+int64_t quantity_milli(const json_t *quantity)
+{
+    return round_up(number_of(quantity) * 1000 - 1e-6L);
+}
+
+const char *quantity_spell_milli(int64_t milli)
+{
+    static const char *const units[] = {"", "Ki", "Mi", "Gi", "Ti", "Pi"};
+    if (milli % 1000)
+        return text_format("%lldm", (long long)milli);
+    int64_t amount = milli / 1000;
+    size_t unit = 0;
+    for (; amount && amount % 1024 == 0; amount /= 1024)
+        unit++;
+    return text_format("%lld%s", (long long)amount, units[unit]);
+}
+
 bool quantity_is_whole(const json_t *quantity)
 {
     long double number = number_of(quantity);

@@ -11,6 +11,12 @@ bool quantity_is_valid(const json_t *quantity);
 /* Rounded up to a whole number, at most INT64_MAX; 0 if it is not valid or not above zero. */
 int64_t quantity_value(const json_t *quantity);
 
+/* The same in thousandths, as CPUs are counted. */
+int64_t quantity_milli(const json_t *quantity);
+
+/* Such an amount as people write it: "12", "1500m", "96Gi". */
+const char *quantity_spell_milli(int64_t milli);
+
 /* False if quantity_value had to round it up. */
 bool quantity_is_whole(const json_t *quantity);
 

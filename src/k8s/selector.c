@@ -4,7 +4,7 @@
 
 const char *namespace_label(const char *name, const json_t *labels, const char *key)
 {
-    if (text_is(key, NAME_LABEL))
+    if (name && text_is(key, NAME_LABEL))
         return name;
     const json_t *value = member(labels, key);
     return value ? json_string_value(value) : member_exists(labels, key) ? "" : NULL;

@@ -1,4 +1,4 @@
-/* Kubernetes' label selectors, for namespaces. */
+/* Kubernetes' label selectors. `name` is a namespace's, or NULL for the labels of a pod. */
 #pragma once
 
 #include "codec/json.h"

@@ -5,6 +5,7 @@
 #include "base/arena.h"
 #include "base/glob.h"
 #include "base/text.h"
+#include "k8s/selector.h"
 #include "policy/merge.h"
 #include "policy/schema.h"
 #include "policy/workloads.h"
@@ -20,28 +21,67 @@ static json_t *shared_json(const struct node *node)
     return node ? json_share(node_to_json(node, &unused)) : NULL;
 }
 
+static json_t *compile_setting(const struct node *node, enum setting_id id)
+{
+    if (node->is_none || setting_is_whole[id])
+        return node->is_none ? json_null() : shared_json(node);
+    json_t *map = json_object();
+    LIST_EACH (const struct pair, pair, &node->pairs.values)
+        json_object_set(map, pair->key->text,
+                        pair->value->is_none ? json_null() : shared_json(pair->value));
+    return json_share(map);
+}
+
+static void compile_modes(const struct policy *policy, const struct node *rules,
+                          struct tenant *tenant)
+{
+    for (enum rule_id rule = 0; rules && rule < RULE_COUNT; rule++) {
+        bool only_raises = false;
+        const struct node *entry = policy_rule_entry(rules, rule, &only_raises);
+        if (!entry)
+            continue;
+        bool is_on_trial = policy->is_trial && mode_named(entry->text) == MODE_ENFORCE;
+        tenant->sets_modes |= RULE_BIT(rule);
+        tenant->only_raises |= only_raises ? RULE_BIT(rule) : 0;
+        tenant->settings.on_trial |= is_on_trial ? RULE_BIT(rule) : 0;
+        tenant->settings.modes[rule] = is_on_trial ? MODE_WARN : mode_named(entry->text);
+    }
+}
+
 /* The top of a policy holds the same settings as a tenant. */
-static struct tenant *compile_settings(const struct node *entry)
+static struct tenant *compile_settings(struct policy *policy, const struct node *entry)
 {
     struct tenant *tenant = ARENA_NEW(struct tenant);
     tenant->origin = entry;
     for (enum setting_id id = 0; id < SETTING_COUNT; id++) {
-        tenant->settings.values[id] = node_get(entry, setting_keys[id]);
-        tenant->settings.json[id] = shared_json(tenant->settings.values[id]);
+        const struct node *value = node_get(entry, setting_keys[id]);
+        if (!value)
+            continue;
+        tenant->sets_settings |= SETTING_BIT(id);
+        tenant->settings.values[id] = value;
+        tenant->settings.json[id] = compile_setting(value, id);
     }
-    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++) {
-        const struct node *mode = policy_rule_entry(node_get(entry, "rules"), rule_names[rule]);
-        if (mode) {
-            tenant->sets_modes |= RULE_BIT(rule);
-            tenant->settings.modes[rule] = mode_named(mode->text);
-        }
-    }
+    MEMBER_EACH (key, required, tenant->settings.json[SETTING_LABELS])
+        policy->uses_labels |= member(required, "fromNamespaceLabel") &&
+                               !text_is(member_text(required, "fromNamespaceLabel"), NAME_LABEL);
+    compile_modes(policy, node_get(entry, "rules"), tenant);
     return tenant;
+}
+
+static const char *name_of(const struct node *entry, const struct list *earlier)
+{
+    return node_get(entry, "name") ? node_text(entry, "name")
+                                   : text_format("#%zu", earlier->count + 1);
 }
 
 static bool compile_tenant(struct policy *policy, const struct node *entry, struct error *error)
 {
-    struct tenant *tenant = compile_settings(entry);
+    struct tenant *tenant = compile_settings(policy, entry);
+    tenant->name = name_of(entry, &policy->tenants);
+    tenant->pods = shared_json(node_get(entry, "pods"));
+    tenant->last_day = node_text(entry, "expires");
+    if (*tenant->last_day)
+        day_end(tenant->last_day, &tenant->expiry);
     list_add(&policy->tenants, tenant);
     tenant->namespaces = namespaces_compile(&policy->sets, entry, error);
     return tenant->namespaces != NULL;
@@ -87,8 +127,7 @@ static bool compile_grant(struct policy *policy, const struct node *entry, struc
 {
     struct grant *grant = ARENA_NEW(struct grant);
     *grant = (struct grant){
-        .name = node_get(entry, "name") ? node_text(entry, "name")
-                                        : text_format("#%zu", policy->grants.count + 1),
+        .name = name_of(entry, &policy->grants),
         .origin = entry,
         .namespaces = namespaces_compile(&policy->sets, entry, error),
         .accounts = node_texts(entry, "serviceAccounts"),
@@ -146,11 +185,12 @@ static bool compile_merged(struct policy *policy, struct error *error)
         list_add(&policy->kinds, workloads_compile(entry));
     policy->exempt_users = node_texts(exempt, "users");
     policy->exempt_groups = node_texts(exempt, "groups");
-    policy->settings = compile_settings(policy->merged)->settings;
+    policy->is_trial = node_true(policy->merged, "trial");
+    policy->settings = compile_settings(policy, policy->merged)->settings;
     if (!namespaces_define(&policy->sets, node_get(policy->merged, "namespaceSets"), error))
         return false;
     policy->exempt_namespaces = namespaces_compile(&policy->sets, exempt, error);
-    policy->uses_labels = policy->sets.selectors.count > 0;
+    policy->uses_labels |= policy->sets.selectors.count > 0;
     return policy->exempt_namespaces &&
            namespaces_check_trust(policy->exempt_namespaces,
                                   list_at(node_items(exempt, "namespaces"), 0),
@@ -158,6 +198,29 @@ static bool compile_merged(struct policy *policy, struct error *error)
            compile_each(policy, "profiles", error, compile_profile) &&
            compile_each(policy, "tenants", error, compile_tenant) &&
            compile_each(policy, "grants", error, compile_grant) && compile_renames(policy, error);
+}
+
+/* `set` is NULL for an entry that holds everywhere. */
+static void index_entry(struct entry_index *index, const struct list *entries, size_t at,
+                        const struct namespaces *set)
+{
+    list_add(set ? &index->by_set[set->number] : &index->everywhere,
+             (const void *)&entries->items[at]);
+}
+
+static void index_entries(struct policy *policy)
+{
+    size_t size = policy->sets.count * sizeof(struct list);
+    policy->tenant_index.by_set = arena_alloc(size);
+    policy->profile_index.by_set = arena_alloc(size);
+    policy->grant_index.by_set = arena_alloc(size);
+    LIST_EACH (const struct tenant, tenant, &policy->tenants)
+        index_entry(&policy->tenant_index, &policy->tenants, tenant_at, tenant->namespaces);
+    LIST_EACH (const struct profile, profile, &policy->profiles)
+        index_entry(&policy->profile_index, &policy->profiles, profile_at,
+                    profile->match[MATCH_NAMESPACES] ? profile->namespaces : NULL);
+    LIST_EACH (const struct grant, grant, &policy->grants)
+        index_entry(&policy->grant_index, &policy->grants, grant_at, grant->namespaces);
 }
 
 /* OpenSSL would load its providers for this, which costs memory and crashes if an allocation fails.
@@ -191,6 +254,7 @@ struct policy *policy_compile(const struct list *documents, struct error *error)
     if (!policy->merged || !compile_merged(policy, error))
         return NULL;
     json_constants_sort(&policy->additions);
+    index_entries(policy);
     policy->digest = digest_of(policy->merged, error);
     return policy;
 }

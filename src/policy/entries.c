@@ -16,12 +16,24 @@ static bool check_expression(const struct node *node, struct error *error)
                       takes_values ? "needs" : "takes no");
 }
 
+static bool selects(const struct node *node)
+{
+    return node_pairs(node, "matchLabels")->count + node_items(node, "matchExpressions")->count > 0;
+}
+
 static bool check_selector(const struct node *node, struct error *error)
 {
-    return node_pairs(node, "matchLabels")->count + node_items(node, "matchExpressions")->count ||
+    return selects(node) ||
            node_error(node, error,
                       "a selector needs matchLabels or matchExpressions; for every namespace, "
                       "write [\"*\"]");
+}
+
+static bool check_pod_selector(const struct node *node, struct error *error)
+{
+    return selects(node) ||
+           node_error(node, error,
+                      "pods needs matchLabels or matchExpressions; for every pod, leave it out");
 }
 
 static bool check_pool_values(const struct node *node, struct error *error)
@@ -40,6 +52,18 @@ int64_t duration_seconds(const char *text)
         seconds += count * (*unit == 'd' ? 86400 : *unit == 'h' ? 3600 : *unit == 'm' ? 60 : 1);
     }
     return seconds;
+}
+
+const char *duration_spell(int64_t seconds)
+{
+    bool in_hours = seconds % 3600 == 0, in_minutes = seconds % 60 == 0;
+    return text_format("%lld%s",
+                       (long long)seconds / (in_hours     ? 3600
+                                             : in_minutes ? 60
+                                                          : 1),
+                       in_hours     ? "h"
+                       : in_minutes ? "m"
+                                    : "s");
 }
 
 /* These are the API server's bounds for activeDeadlineSeconds. */
@@ -76,10 +100,15 @@ static bool check_ports(const struct node *node, struct error *error)
 
 /* clang-format off */
 static const struct schema expression = {SCHEMA_RECORD, .check = check_expression, .fields = SCHEMA_FIELDS{
-    {"key", &schema_qualified_name, "A label of the namespace.", SCHEMA_REQUIRED},
+    {"key", &schema_qualified_name, "A label's key.", SCHEMA_REQUIRED},
     {"operator", SCHEMA_ONE_OF("In", "NotIn", "Exists", "DoesNotExist"), "As in Kubernetes.",
      SCHEMA_REQUIRED},
     {"values", SCHEMA_LIST_OF(&schema_label_value), "For In and NotIn."},
+    {0}}};
+
+const struct schema schema_pod_selector = {SCHEMA_RECORD, .check = check_pod_selector, .fields = SCHEMA_FIELDS{
+    {"matchLabels", &schema_labels, "Labels that the pod must have."},
+    {"matchExpressions", SCHEMA_LIST_OF(&expression), "All must hold."},
     {0}}};
 
 const struct schema schema_selector = {SCHEMA_RECORD, .check = check_selector, .fields = SCHEMA_FIELDS{

@@ -45,11 +45,48 @@ static const struct node *overlay_maps(const struct list *layers)
     return overlaid;
 }
 
-const struct node *policy_rule_entry(const struct node *rules, const char *name)
+const struct node *policy_rule_entry(const struct node *rules, enum rule_id rule, bool *only_raises)
 {
-    const struct node *named = node_get(rules, name);
-    bool in_baseline = rule_set_named("baseline") & rule_set_named(name);
-    return named || !in_baseline ? named : node_get(rules, "baseline");
+    const struct node *mode = node_get(rules, rule_names[rule]);
+    if (!mode && rule_groups[rule] == GROUP_BASELINE)
+        mode = node_get(rules, "baseline");
+    *only_raises = !mode && rule_groups[rule] == GROUP_BASELINE;
+    return mode || rule_groups[rule] == GROUP_ALONE ? mode : node_get(rules, "restricted");
+}
+
+/* As tenant_apply does it. An empty list stays, as it allows nothing. */
+static const struct node *merge_setting(const struct list *layers, enum setting_id id)
+{
+    struct list since_none = {0};
+    LIST_EACH (const struct node, layer, layers)
+        if (layer->is_none)
+            since_none.count = 0;
+        else
+            list_add(&since_none, layer);
+    if (setting_is_whole[id] || since_none.count == 0)
+        return list_at(&since_none, since_none.count - 1);
+    struct node *kept = node_new(NODE_MAP, list_at(&since_none, since_none.count - 1));
+    const struct node *overlaid = overlay_maps(&since_none);
+    LIST_EACH (const struct pair, pair, &overlaid->pairs.values)
+        if (!pair->value->is_none)
+            node_put(kept, pair->key, pair->value);
+    return kept;
+}
+
+static enum setting_id setting_named(const char *key)
+{
+    enum setting_id id = 0;
+    while (id < SETTING_COUNT && !text_is(setting_keys[id], key))
+        id++;
+    return id;
+}
+
+static const struct node *first_true(const struct list *layers)
+{
+    LIST_EACH (const struct node, layer, layers)
+        if (json_is_true(layer->value))
+            return layer;
+    return list_at(layers, 0);
 }
 
 /* Only `permissive` is meant to change what came before it, and only what a preset set. */
@@ -67,7 +104,10 @@ static const struct node *merge_rules(const struct list *layers, struct merge_no
         put(rules, rule_names[rule], node_new_text(mode_names[rule_default_mode(rule)], &built_in));
         LIST_EACH (const struct node, layer, layers) {
             const struct node *earlier = node_get(rules, rule_names[rule]);
-            const struct node *mode = policy_rule_entry(layer, rule_names[rule]);
+            bool only_raises = false;
+            const struct node *mode = policy_rule_entry(layer, rule, &only_raises);
+            if (mode && only_raises && mode_named(mode->text) <= mode_named(earlier->text))
+                continue;
             if (mode && undoes(mode, earlier))
                 notes->undone_by_preset = earlier;
             put(rules, rule_names[rule], mode);
@@ -176,9 +216,18 @@ static const struct node *merge_record(const struct schema *record, const struct
         const struct schema *schema = field->schema;
         struct list layers = layers_of(maps, field->name);
         const struct node *value = list_at(&layers, layers.count - 1);
-        if (schema == &schema_rules)
+        enum setting_id setting = setting_named(field->name);
+        if (setting < SETTING_COUNT) {
+            value = merge_setting(&layers, setting);
+            if (value)
+                node_put(merged, node_new_text(field->name, value), value);
+            continue;
+        }
+        if (text_is(field->name, "trial"))
+            value = first_true(&layers);
+        else if (schema == &schema_rules)
             value = merge_rules(&layers, notes);
-        else if (schema->type == SCHEMA_MAP && !(field->flags & SCHEMA_WHOLE))
+        else if (schema->type == SCHEMA_MAP)
             value = overlay_maps(&layers);
         else if (schema->type == SCHEMA_RECORD)
             value = merge_record(schema, &layers, notes, error);

@@ -8,6 +8,12 @@
 #include "k8s/selector.h"
 
 #define DESCRIPTION_MAX 2000
+#define PREFIX_MAX 63 /* as long as a namespace's name */
+
+struct pattern {
+    const char *text;
+    const struct namespaces *set;
+};
 
 static struct namespaces *set_new(struct namespace_index *index, const char *name,
                                   const struct node *origin)
@@ -41,6 +47,17 @@ static const char *label_key(const char *key, const char *value)
     return buffer_text(&joined);
 }
 
+static void add_pattern(struct namespace_index *index, const char *text, struct namespaces *set)
+{
+    struct pattern *pattern = ARENA_NEW(struct pattern);
+    *pattern = (struct pattern){text, set};
+    size_t length = strcspn(text, "*") < PREFIX_MAX ? strcspn(text, "*") : PREFIX_MAX;
+    list_add(&index->patterns, text);
+    list_add(&index->pattern_sets, set);
+    list_add(map_list(&index->by_prefix, text_copy(text, length)), pattern);
+    index->prefix_lengths |= (uint64_t)1 << length;
+}
+
 static bool fill(struct namespace_index *index, struct namespaces *set, struct error *error)
 {
     if (set->origin->kind == NODE_MAP) {
@@ -60,8 +77,7 @@ static bool fill(struct namespace_index *index, struct namespaces *set, struct e
             list_add(&set->sets, inner);
             list_add(&inner->holders, set);
         } else if (strchr(entry->text, '*')) {
-            list_add(&index->patterns, entry->text);
-            list_add(&index->pattern_sets, set);
+            add_pattern(index, entry->text, set);
         } else {
             list_add(map_list(&index->by_name, entry->text), set);
         }
@@ -151,45 +167,72 @@ bool namespaces_check_trust(const struct namespaces *set, const struct node *pla
                       subject, set->untrusted->name, node_place(set->untrusted->origin));
 }
 
-static void enter(uint8_t *memberships, const struct namespaces *set, enum membership membership)
+struct placing {
+    const char *namespace;
+    const json_t *labels;
+    uint8_t *memberships;
+    struct list *sets;
+};
+
+static void enter(struct placing *placing, const struct namespaces *set, enum membership membership)
 {
-    if (memberships[set->number] >= membership)
+    uint8_t *known = &placing->memberships[set->number];
+    if (*known >= membership)
         return;
-    memberships[set->number] = (uint8_t)membership;
+    if (*known == OUTSIDE)
+        list_add(placing->sets, set);
+    *known = (uint8_t)membership;
     LIST_EACH (const struct namespaces, holder, &set->holders)
-        enter(memberships, holder, membership);
+        enter(placing, holder, membership);
 }
 
-static void try_selectors(uint8_t *memberships, const struct list *sets, const char *namespace,
-                          const json_t *labels)
+static void try_selectors(struct placing *placing, const struct list *sets)
 {
+    const json_t *labels = placing->labels;
     if (sets)
         LIST_EACH (const struct namespaces, set, sets)
-            if (!labels || !selector_mismatch(set->selector, namespace, labels))
-                enter(memberships, set, labels ? INSIDE : UNSURE);
+            if (!labels || !selector_mismatch(set->selector, placing->namespace, labels))
+                enter(placing, set, labels ? INSIDE : UNSURE);
+}
+
+static void try_patterns(struct placing *placing, const struct namespace_index *index)
+{
+    char prefix[PREFIX_MAX + 1] = "";
+    size_t most = index->prefix_lengths ? strnlen(placing->namespace, PREFIX_MAX) : 0;
+    for (size_t length = 0; length <= most; length++) {
+        const struct list *patterns =
+            (index->prefix_lengths >> length) & 1 ? map_get(&index->by_prefix, prefix) : NULL;
+        if (patterns)
+            LIST_EACH (const struct pattern, pattern, patterns)
+                if (glob_match(pattern->text, placing->namespace))
+                    enter(placing, pattern->set, INSIDE);
+        prefix[length] = placing->namespace[length];
+    }
+}
+
+const uint8_t *namespaces_place_in(const struct namespace_index *index, const char *namespace,
+                                   const json_t *labels, struct list *sets)
+{
+    struct placing placing = {namespace, labels, arena_alloc(index->count), sets};
+    const struct list *naming = map_get(&index->by_name, namespace);
+    if (naming)
+        LIST_EACH (const struct namespaces, set, naming)
+            enter(&placing, set, INSIDE);
+    try_patterns(&placing, index);
+    if (index->selectors.count == 0)
+        return placing.memberships;
+    try_selectors(&placing, labels ? map_get(&index->by_label, "") : &index->selectors);
+    MEMBER_EACH (key, value, labels) {
+        const char *text = json_is_string(value) ? json_string_value(value) : "";
+        try_selectors(&placing, map_get(&index->by_label, label_key(key, text)));
+    }
+    return placing.memberships;
 }
 
 const uint8_t *namespaces_place(const struct namespace_index *index, const char *namespace,
                                 const json_t *labels)
 {
-    uint8_t *memberships = arena_alloc(index->count);
-    const struct list *naming = map_get(&index->by_name, namespace);
-    if (naming)
-        LIST_EACH (const struct namespaces, set, naming)
-            enter(memberships, set, INSIDE);
-    LIST_EACH (const char, pattern, &index->patterns)
-        if (glob_match(pattern, namespace))
-            enter(memberships, list_at(&index->pattern_sets, pattern_at), INSIDE);
-    if (index->selectors.count == 0)
-        return memberships;
-    try_selectors(memberships, labels ? map_get(&index->by_label, "") : &index->selectors,
-                  namespace, labels);
-    MEMBER_EACH (key, value, labels) {
-        const char *text = json_is_string(value) ? json_string_value(value) : "";
-        try_selectors(memberships, map_get(&index->by_label, label_key(key, text)), namespace,
-                      labels);
-    }
-    return memberships;
+    return namespaces_place_in(index, namespace, labels, &(struct list){0});
 }
 
 struct contents {

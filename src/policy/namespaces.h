@@ -28,7 +28,9 @@ struct namespace_index {
     struct map by_name;   /* for each namespace, a list of the sets that name it */
     struct list patterns; /* names with a star */
     struct list pattern_sets;
-    struct list selectors; /* struct namespaces */
+    struct map by_prefix;    /* the patterns again, by the text before their first star */
+    uint64_t prefix_lengths; /* a bit for each */
+    struct list selectors;   /* struct namespaces */
 
     /* Each selector is tried only where it could hold: under "key=value" of one of its matchLabels,
      * or under "" if it has none. */
@@ -53,6 +55,10 @@ enum membership { OUTSIDE, UNSURE /* without the namespace's labels */, INSIDE }
 /* An enum membership for each set, by its number. `labels` is NULL if they are unknown. */
 const uint8_t *namespaces_place(const struct namespace_index *index, const char *namespace,
                                 const json_t *labels);
+
+/* The same, and adds to `sets` each struct namespaces that the namespace is not OUTSIDE of. */
+const uint8_t *namespaces_place_in(const struct namespace_index *index, const char *namespace,
+                                   const json_t *labels, struct list *sets);
 
 /* The names and patterns that the set holds at any depth, each once. */
 struct list namespaces_names(const struct namespaces *set);

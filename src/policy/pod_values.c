@@ -121,6 +121,10 @@ const struct schema schema_label_value = {
     SCHEMA_TEXT, .pattern = "^(" LABEL_PART ")?$", .max_length = LABEL_PART_MAX,
     .what = "a label value (letters, digits, \"-\", \"_\" and \".\")"};
 
+const struct schema schema_label_pattern = {
+    SCHEMA_TEXT, .pattern = "^([A-Za-z0-9*]([-A-Za-z0-9_.*]*[A-Za-z0-9*])?)?$",
+    .max_length = LABEL_PART_MAX, .what = "a label value, or a pattern with *"};
+
 const struct schema schema_labels = {
     SCHEMA_MAP, .key = &schema_qualified_name, .item = &schema_label_value};
 

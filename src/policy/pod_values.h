@@ -9,6 +9,7 @@ extern const struct schema schema_object_name;
 extern const struct schema schema_qualified_name;
 extern const struct schema schema_extended_resource;
 extern const struct schema schema_label_value;
+extern const struct schema schema_label_pattern;
 extern const struct schema schema_labels;
 extern const struct schema schema_absolute_path;
 extern const struct schema schema_size;

@@ -50,17 +50,27 @@ bool grant_has_expired(const struct grant *grant, time_t now);
 
 struct settings {
     enum mode modes[RULE_COUNT];
+    rule_set on_trial;                        /* they warn, and but for a trial would be enforced */
     const struct node *values[SETTING_COUNT]; /* as last written; NULL for a key that is absent */
-    json_t *json[SETTING_COUNT];              /* as they hold */
+    json_t *json[SETTING_COUNT];              /* as they hold; NULL if lifted too */
 };
 
 struct tenant {
+    const char *name; /* "#2" if it has none */
     const struct node *origin;
     const struct namespaces *namespaces;
-    struct settings settings;
+    const json_t *pods;       /* a label selector, or NULL */
+    struct settings settings; /* in its `json`, null stands for `none` */
+    setting_set sets_settings;
     rule_set sets_modes;
+    rule_set only_raises; /* of those: where an earlier, stricter mode stays */
+    const char *last_day; /* "" if it never expires */
+    time_t expiry;
 };
 
+bool tenant_has_expired(const struct tenant *tenant, time_t now);
+
+/* Whatever its namespaces, pods and last day. */
 void tenant_apply(const struct tenant *tenant, struct settings *settings);
 
 /* The rules whose mode is `least` or stricter. */
@@ -73,6 +83,15 @@ struct merge_notes {
     const struct node *undone_by_preset; /* a mode that a later preset overrode, or NULL */
 };
 
+/* Finds the entries of one list that are for a namespace, without a look at the others. */
+struct entry_index {
+    struct list *by_set;    /* by a set's number, pointers into the list's `items` */
+    struct list everywhere; /* likewise */
+};
+
+/* The entries that are for one of `sets`, or for every namespace, in the policy's order. */
+struct list entry_index_find(const struct entry_index *index, const struct list *sets);
+
 struct policy {
     const struct node *merged; /* all files as one, itself a valid policy */
     const char *digest;        /* "sha256:..." of `merged`; comments and layout do not count */
@@ -82,7 +101,8 @@ struct policy {
     struct merge_notes merge_notes;
 
     struct namespace_index sets;
-    bool uses_labels; /* some set is a selector */
+    bool uses_labels; /* some set is a selector, or a pod's label comes from its namespace */
+    bool is_trial;
     const struct namespaces *exempt_namespaces;
     struct list exempt_users;
     struct list exempt_groups;
@@ -99,6 +119,9 @@ struct policy {
     struct list tenants;
     struct list profiles;
     struct list grants;
+    struct entry_index tenant_index, profile_index, grant_index;
+    const struct pod *blank;         /* a sample with nothing added */
+    bool sends_to_kai;               /* some profile names one of kai_schedulers */
     struct json_constants additions; /* what profiles add, written once for all answers */
 
     /* Those that depend on nothing but the pod. A profile needs a grant for them in any mode. */

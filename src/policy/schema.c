@@ -3,6 +3,7 @@
 #include "base/glob.h"
 #include "base/text.h"
 #include "policy/entries.h"
+#include "policy/limits.h"
 #include "policy/pod_values.h"
 #include "policy/tables.h"
 #include "policy/workloads.h"
@@ -52,6 +53,20 @@ static bool check_grant(const struct node *grant, struct error *error)
     return true;
 }
 
+static bool check_tenant(const struct node *tenant, struct error *error)
+{
+    const struct node *quota = node_get(tenant, setting_keys[SETTING_QUOTA]);
+    if (node_true(tenant, "disabled"))
+        return node_get(tenant, "name") ||
+               node_error(tenant, error,
+                          "a disabled tenant entry needs the name of the one to drop");
+    if (quota && node_get(tenant, "pods"))
+        return node_error(quota, error,
+                          "gpuQuota counts a whole namespace, so it cannot stand beside pods");
+    return node_get(tenant, "namespaces") ||
+           node_error(tenant, error, "an entry of tenants needs the key \"namespaces\"");
+}
+
 /* clang-format off */
 const struct schema schema_day = {
     SCHEMA_TEXT, .pattern = "^[0-9]{4}-[0-9]{2}-[0-9]{2}$", .check = check_day,
@@ -81,9 +96,7 @@ static const struct schema resources = {SCHEMA_LIST, .item = &resource};
 static const struct schema remark = {SCHEMA_TEXT, .max_length = 500};
 
 static const struct schema label_patterns = {
-    SCHEMA_MAP, .key = &schema_qualified_name, .item = &(const struct schema){
-    SCHEMA_TEXT, .pattern = "^([A-Za-z0-9*]([-A-Za-z0-9_.*]*[A-Za-z0-9*])?)?$", .max_length = 63,
-    .what = "a label value, or a pattern with *"}};
+    SCHEMA_MAP, .key = &schema_qualified_name, .item = &schema_label_pattern};
 
 const struct schema schema_rules = {
     SCHEMA_MAP,
@@ -91,11 +104,12 @@ const struct schema schema_rules = {
     .item = &(const struct schema){SCHEMA_TEXT, .choices = mode_names, .what = "mode"}};
 
 static const struct schema allowed_rules = {SCHEMA_LIST, .item = &(const struct schema){
-    SCHEMA_TEXT, .choices = (const char *const[]){RULE_TABLE(RULE_NAME) "baseline", "*", NULL},
+    SCHEMA_TEXT, .choices = (const char *const[]){RULE_TABLE(RULE_NAME) GROUP_NAMES, "*", NULL},
     .what = "rule"}};
 
 #define KEY(id, code, ...) {__VA_ARGS__},
-#define SETTING(id, is_whole, ...) {__VA_ARGS__, (is_whole) ? SCHEMA_WHOLE : 0},
+#define SETTING(id, rule, merging, key, schema, help) \
+    {key, RULE_##rule == RULE_NONE ? (schema) : SCHEMA_OR_NONE(schema), help},
 
 static const struct schema match = {SCHEMA_RECORD, .fields = SCHEMA_FIELDS{MATCH_TABLE(KEY) {0}}};
 
@@ -133,10 +147,14 @@ static const struct schema grant = {SCHEMA_RECORD, .check = check_grant, .fields
     {"expires", &schema_day, "The last day on which it holds, in UTC."},
     {0}}};
 
-#define RULES_HELP "Each rule's mode. baseline names eleven at once; a named one wins."
+#define RULES_HELP "Each rule's mode. baseline and restricted name several at once; a named one wins."
 
-static const struct schema tenant = {SCHEMA_RECORD, .fields = SCHEMA_FIELDS{
-    {"namespaces", &namespaces, "Where these settings apply.", SCHEMA_REQUIRED},
+static const struct schema tenant = {SCHEMA_RECORD, .check = check_tenant, .fields = SCHEMA_FIELDS{
+    {"name", &entry_name, "Replaces an earlier tenant entry of this name."},
+    {"disabled", &schema_bool, "Drops an earlier tenant entry of this name."},
+    {"namespaces", &namespaces, "Where these settings apply. Required."},
+    {"pods", &schema_pod_selector, "Only pods with these labels, which their author chooses."},
+    {"expires", &schema_day, "The last day on which it holds, in UTC."},
     {"rules", &schema_rules, RULES_HELP},
     SETTING_TABLE(SETTING)
     {0}}};
@@ -175,6 +193,8 @@ const struct schema policy_schema = {SCHEMA_RECORD, .fields = SCHEMA_FIELDS{
     {"renameResources", &(const struct schema){SCHEMA_MAP, .key = &schema_qualified_name,
                                                .item = &schema_extended_resource},
      "New resource names by old ones.", SCHEMA_MAY_BE_NULL},
+    {"trial", &schema_bool,
+     "Warns where the policy would refuse, and hides and limits nothing. No later file ends it."},
     {"sccAdmission", &schema_bool, "The cluster has OpenShift's SCC admission, which runs first."},
     {"accountProposals", &schema_bool,
      "A MutatingAdmissionPolicy proposes an account before SCC admission. The chart sets this."},

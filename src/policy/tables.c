@@ -2,19 +2,25 @@
 
 #include "base/text.h"
 
-#define DEFAULT_MODE(id, file, name, mode, baseline) MODE_##mode,
-#define IN_BASELINE(id, file, name, mode, baseline) baseline,
-#define CODE(id, code, ...) code,
+#define DEFAULT_MODE(id, file, name, mode, group) MODE_##mode,
+#define GROUP(id, file, name, mode, group) GROUP_##group,
+#define SETTING_RULE(id, rule, ...) RULE_##rule,
+#define SETTING_KEY(id, rule, merging, key, ...) key,
+#define IS_WHOLE(id, rule, merging, ...) MERGES_##merging,
+#define MERGES_WHOLE true
+#define MERGES_BY_KEY false
 #define KEY(id, code, key, ...) key,
 #define KEY_BY_RULE(id, noun, key, ...) [RULE_##id] = (key),
 #define NOUN_BY_RULE(id, noun, ...) [RULE_##id] = (noun),
 
 const char *const mode_names[] = {"ignore", "audit", "warn", "enforce", NULL};
-const char *const rule_names[] = {RULE_TABLE(RULE_NAME) "baseline", NULL};
+const char *const rule_names[] = {RULE_TABLE(RULE_NAME) GROUP_NAMES, NULL};
+const enum rule_group rule_groups[] = {RULE_TABLE(GROUP)};
 const char *const addition_keys[] = {ADDITION_TABLE(KEY)};
 const char *const match_keys[] = {MATCH_TABLE(KEY)};
-const char *const setting_keys[] = {SETTING_TABLE(KEY)};
-const bool setting_is_whole[] = {SETTING_TABLE(CODE)};
+const char *const setting_keys[] = {SETTING_TABLE(SETTING_KEY)};
+const bool setting_is_whole[] = {SETTING_TABLE(IS_WHOLE)};
+const enum rule_id setting_rules[] = {SETTING_TABLE(SETTING_RULE)};
 const char *const grant_list_keys[RULE_COUNT] = {GRANT_LIST_TABLE(KEY_BY_RULE)};
 const char *const grant_list_nouns[RULE_COUNT] = {GRANT_LIST_TABLE(NOUN_BY_RULE)};
 
@@ -34,11 +40,13 @@ enum mode rule_default_mode(enum rule_id rule)
 
 rule_set rule_set_named(const char *name)
 {
-    static const bool in_baseline[] = {RULE_TABLE(IN_BASELINE)};
+    enum rule_group widest = text_is(name, "restricted") ? GROUP_RESTRICTED
+                             : text_is(name, "baseline") ? GROUP_BASELINE
+                                                         : GROUP_ALONE;
     rule_set rules = 0;
     for (enum rule_id rule = 0; rule < RULE_COUNT; rule++)
         if (text_is(name, rule_names[rule]) || text_is(name, "*") ||
-            (in_baseline[rule] && text_is(name, "baseline")))
+            (rule_groups[rule] != GROUP_ALONE && rule_groups[rule] <= widest))
             rules |= RULE_BIT(rule);
     return rules;
 }

@@ -17,8 +17,9 @@ static const void *make_policy_without_labels(const struct list *files, struct e
     const struct policy *policy = policy_from_files(files, error);
     if (!policy || !policy->uses_labels)
         return policy;
-    error_set(error, "the policy selects namespaces by label, which needs --watch-namespaces (in "
-                     "the chart, watchNamespaces: true)");
+    error_set(error,
+              "the policy reads the labels of namespaces, which needs --watch-namespaces (in "
+              "the chart, watchNamespaces: true)");
     return NULL;
 }
 

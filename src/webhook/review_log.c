@@ -77,7 +77,7 @@ static void add_request(struct buffer *line, const struct request *request)
     add_text(line, KEY("namespace"), request->facts.namespace);
     add_text(line, KEY("name"), *request->name ? request->name : object_name(request->object));
     add_text(line, KEY("user"), request->facts.user);
-    if (request->dry_run)
+    if (request->facts.is_dry_run)
         buffer_add(line, KEY("dryRun") "true");
 }
 

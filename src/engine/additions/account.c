@@ -27,7 +27,7 @@ static const char *cost_of(struct edit *edit, const struct list *violations, con
         return "the pod pins an SCC that the account may not hold";
     LIST_EACH (const struct violation, violation, violations)
         if (!violation->is_mendable && grants_find(&edit->grants, DEFAULT_ACCOUNT, violation) &&
-            scope_mode(edit->scope, violation->rule) == MODE_ENFORCE &&
+            scope_would_enforce(edit->scope, violation->rule) &&
             !grants_find(&edit->grants, account, violation))
             return text_format("the pod would lose its grant for %s", rule_names[violation->rule]);
     return NULL;
@@ -102,7 +102,7 @@ void account_settle(struct edit *edit, const struct list *matches)
         if (!obstacle && !inspected && grants_may_cover(&edit->grants, DEFAULT_ACCOUNT)) {
             inspected = true;
             violations = rules_inspect((struct inspection){edit->scope, edit->pod, .is_new = true},
-                                       scope_rules(edit->scope, MODE_ENFORCE));
+                                       scope_rules_to_enforce(edit->scope));
         }
         obstacle = obstacle ? obstacle : cost_of(edit, &violations, profile->account);
         if (obstacle) {

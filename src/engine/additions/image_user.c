@@ -13,7 +13,8 @@ static void apply(struct edit *edit, const struct match *match, json_t *value)
             continue;
         const struct place *context = edit_container(edit, container, "securityContext");
         patch_remove(edit->patch, context, "runAsUser");
-        patch_remove(edit->patch, context, "runAsNonRoot");
+        if (member_true(pod_security_context(edit->pod, container), "runAsNonRoot"))
+            patch_remove(edit->patch, context, "runAsNonRoot");
     }
 }
 

@@ -1,5 +1,7 @@
 /* Only capabilities that runtimes give by default may be added, and of those not NET_RAW.
  * As in Pod Security, the spelling must be exact: no CAP_ prefix, no lower case. */
+#include "engine/rules/capabilities.h"
+
 #include "engine/rules/rule.h"
 
 static const char *const harmless[] = {
@@ -7,13 +9,18 @@ static const char *const harmless[] = {
     "NET_BIND_SERVICE", "SETFCAP", "SETGID",       "SETPCAP", "SETUID", "SYS_CHROOT", NULL,
 };
 
+bool capability_is_harmless(const char *name)
+{
+    return text_among(name, harmless);
+}
+
 static void check(struct inspection *inspection, const struct container *container)
 {
     const json_t *context = pod_security_context(inspection->pod, container);
     const json_t *added = member(member(context, "capabilities"), "add");
     JSON_EACH (entry, added) {
         const char *name = json_string_value(entry);
-        if (text_among(name, harmless))
+        if (capability_is_harmless(name))
             continue;
         struct violation *violation = rule_report_context(
             inspection, container, text_format("capabilities.add[%zu]", entry_at), name,

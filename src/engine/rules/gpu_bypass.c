@@ -63,24 +63,13 @@ static const char *remedy_for(const struct inspection *inspection,
                : remedy_without_gpu(inspection->scope);
 }
 
-static bool is_set_by_kai(const json_t *variable, const char *config_map)
-{
-    const json_t *source = member(variable, "valueFrom");
-    const json_t *reference = member(source, "configMapKeyRef");
-    return config_map && text_is(member_text(variable, "name"), VISIBLE_DEVICES) &&
-           json_object_size(source) == 1 && !*member_text(variable, "value") &&
-           text_is(member_text(reference, "name"), config_map) &&
-           text_is(member_text(reference, "key"), VISIBLE_DEVICES) &&
-           !member_true(reference, "optional");
-}
-
 static void check_variables(struct inspection *inspection, const struct container *container)
 {
     const struct policy *policy = inspection->scope->policy;
     const char *kai = kai_config_map(policy, inspection->pod, container, inspection->is_new);
     const char *remedy = NULL;
     JSON_EACH (variable, member(container->json, "env")) {
-        if (!gpu_variable_opens_devices(policy, variable) || is_set_by_kai(variable, kai))
+        if (!gpu_variable_opens_devices(policy, variable) || kai_sets_variable(kai, variable))
             continue;
         /* Profiles put their variables first, so an index would not be the author's. */
         const char *name = member_text(variable, "name");
@@ -113,8 +102,7 @@ static void check_mounts(struct inspection *inspection, const struct container *
  * it. */
 static void check_hidden(struct inspection *inspection, const struct container *container)
 {
-    if (!inspection->is_mutated || map_get(&inspection->old_containers, container->name) ||
-        inspection->scope->facts->may_be_unhidden ||
+    if (!inspection->is_hidden || map_get(&inspection->old_containers, container->name) ||
         gpu_is_requested(inspection->scope->policy, container) ||
         container_variable(container, VISIBLE_DEVICES) ||
         !scope_is_on(inspection->scope, SETTING_HIDE_GPUS))
@@ -141,8 +129,7 @@ static void check_named_node(struct inspection *inspection, const struct contain
         rule_report(inspection, container, "resources.limits", name,
                     text_format("requests %s, which the node in spec.nodeName may not offer",
                                 text_quote(name)));
-    violation->remedy =
-        "Remove nodeName and choose the node with a nodeSelector on kubernetes.io/hostname";
+    violation->remedy = CHOOSE_NODE_BY_SELECTOR;
 }
 
 static void check_container(struct inspection *inspection, const struct container *container)

@@ -1,7 +1,5 @@
 /* A ConfigMap or Secret can hold NVIDIA_VISIBLE_DEVICES, which wins over the device plugin's, and a
  * webhook cannot see its keys. A container without a GPU is covered by hiding, as `env` wins. */
-#include <string.h>
-
 #include "engine/gpu.h"
 #include "engine/kai.h"
 #include "engine/rules/gpu_variables.h"
@@ -18,9 +16,7 @@ static void check(struct inspection *inspection, const struct container *contain
         const char *prefix = member_text(source, "prefix");
         const char *config_map = member_text(member(source, "configMapRef"), "name");
         const char *secret = member_text(member(source, "secretRef"), "name");
-        if (!gpu_variable_could_start_with(policy, prefix) ||
-            (kai && !*secret && text_starts(config_map, kai) &&
-             text_is(config_map + strlen(kai), "-evar")))
+        if (!gpu_variable_could_start_with(policy, prefix) || kai_sets_source(kai, source))
             continue;
         struct violation *violation =
             rule_report(inspection, container, text_format("envFrom[%zu]", source_at), prefix,

@@ -58,6 +58,24 @@ static const char *describe_limits(const json_t *limits)
     return text_escape(text_join(&entries, ", "), 400);
 }
 
+/* A quota counts each name by itself, so one that it omits would be free. */
+static void check_quota(struct inspection *inspection, const struct demands *demands)
+{
+    const json_t *quota = scope_setting(inspection->scope, SETTING_QUOTA);
+    struct map omitted = {0};
+    LIST_EACH (const struct list, choices, &demands->lists)
+        LIST_EACH (const struct amount, asked, choices)
+            if (quota && asked->is_gpu && asked->count && !member(quota, gpu_class_of(asked->name)))
+                set_add(&omitted, asked->name);
+    LIST_EACH (const char, name, &omitted.values) {
+        struct violation *violation = rule_report(
+            inspection, NULL, demands->field, name,
+            text_format("requests %s, and gpuQuota allows %s%s", text_quote(name),
+                        json_object_size(quota) ? "only " : "no GPU", describe_limits(quota)));
+        violation->remedy = "Request one that it names";
+    }
+}
+
 static void check_demands(struct inspection *inspection, struct demands *demands)
 {
     demands->policy = inspection->scope->policy;
@@ -70,19 +88,25 @@ static void check_demands(struct inspection *inspection, struct demands *demands
     }
     const json_t *most = total ? scope_setting(inspection->scope, SETTING_MAX_GPUS) : NULL;
     if (most && total > json_integer_value(most))
-        rule_report(inspection, NULL, demands->field, text_format("%" PRId64, total),
-                    text_format("requests %" PRId64 " GPU%s, and maxGPUsPerPod is %s", total,
-                                total == 1 ? "" : "s", json_to_line(most)));
+        rule_would_allow(
+            rule_report(inspection, NULL, demands->field, text_format("%" PRId64, total),
+                        text_format("requests %" PRId64 " GPU%s, and maxGPUsPerPod is %s", total,
+                                    total == 1 ? "" : "s", json_to_line(most))),
+            SETTING_MAX_GPUS, NULL, json_integer(total));
+    if (total)
+        check_quota(inspection, demands);
 
     demands->limits =
         demands->lists.count ? scope_setting(inspection->scope, SETTING_LIMITS) : NULL;
     MEMBER_EACH (pattern, limit, demands->limits) {
         int64_t amount = total_of(demands, pattern);
         if (amount > json_integer_value(limit))
-            rule_report(inspection, NULL, demands->field,
-                        text_format("%s=%" PRId64, pattern, amount),
-                        text_format("requests %" PRId64 " of %s, and gpuLimits allows %s", amount,
-                                    pattern, describe_limits(demands->limits)));
+            rule_would_allow(
+                rule_report(inspection, NULL, demands->field,
+                            text_format("%s=%" PRId64, pattern, amount),
+                            text_format("requests %" PRId64 " of %s, and gpuLimits allows %s",
+                                        amount, pattern, describe_limits(demands->limits))),
+                SETTING_LIMITS, pattern, json_integer(amount));
     }
 }
 
@@ -91,9 +115,11 @@ static void check_claims_per_pod(struct inspection *inspection)
     size_t claims = json_array_size(member(inspection->pod->spec, "resourceClaims"));
     const json_t *most = claims ? scope_setting(inspection->scope, SETTING_MAX_CLAIMS) : NULL;
     if (most && claims > (size_t)json_integer_value(most))
-        rule_report(inspection, NULL, "spec.resourceClaims", text_format("%zu", claims),
-                    text_format("has %zu claim%s, and maxClaimsPerPod is %s", claims,
-                                claims == 1 ? "" : "s", json_to_line(most)));
+        rule_would_allow(
+            rule_report(inspection, NULL, "spec.resourceClaims", text_format("%zu", claims),
+                        text_format("has %zu claim%s, and maxClaimsPerPod is %s", claims,
+                                    claims == 1 ? "" : "s", json_to_line(most))),
+            SETTING_MAX_CLAIMS, NULL, json_integer((json_int_t)claims));
 }
 
 static void check_pod(struct inspection *inspection)

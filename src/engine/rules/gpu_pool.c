@@ -142,4 +142,4 @@ static void mend(struct edit *edit)
 }
 
 const struct rule rule_gpu_pool = {
-    .check_pod = check, .mend = mend, .remedy = "Select one of these"};
+    .check_pod = check, .mend = mend, .needs_setting = true, .remedy = "Select one of these"};

@@ -58,16 +58,19 @@ static void check_deadline(struct inspection *inspection)
     const json_t *deadline = member(pod->spec, DEADLINE);
     if (!longest || (deadline && json_integer_value(deadline) <= duration_seconds(longest)))
         return;
-    bool will_get_one = inspection->is_mutated && cannot_hold_deadline(pod) &&
-                        scope_mode(inspection->scope, RULE_GPU_RUNTIME) == MODE_ENFORCE;
+    bool will_get_one = inspection->is_mutated && cannot_hold_deadline(pod);
     if (!deadline && (pod->is_part || will_get_one))
         return;
-    rule_report(inspection, NULL, "spec." DEADLINE, "",
-                text_format("%s, and maxGPURuntime is %s (%lld seconds)",
-                            deadline ? text_format("may run for %s seconds", json_to_line(deadline))
-                                     : "has a GPU and no deadline",
-                            longest, (long long)duration_seconds(longest)))
-        ->is_mendable = !deadline;
+    struct violation *violation = rule_report(
+        inspection, NULL, "spec." DEADLINE, "",
+        text_format("%s, and maxGPURuntime is %s (%lld seconds)",
+                    deadline ? text_format("may run for %s seconds", json_to_line(deadline))
+                             : "has a GPU and no deadline",
+                    longest, (long long)duration_seconds(longest)));
+    violation->is_mendable = !deadline;
+    if (deadline && json_integer_value(deadline) <= INT32_MAX)
+        rule_would_allow(violation, SETTING_RUNTIME, NULL,
+                         json_string(duration_spell(json_integer_value(deadline))));
 }
 
 static void check(struct inspection *inspection)
@@ -93,4 +96,5 @@ static void mend(struct edit *edit)
 const struct rule rule_gpu_runtime = {.check_pod = check,
                                       .check_container = check_probes,
                                       .mend = mend,
+                                      .needs_setting = true,
                                       .remedy = "Set it no higher"};

@@ -1,6 +1,9 @@
 #include "engine/rules/rule.h"
 
 #include "base/arena.h"
+#include "base/glob.h"
+
+#define LIST_SHOWN_MAX 400 /* bytes */
 
 #define RULE_ADDRESS(id, file, ...) &rule_##file,
 const struct rule *const rules[] = {RULE_TABLE(RULE_ADDRESS)};
@@ -32,6 +35,67 @@ struct violation *rule_report_context(struct inspection *inspection,
                        does);
 }
 
+void rule_would_allow(struct violation *violation, enum setting_id setting, const char *key,
+                      json_t *value)
+{
+    struct allowance *allowance = ARENA_NEW(struct allowance);
+    *allowance = (struct allowance){setting, key, value};
+    violation->allowance = allowance;
+}
+
+bool rule_list_matches(const json_t *patterns, const char *text)
+{
+    JSON_EACH (pattern, patterns)
+        if (glob_match(json_string_value(pattern), text))
+            return true;
+    return false;
+}
+
+const char *rule_list_describe(const json_t *patterns)
+{
+    struct buffer text = {0};
+    JSON_EACH (pattern, patterns)
+        if (text.length <= LIST_SHOWN_MAX)
+            buffer_format(&text, "%s%s", pattern_at ? ", " : "", json_string_value(pattern));
+    return text_escape(buffer_text(&text), LIST_SHOWN_MAX);
+}
+
+const char *rule_list_allows(enum setting_id setting, const json_t *patterns)
+{
+    if (json_array_size(patterns) == 0)
+        return text_format("and %s allows none", setting_keys[setting]);
+    return text_format("and %s allows only %s", setting_keys[setting],
+                       rule_list_describe(patterns));
+}
+
+enum rule_id rule_including(enum rule_id rule)
+{
+    enum rule_id wider = 0;
+    while (wider < RULE_COUNT && !(rules[wider]->includes & RULE_BIT(rule)))
+        wider++;
+    return wider;
+}
+
+rule_set rules_with_included(rule_set chosen)
+{
+    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++)
+        chosen |= chosen & RULE_BIT(rule) ? rules[rule]->includes : 0;
+    return chosen;
+}
+
+const char *violation_identify(const struct violation *violation)
+{
+    return text_format("%d %s %s", violation->rule, violation->field, violation->value);
+}
+
+struct map violations_identify(struct list violations)
+{
+    struct map known = {0};
+    LIST_EACH (const struct violation, violation, &violations)
+        set_add(&known, violation_identify(violation));
+    return known;
+}
+
 static void check_context(struct inspection *inspection, const struct rule *rule,
                           const struct container *container)
 {
@@ -61,10 +125,16 @@ static void run_rule(struct inspection *inspection, const struct rule *rule)
 
 struct list rules_inspect(struct inspection inspection, rule_set chosen)
 {
+    rule_set with_setting = 0;
+    for (enum setting_id id = 0; inspection.scope && id < SETTING_COUNT; id++)
+        with_setting |= scope_may_set(inspection.scope, id) ? RULE_BIT(setting_rules[id]) : 0;
     if (!inspection.requester)
         inspection.requester = inspection.pod;
-    for (inspection.rule = 0; inspection.rule < RULE_COUNT; inspection.rule++)
-        if (chosen & RULE_BIT(inspection.rule))
-            run_rule(&inspection, rules[inspection.rule]);
+    for (inspection.rule = 0; chosen >> inspection.rule && inspection.rule < RULE_COUNT;
+         inspection.rule++) {
+        const struct rule *rule = rules[inspection.rule];
+        if (RULE_BIT(inspection.rule) & (rule->needs_setting ? chosen & with_setting : chosen))
+            run_rule(&inspection, rule);
+    }
     return inspection.violations;
 }

@@ -16,8 +16,12 @@ struct inspection {
     /* Whether the pod is being created, so that no scheduler has written to it. */
     bool is_new;
 
-    /* Whether the mutator should have seen its containers, but for those that were there before. */
+    bool is_stored; /* the API server has admitted it once */
+
+    /* Whether the mutator should have seen its containers, but for those that were there before;
+     * and whether it should have hidden them too. */
     bool is_mutated;
+    bool is_hidden;
     const struct pod *old; /* NULL but in an update */
     struct map old_containers;
 
@@ -37,6 +41,10 @@ struct rule {
                           const json_t *context);
     void (*check_claim)(struct inspection *inspection);
     const char *remedy;
+    bool needs_setting; /* it finds nothing where none of its settings is set */
+
+    /* Rules whose violations break this one too. They are reported under the stricter. */
+    rule_set includes;
 
     /* Optional: adds what the pod lacks, where the rule is enforced and no grant lifts it. */
     void (*mend)(struct edit *edit);
@@ -60,6 +68,30 @@ struct violation *rule_report(struct inspection *inspection, const struct contai
 struct violation *rule_report_context(struct inspection *inspection,
                                       const struct container *container, const char *field,
                                       const char *value, const char *does);
+
+#define CHOOSE_NODE_BY_SELECTOR \
+    "Remove nodeName and choose the node with a nodeSelector on kubernetes.io/hostname"
+
+/* Notes the value of a setting, or of its entry `key`, under which there would be no violation. */
+void rule_would_allow(struct violation *violation, enum setting_id setting, const char *key,
+                      json_t *value);
+
+/* For a setting's list of patterns. */
+bool rule_list_matches(const json_t *patterns, const char *text);
+const char *rule_list_describe(const json_t *patterns);
+
+/* "and allowedImages allows only a, b" */
+const char *rule_list_allows(enum setting_id setting, const json_t *patterns);
+
+/* The rule that `includes` this one, or RULE_NONE. */
+enum rule_id rule_including(enum rule_id rule);
+rule_set rules_with_included(rule_set chosen);
+
+/* Equal for the same fault of two pods. */
+const char *violation_identify(const struct violation *violation);
+
+/* The set of those, for a list of violations. */
+struct map violations_identify(struct list violations);
 
 /* Runs the `chosen` rules, and returns the struct violation that they find. */
 struct list rules_inspect(struct inspection inspection, rule_set chosen);
