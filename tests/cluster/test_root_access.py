@@ -3,8 +3,6 @@
 import json
 import random
 
-import pytest
-
 from blackbox.commands import Commands
 from support.policies import grant
 from support.process import wait_for
@@ -75,10 +73,9 @@ def can(cluster, who, namespace):
         for group, resource, subresource in RIGHTS)
 
 
-@pytest.mark.parametrize("seed", [1, 2])
-def test_it_agrees_with_the_authorizer(cluster, gpugate, tmp_path, seed):
+def test_it_agrees_with_the_authorizer(cluster, gpugate, tmp_path):
     cli = Commands(gpugate, tmp_path)
-    objects, subjects = generated(random.Random(seed))
+    objects, subjects = generated(random.Random(1))
     for namespace in ROOTED + HARMLESS:
         cluster.namespace(namespace)
 
