@@ -56,11 +56,12 @@ def measure(binary, folder):
     assert len(results) == PODS and faulty == {
         each["name"] for each in results if not each["allowed"]}
     version = run(kyverno, "version").stdout.split()[1]
-    rows = [["Program", "Time", "Times gpugate's", "Peak memory"],
-            ["gpugate", seconds(own), "", peak(own)]]
+    rows = [["Program", "Time", "Times gpugate's", "CPU time", "Times gpugate's", "Peak memory"],
+            ["gpugate", seconds(own, "elapsed"), "", seconds(own), "", peak(own)]]
     for form, runs in zip(FORMS, others):
         assert "error: 0" in runs[0].stdout
         refused = set(re.findall(r"/Pod/(\S+) failed", runs[0].stdout))
         assert refused == faulty, sorted(refused ^ faulty)
-        rows.append([f"Kyverno {version}, {form}", seconds(runs), ratio(runs, own), peak(runs)])
+        rows.append([f"Kyverno {version}, {form}", seconds(runs, "elapsed"),
+                     ratio(runs, own, "elapsed"), seconds(runs), ratio(runs, own), peak(runs)])
     return rows

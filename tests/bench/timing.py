@@ -1,5 +1,6 @@
 """Times whole commands."""
 
+import resource
 import statistics
 import time
 from collections import namedtuple
@@ -7,16 +8,22 @@ from collections import namedtuple
 from support import tools
 from support.process import run
 
-Timed = namedtuple("Timed", "seconds megabytes stdout")
+Timed = namedtuple("Timed", "elapsed cpu megabytes stdout")
+
+
+def children_cpu():
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime
 
 
 def timed(*command):
     """Status 1, which says that something is refused, is no failure."""
-    started = time.perf_counter()
+    started, cpu = time.perf_counter(), children_cpu()
     done = run(tools.locate("time"), "--format", "%M", *command, check=False)
-    seconds = time.perf_counter() - started
+    elapsed = time.perf_counter() - started
     assert done.returncode in (0, 1), done.stderr[-2000:]
-    return Timed(seconds, int(done.stderr.split()[-1]) * 1024 / 1e6, done.stdout)
+    return Timed(elapsed, children_cpu() - cpu, int(done.stderr.split()[-1]) * 1024 / 1e6,
+                 done.stdout)
 
 
 def alternate(rounds, *commands):
@@ -24,12 +31,13 @@ def alternate(rounds, *commands):
     return list(zip(*([timed(*command) for command in commands] for _ in range(rounds))))
 
 
-def seconds(runs):
-    return f"{statistics.median(each.seconds for each in runs):.2f} s"
+def seconds(runs, clock="cpu"):
+    return f"{statistics.median(getattr(each, clock) for each in runs):.2f} s"
 
 
-def ratio(above, below):
-    return f"{statistics.median(a.seconds / b.seconds for a, b in zip(above, below)):.1f}"
+def ratio(above, below, clock="cpu"):
+    ratios = (getattr(a, clock) / getattr(b, clock) for a, b in zip(above, below))
+    return f"{statistics.median(ratios):.1f}"
 
 
 def peak(runs):
