@@ -47,6 +47,11 @@ to follow webhook.failurePolicy, "open", or "brief": open within 2 seconds. RULE
 - {apiGroups: [""], apiVersions: [v1], resources: [pods/ephemeralcontainers], operations: [UPDATE], scope: Namespaced}
 {{- end }}
 
+{{- define "gpugate.rules.newAndResized" -}}
+{{ include "gpugate.rules.newContainers" . }}
+- {apiGroups: [""], apiVersions: [v1], resources: [pods/resize], operations: [UPDATE], scope: Namespaced}
+{{- end }}
+
 {{- define "gpugate.rules.podUpdates" -}}
 - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [UPDATE], scope: Namespaced}
 {{- end }}

@@ -145,12 +145,14 @@ def test_what_may_change_in_an_outage(cluster, values, ordinary):
     held = {"finalizers": ["example.com/hold"], "annotations": {"a": "1"}}
     eventually(lambda: attempt(cluster, PODS["privileged"], "team"), "admitted")
     plain, root = (
-        path_of(cluster.tenant.create(pod(container(**fields), metadata=held), "team").require())
+        path_of(cluster.tenant.create(pod(container(resources={"requests": {"cpu": "1"}}, **fields),
+                                          metadata=held), "team").require())
         for fields in ({}, {"securityContext": PRIVILEGED}))
     new_image = {"spec": {"containers": [{"name": "main", "image": "other"}]}}
+    more_cpu = {"spec": {"containers": [{"name": "main", "resources": {"requests": {"cpu": "2"}}}]}}
 
     def change(path, patch):
-        return outcome(cluster.tenant.patch(path, patch, STRATEGIC_PATCH, dryRun="All"))
+        return outcome(cluster.admin.patch(path, patch, STRATEGIC_PATCH, dryRun="All"))
 
     def debug(**fields):
         return change(f"{plain}/ephemeralcontainers",
@@ -162,6 +164,8 @@ def test_what_may_change_in_an_outage(cluster, values, ordinary):
         assert change(root, {"metadata": {"annotations": {"a": "2"}}}) == "unreachable"
         assert change(root, {"metadata": {"labels": {"a": "2"}}}) == "admitted"
         assert change(plain, new_image) == ordinary
+        assert change(f"{plain}/resize", more_cpu) == ordinary
+        assert change(f"{root}/resize", more_cpu) == "unreachable"
         assert debug() == ordinary
         assert debug(securityContext=PRIVILEGED) == "unreachable"
         assert attempt(cluster, deployment(container(gpus=1, securityContext=PRIVILEGED)),
