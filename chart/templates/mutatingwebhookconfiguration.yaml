@@ -20,6 +20,12 @@ webhooks:
   {{- include "gpugate.webhook" (list . "pods.updates.mutate" "open" "podUpdates" (dict
       "changes" (include "gpugate.cel.specOrAnnotationsChange" .))) | nindent 2 }}
   {{- if .Values.webhook.mutateWorkloads }}
+  {{- /* Without what gpugate added, the same manifest would roll a Deployment and fail a Job. */}}
+  {{- $authored := include "gpugate.cel.authored" . }}
+  {{- $ours := printf "request.operation == 'UPDATE' && %s && (!(%s) || !has(object.spec) || !has(oldObject.spec) || object.spec != oldObject.spec)"
+      (include "gpugate.cel.hasRecord" "oldObject") (include "gpugate.cel.hasRecord" "object") }}
   {{- include "gpugate.webhook" (list . "workloads.mutate" "brief" "workloads" (dict
-      "not-from-a-controller" (include "gpugate.cel.authored" .))) | nindent 2 }}
+      "fails-open" (printf "!(%s)" $ours) "not-from-a-controller" $authored)) | nindent 2 }}
+  {{- include "gpugate.webhook" (list . "workloads.updates.mutate" "closed" "workloads" (dict
+      "fails-closed" $ours "not-from-a-controller" $authored)) | nindent 2 }}
   {{- end }}

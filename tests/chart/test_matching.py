@@ -174,3 +174,26 @@ def test_what_may_change_in_an_outage(cluster, values, ordinary):
         cluster.tenant.delete(root).require()
         cluster.tenant.patch(root, {"metadata": {"finalizers": None}}).require()
         assert cluster.tenant.get(root).status == 404
+
+
+def test_an_outage_never_changes_a_workload_that_gpugate_changed(cluster):
+    cluster.namespace("team")
+    eventually(lambda: attempt(cluster, PODS["gpu"], "team"), "admitted")
+    ours, other = (
+        collection("apps/v1", "Deployment", "team") + "/" + cluster.tenant.create(
+            {**deployment(container()), "metadata": {"generateName": "a-", "annotations": noted}},
+            "team").require()["metadata"]["name"]
+        for noted in ({"gpugate.io/added": "/spec/template/spec/tolerations {}"}, {}))
+    applied_again = {"spec": {"template": {"spec": {"tolerations": [{"operator": "Exists"}]}}}}
+
+    def change(path, patch):
+        return outcome(cluster.tenant.patch(path, patch, dryRun="All"))
+
+    with Release(cluster) as release:
+        release.apply({"webhook": {"mutateWorkloads": True}})
+        eventually(lambda: change(ours, applied_again), "unreachable")
+        assert change(ours, {"metadata": {"annotations": None}}) == "unreachable"
+        assert change(ours, {"metadata": {"labels": {"a": "b"}}}) == "admitted"
+        assert change(f"{ours}/scale", {"spec": {"replicas": 0}}) == "admitted"
+        assert change(other, applied_again) == "admitted"
+        assert attempt(cluster, deployment(container(gpus=1)), "team") == "admitted"

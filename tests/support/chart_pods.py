@@ -34,7 +34,7 @@ def outcome(answer):
         return "admitted"
     if 'gpugate.io" denied the request' in answer.message:
         return "refused"
-    if 'failed calling webhook "pods.' in answer.message:
+    if 'failed calling webhook "' in answer.message:
         return "unreachable"
     return answer.message
 
