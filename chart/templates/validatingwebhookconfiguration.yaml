@@ -1,3 +1,4 @@
+{{- include "gpugate.checkOtherReleases" . }}
 {{- $outage := include "gpugate.cel.outage" . | fromJson }}
 {{- $changes := include "gpugate.cel.specOrAnnotationsChange" . -}}
 apiVersion: admissionregistration.k8s.io/v1

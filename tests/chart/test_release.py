@@ -133,6 +133,34 @@ def test_what_exists_is_left_alone_and_what_is_made_is_kept(cluster, version):
     assert read(new)[0]["status"]["phase"] == "Active"
 
 
+def test_a_second_release_needs_a_selector_that_keeps_it_apart(cluster):
+    def selecting(*requirements, **labels):
+        return {"accounts": [], "webhook": {"namespaceSelector": {
+            "matchLabels": labels, "matchExpressions": [
+                {"key": key, "operator": operator, "values": values}
+                for key, operator, *values in requirements]}}}
+
+    def installs(values):
+        done = second.apply({**values, "fullnameOverride": "second"}, "--dry-run=server",
+                            check=False)
+        assert done.returncode == 0 or "the release gpugate/gpugate" in done.stderr, done.stderr
+        return done.returncode == 0
+
+    second = Release(cluster, namespace="second")
+    with Release(cluster) as first:
+        first.apply(selecting(("tier", "In", "a", "b"), ("old", "DoesNotExist"), pilot="yes"))
+        assert not any(map(installs, [
+            {}, selecting(tier="b"), selecting(other="c"), selecting(("tier", "NotIn", "a")),
+            selecting(("old", "NotIn", "a")), selecting(("pilot", "Exists"))]))
+        assert all(map(installs, [
+            selecting(pilot="no"), selecting(("tier", "NotIn", "a", "b", "c")),
+            selecting(("tier", "DoesNotExist")), selecting(("old", "Exists")),
+            selecting(**{"kubernetes.io/metadata.name": "kube-system"})]))
+        with second:
+            second.apply({**selecting(pilot="no"), "fullnameOverride": "second"})
+            assert not installs({})
+
+
 def test_the_policy_api_is_detected(cluster, version):
     with Release(cluster, version=version) as release:
         release.apply({"policy": {"presets": ["openshift"]}})
