@@ -13,6 +13,12 @@
 {{- end -}}
 {{- end }}
 
+{{/* The caBundle that the API server has now, or nothing. */}}
+{{- define "gpugate.liveCABundle" -}}
+{{- $live := lookup "admissionregistration.k8s.io/v1" "ValidatingWebhookConfiguration" "" (include "gpugate.fullname" .) -}}
+{{- default (list dict) $live.webhooks | first | dig "clientConfig" "caBundle" "" -}}
+{{- end }}
+
 {{/* JSON: the data of the Secret for tls.mode=helm. */}}
 {{- define "gpugate.helmSecretData" -}}
 {{- /* A new one is random, and the Secret and every caBundle must have the same. */ -}}
@@ -28,9 +34,10 @@
   {{- $host := include "gpugate.serviceHost" . -}}
   {{- $ca := genCA "gpugate-ca" $days -}}
   {{- $leaf := genSignedCert (include "gpugate.fullname" .) nil (list $host) $days $ca -}}
-  {{- $previous := get $data "ca.crt" -}}
+  {{- $previous := get $data "ca.crt" | default (include "gpugate.liveCABundle" .) -}}
   {{- $data = dict "ca.crt" (b64enc $ca.Cert) "tls.crt" (b64enc $leaf.Cert) "tls.key" (b64enc $leaf.Key) -}}
-  {{- /* Replicas serve the old certificate until their kubelet notices the new one. */ -}}
+  {{- /* Replicas serve the old certificate until their kubelet notices the new one, even if
+         the Secret was deleted. */ -}}
   {{- with $previous }}{{ $_ := set $data "previous-ca.crt" . }}{{ end -}}
 {{- end -}}
 {{- toJson $data -}}
@@ -57,7 +64,7 @@ and on a new install, this gives nothing.
   {{- $writers := list -}}
   {{- range dig "metadata" "managedFields" list $live }}{{ $writers = append $writers (print .manager "/" .operation) }}{{ end -}}
   {{- $left := or (dig "metadata" "annotations" "gpugate.io/ca-bundle" "" $live) (and (has "helm/Apply" $writers) (has "gpugate/Update" $writers)) -}}
-  {{- $_ := set . "movingCABundle" (empty $left | ternary (dig "clientConfig" "caBundle" "" (default (list dict) $live.webhooks | first)) "") -}}
+  {{- $_ := set . "movingCABundle" (empty $left | ternary (include "gpugate.liveCABundle" .) "") -}}
 {{- end -}}
 {{- .movingCABundle -}}
 {{- end }}

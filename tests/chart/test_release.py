@@ -69,6 +69,11 @@ def test_the_certificate_is_kept_until_its_generation_is_raised(cluster, version
         release.apply({"tls": {"helm": {"generation": 3}}})
         assert bundle(cluster) == secret()["ca.crt"] + second["ca.crt"]
 
+        trusted = bundle(cluster)
+        cluster.admin.delete(SECRET).require()
+        release.apply({"tls": {"helm": {"generation": 3}}})
+        assert bundle(cluster) == secret()["ca.crt"] + trusted
+
 
 def test_an_upgrade_keeps_an_injected_bundle(cluster, version):
     with Release(cluster, version=version) as release:
@@ -95,7 +100,7 @@ def test_leaving_an_injected_bundle_takes_one_flag_under_helm_4(cluster, version
             assert "conflict" in release.apply(check=False).stderr
         release.apply({}, *flags)
         assert bundle(cluster) == base64.b64decode(
-            cluster.admin.get(SECRET).require()["data"]["ca.crt"]).decode()
+            cluster.admin.get(SECRET).require()["data"]["ca.crt"]).decode() + PEM
         release.apply({"tls": {"mode": "openshift"}})
         assert bundle(cluster) == ""
 
