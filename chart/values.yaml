@@ -19,6 +19,10 @@ policy:
   # Laid over those in name order, such as one for each team: NAME.yaml: a map, or a file's text.
   files: {}
 
+# Stops an install or upgrade whose policy would refuse a DaemonSet, Deployment or StatefulSet that
+# runs now, and prints the grants that it needs.
+preflight: true
+
 # Only admins may create a namespace that is exempt, or that a preset names. From Kubernetes 1.30.
 reserveNamespaces: true
 

@@ -103,12 +103,19 @@ defaults that are newer than the release, so here and elsewhere those values may
 {{- toJson $jobs -}}
 {{- end }}
 
-{{- define "gpugate.controlResources" -}}
-{{- (.Values.control).resources | default .Values.resources | toYaml -}}
+{{/* "true" or nothing, for a value that is true by default. */}}
+{{- define "gpugate.unlessFalse" }}{{ if ne (toString .) "false" }}true{{ end }}{{ end }}
+
+{{/* Ends the metadata of what the hook's Job needs. It goes when the Job ends, well or not. */}}
+{{- define "gpugate.forTheHook" -}}
+annotations:
+  helm.sh/hook: pre-install,pre-upgrade
+  helm.sh/hook-weight: "-1"
+  helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded,hook-failed
 {{- end }}
 
 {{/* JSON: the policies of guard-policies.yaml that are on. Their API is served from 1.30. */}}
 {{- define "gpugate.guards" -}}
-{{- $guards := eq (toString .Values.reserveNamespaces) "false" | ternary (list "grace-periods") (list "grace-periods" "namespaces") -}}
+{{- $guards := list "grace-periods" (and (include "gpugate.unlessFalse" .Values.reserveNamespaces) "namespaces") | compact -}}
 {{- semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version | ternary $guards list | toJson -}}
 {{- end }}

@@ -35,15 +35,11 @@ webhooks see pods that have not been validated yet.
 {{- with $conditions }}{{ dict "matchConditions" . | toYaml }}{{ end -}}
 {{- end }}
 
-{{/* A regular expression for a list of names in which `*` matches any run of characters. */}}
-{{- define "gpugate.globsAsRegex" -}}
+{{/* A method call that tests text against names in which `*` matches any run of characters. */}}
+{{- define "gpugate.cel.matches" -}}
 {{- $choices := list -}}
 {{- range . }}{{ $choices = append $choices (toString . | regexQuoteMeta | replace "\\*" ".*") }}{{ end -}}
-^({{ uniq $choices | join "|" }})$
-{{- end }}
-
-{{- define "gpugate.cel.matches" -}}
-matches({{ include "gpugate.globsAsRegex" . | toJson }})
+matches({{ uniq $choices | join "|" | printf "^(%s)$" | toJson }})
 {{- end }}
 
 {{/* For the skipped namespaces that a selector cannot express, or nothing. */}}

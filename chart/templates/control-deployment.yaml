@@ -29,7 +29,7 @@ spec:
         - name: control
           {{- include "gpugate.container" . | nindent 10 }}
           resources:
-            {{- include "gpugate.controlResources" . | nindent 12 }}
+            {{- (.Values.control).resources | default .Values.resources | toYaml | nindent 12 }}
           args:
             - control
             {{- include "gpugate.policyArguments" . | trim | nindent 12 }}

@@ -6,10 +6,7 @@ apiVersion: v1
 kind: ConfigMap
 metadata:
   {{- include "gpugate.metadata" (list $ $suffix) | nindent 2 }}
-  annotations:
-    helm.sh/hook: pre-install,pre-upgrade
-    helm.sh/hook-weight: "-1"
-    helm.sh/hook-delete-policy: before-hook-creation,hook-succeeded
+  {{- include "gpugate.forTheHook" $ | nindent 2 }}
 data:
   {{- toYaml $files | nindent 2 }}
 {{- end }}

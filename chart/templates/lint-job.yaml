@@ -1,7 +1,8 @@
 {{- /*
 Fails the release, before anything changes, if the new image cannot load the new policy, or finds
-that the chart has misread it.
+that the chart has misread it. The preflight also fails it if the policy would refuse what runs.
 */ -}}
+{{- $preflight := include "gpugate.unlessFalse" .Values.preflight | eq "true" -}}
 {{- $labels := set (include "gpugate.labels" (list . .Values.podLabels) | fromYaml) "app.kubernetes.io/component" "lint" -}}
 apiVersion: batch/v1
 kind: Job
@@ -27,7 +28,10 @@ spec:
       {{- if and .Values.priorityClassName (not (hasPrefix "system-" .Values.priorityClassName)) }}
       priorityClassName: {{ quote .Values.priorityClassName }}
       {{- end }}
-      automountServiceAccountToken: false
+      {{- if $preflight }}
+      serviceAccountName: {{ include "gpugate.fullname" . }}-preflight
+      {{- end }}
+      automountServiceAccountToken: {{ $preflight }}
       restartPolicy: Never
       containers:
         - name: lint
@@ -35,7 +39,7 @@ spec:
           resources:
             {{- toYaml .Values.resources | nindent 12 }}
           args:
-            - lint
+            - {{ ternary "preflight" "lint" $preflight }}
             {{- include "gpugate.policyArguments" . | trim | nindent 12 }}
             - --registration
             - /etc/gpugate/policy/registration.json

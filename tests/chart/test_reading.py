@@ -19,7 +19,7 @@ SEEDS = 20
 
 
 def rendered(policy, version="helm4", **values):
-    return render({"policy": policy, **values}, version=version)
+    return render({"policy": policy, "preflight": False, **values}, version=version)
 
 
 def skipped(objects):

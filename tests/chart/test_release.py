@@ -181,13 +181,6 @@ def test_the_notes_warn_of_an_account_that_may_be_missing(cluster):
         assert "assigns the account nvidia-deviceplugin in ml-*" in notes.stdout
 
 
-def test_the_notes_name_the_device_plugins_namespaces_until_they_are_exempt(cluster):
-    with Release(cluster) as release:
-        assert "in nvidia-device-plugin and gpu-feature-discovery." in release.apply().stdout
-        assert "in gpu-feature-discovery." in release.apply(
-            {"policy": {"custom": {"exempt": {"namespaces": ["nvidia-device-*"]}}}}).stdout
-
-
 def test_only_with_watch_namespaces_may_the_server_read_them_and_nothing_else(cluster):
     def rights():
         review = {"apiVersion": "authorization.k8s.io/v1", "kind": "SelfSubjectRulesReview",

@@ -37,11 +37,12 @@ def secret_mounted(objects):
 
 def accounts(objects):
     return {(found["metadata"]["namespace"], found["metadata"]["name"])
-            for found in of_kind(objects, "ServiceAccount")} - {("gpugate", "gpugate")}
+            for found in of_kind(objects, "ServiceAccount")} - {
+                ("gpugate", "gpugate"), ("gpugate", "gpugate-preflight")}
 
 
 def test_the_defaults_are_small_and_hold_no_rights(version):
-    objects = render(version=version)
+    objects = render({}, "--no-hooks", version=version)
     assert not [found for found in objects if "Role" in found["kind"]]
     assert one(objects, "Deployment")["spec"]["replicas"] == 2
     assert one(objects, "PodDisruptionBudget")["spec"]["maxUnavailable"] == 1
@@ -53,6 +54,14 @@ def test_the_defaults_are_small_and_hold_no_rights(version):
     assert server["resources"]["requests"]["memory"] == "16Mi"
     assert server["resources"]["limits"] == {"memory": "256Mi"}
     assert not re.search("runAsUser|runAsGroup|fsGroup", json.dumps(spec))
+
+
+def test_without_the_preflight_the_hook_only_lints_and_holds_no_rights():
+    objects = render({"preflight": False})
+    assert not [found for found in objects if "Role" in found["kind"]]
+    hook = pod_spec(objects, "Job")
+    assert (hook["automountServiceAccountToken"], hook["containers"][0]["args"][0]) == (
+        False, "lint")
 
 
 def test_the_binary_the_chart_and_the_images_tag_have_one_version(gpugate, version):

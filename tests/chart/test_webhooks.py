@@ -3,8 +3,10 @@
 import json
 
 import pytest
+import yaml
 
-from support.helm import one, render
+from support import released
+from support.helm import CHART, one, render
 from support.process import run
 
 
@@ -65,13 +67,17 @@ def test_more_workloads_and_their_mutation():
     assert "--mutate-workloads" not in arguments({})
 
 
-def test_values_that_are_newer_than_a_release_may_be_absent(version):
-    """So it is after `helm upgrade --reuse-values`."""
-    absent = {"control": None, "watchNamespaces": None, "extraArgs": None, "hostNetwork": None,
-              "reserveNamespaces": None,
-              "policy": {"files": None}, "webhook": {"extraWorkloads": None},
-              "tls": {"mode": "openshift"}}
-    assert render(absent, version=version) == render({"tls": absent["tls"]}, version=version)
+def test_the_last_releases_values_give_todays_defaults(version):
+    """`helm upgrade --reuse-values` brings those, and none of the values that are newer."""
+    def absent(today, then):
+        return {key: absent(value, then[key]) if isinstance(then.get(key), dict) else then.get(key)
+                for key, value in {**today, **then}.items()}
+
+    stored = absent(*(yaml.safe_load((chart / "values.yaml").read_text())
+                      for chart in (CHART, released.source() / "chart")))
+    assert stored["preflight"] is None
+    chosen = ("--set=tls.mode=openshift,image.repository=r",)
+    assert render(stored, *chosen, version=version) == render({}, *chosen, version=version)
 
 
 def test_a_first_policy_of_ones_own_restarts_nothing():
