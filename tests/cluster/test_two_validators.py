@@ -1,32 +1,35 @@
 """Where only some pods fail closed, each new pod is judged by one of the chart's two validators."""
 
+import pytest
+
 from cluster.installed import installed
-from support.pods import FORGED, MARKED, container, host_path_pod, limited, pod, with_spec
+from support.pods import FORGED, container, host_path_pod, limited, with_spec
 
-VALUES = {"policy": {"custom": "rules: {hostPath: enforce}"},
-          "webhook": {"failClosedFor": "gpu-and-privileged"}}
-
-
-def test_no_pod_falls_between_them(cluster, gpugate, tmp_path):
-    def refuser(manifest):
-        answer = cluster.tenant.create(manifest, "team", dry_run=True)
-        assert "hostPath" in answer.message
-        return answer.message.split('"')[1]
-
-    gpu = with_spec(host_path_pod("/"), containers=[container(gpus=1)])
-    with installed(cluster, gpugate, tmp_path, VALUES):
-        assert {refuser(manifest) for manifest in (gpu, *MARKED)} == {"pods.validate.gpugate.io"}
-        for annotations in (None, {"gpugate.io/profiles": ""}, FORGED):
-            assert refuser(host_path_pod("/", annotations=annotations)) == (
-                "other-pods.validate.gpugate.io")
+OWN_LABELS = {"app.kubernetes.io/name": "gpugate"}
+CLOSED, OPEN = "pods.validate.gpugate.io", "other-pods.validate.gpugate.io"
 
 
-def test_each_pod_is_counted_once(cluster, gpugate, tmp_path):
-    pods = {"plain": pod(), "forged": pod(annotations=FORGED), "gpu": pod(container(gpus=1)),
-            "declined": pod(container(gpus=1), annotations={"gpugate.io/skip-profiles": "gpu"}),
-            "tpu": pod(limited("app", {"google.com/tpu": "1"}))}
-    with installed(cluster, gpugate, tmp_path, {"policy": {"presets": ["gke"]}}) as serving:
-        for name, manifest in pods.items():
+def root_mounted(main, **metadata):
+    manifest = with_spec(host_path_pod("/"), containers=[main])
+    manifest["metadata"].update(metadata)
+    return manifest
+
+
+# A pod, and its validator under gpu-and-privileged and for a release in `default`.
+PODS = [(root_mounted(container()), OPEN, CLOSED),
+        (root_mounted(container(), annotations=FORGED), OPEN, CLOSED),
+        (root_mounted(container(), labels=OWN_LABELS), OPEN, OPEN),
+        (root_mounted(container(gpus=1), labels=OWN_LABELS), CLOSED, CLOSED),
+        (root_mounted(limited("app", {"google.com/tpu": "1"})), CLOSED, CLOSED)]
+
+
+@pytest.mark.parametrize("column, closed, namespace", [
+    (1, "gpu-and-privileged", "gpugate"), (2, "auto", "default")])
+def test_each_pod_is_judged_and_counted_once(cluster, gpugate, tmp_path, column, closed, namespace):
+    values = {"webhook": {"failClosedFor": closed}}
+    with installed(cluster, gpugate, tmp_path, values, namespace) as serving:
+        for row in PODS:
             before = serving.server.validations_counted()
-            cluster.tenant.create(manifest, "team", dry_run=True).require()
-            assert serving.server.validations_counted() == before + 1, name
+            message = cluster.admin.create(row[0], "default", dry_run=True).message
+            assert "hostPath" in message and f'"{row[column]}"' in message
+            assert serving.server.validations_counted() == before + 1
