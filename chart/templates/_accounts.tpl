@@ -33,18 +33,6 @@ may be meant for something else, such as a cloud role, and gets it only if `acco
 {{- kindIs "slice" .Values.accounts | ternary $listed (include "gpugate.presetNames" . | fromJson).accounts | uniq | toJson -}}
 {{- end }}
 
-{{/* JSON: [{name, namespaces}] for the MutatingAdmissionPolicy. Those that get the SCC come first. */}}
-{{- define "gpugate.proposals" -}}
-{{- $assigned := omit (include "gpugate.policy" . | fromJson).assigned "default" -}}
-{{- $proposals := list -}}
-{{- range $name := concat (include "gpugate.sccAccounts" . | fromJsonArray) (keys $assigned | sortAlpha) | uniq -}}
-  {{- $named := list -}}
-  {{- range get $assigned $name | default list }}{{ if not (hasPrefix "@" .) }}{{ $named = append $named . }}{{ end }}{{ end -}}
-  {{- with $named }}{{ $proposals = append $proposals (dict "name" $name "namespaces" .) }}{{ end -}}
-{{- end -}}
-{{- toJson $proposals -}}
-{{- end }}
-
 {{/* The apiVersion of the MutatingAdmissionPolicy, or nothing if there is to be none. */}}
 {{- define "gpugate.proposalAPI" -}}
 {{- $served := "" -}}
@@ -52,7 +40,7 @@ may be meant for something else, such as a cloud role, and gets it only if `acco
   {{- if $.Capabilities.APIVersions.Has (print . "/MutatingAdmissionPolicy") }}{{ $served = . }}{{ end -}}
 {{- end -}}
 {{- if include "gpugate.switch" (list .Values.mutatingAdmissionPolicy.enabled (and (include "gpugate.onOpenShift" .) $served)) -}}
-  {{- if include "gpugate.proposals" . | fromJsonArray }}{{ default "admissionregistration.k8s.io/v1" $served }}{{ end -}}
+  {{- if omit (include "gpugate.policy" . | fromJson).assigned "default" }}{{ default "admissionregistration.k8s.io/v1" $served }}{{ end -}}
 {{- end -}}
 {{- end }}
 

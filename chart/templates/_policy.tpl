@@ -34,6 +34,7 @@ assign. The hook has gpugate check what the chart makes of them: see gpugate.reg
 JSON, read once for each render:
   exempt    {namespaces, users, groups}, each a list of names and patterns
   assigned  by account, where profiles assign it: names, patterns, and "@set" for a selector
+  sets      the namespace sets, as written
 */}}
 {{- define "gpugate.policy" -}}
 {{- if not (hasKey . "policyReading") }}{{ $_ := set . "policyReading" (include "gpugate.readPolicy" .) }}{{ end -}}
@@ -76,7 +77,7 @@ JSON, read once for each render:
     {{- with $where }}{{ $_ := set $assigned $account (concat (get $assigned $account | default list) .) }}{{ end -}}
   {{- end -}}
 {{- end -}}
-{{- dict "exempt" (set $exempt "namespaces" $named) "assigned" $assigned | toJson -}}
+{{- dict "exempt" (set $exempt "namespaces" $named) "assigned" $assigned "sets" $sets | toJson -}}
 {{- end }}
 
 {{/* JSON: {namespaces, accounts} that the presets in use name, whatever later files make of them. */}}

@@ -33,11 +33,12 @@ arguments can still restart during an upgrade.
 */}}
 {{- define "gpugate.policyFiles" -}}
 {{- (.Files.Glob "policies/*.yaml").AsConfig }}
-{{ dict "custom.yaml" (include "gpugate.customPolicy" . | default "{}") "registration.json" (include "gpugate.registration" .) | toYaml }}
+{{ dict "custom.yaml" (include "gpugate.customPolicy" . | default "{}") "proposals.yaml" "accountProposals: true"
+    "registration.json" (include "gpugate.registration" .) | toYaml }}
 {{- end }}
 
 {{- define "gpugate.policyArguments" -}}
-{{- range append (include "gpugate.presets" . | fromJsonArray) "custom" }}
+{{- range concat (include "gpugate.presets" . | fromJsonArray) (list (and (include "gpugate.proposalAPI" .) "proposals") "custom") | compact }}
 - --policy
 - /etc/gpugate/policy/{{ . }}.yaml
 {{- end }}

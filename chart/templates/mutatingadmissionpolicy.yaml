@@ -3,12 +3,33 @@ OpenShift's SCC admission rejects a privileged pod under `default` before any we
 This runs earlier still, and proposes an account. It writes that into the pod's record, so the
 webhook takes it off again and decides for itself.
 */ -}}
+
+{{- /* CEL: whether the pod's namespace is in a list. Takes (list NAMESPACES SETS). */ -}}
+{{- define "gpugate.cel.within" -}}
+{{- $names := list -}}
+{{- $tests := list -}}
+{{- range first . -}}
+  {{- if hasPrefix "@" . -}}
+    {{- $all := list "true" -}}
+    {{- range trimPrefix "@" . | get (last $) | include "gpugate.requirements" | fromJsonArray -}}
+      {{- $all = append $all (printf "%snamespaceObject.metadata.labels.exists(k, k == %s%s)"
+          (has .operator (list "NotIn" "DoesNotExist") | ternary "!" "") (toString .key | toJson)
+          (and .values (print " && namespaceObject.metadata.labels[k] in " (toStrings .values | toJson)) | default "")) -}}
+    {{- end -}}
+    {{- $tests = append $tests (join " && " $all) -}}
+  {{- else }}{{ $names = append $names . }}{{ end -}}
+{{- end -}}
+{{- prepend $tests (print "request.namespace." (include "gpugate.cel.matches" $names)) | join " || " -}}
+{{- end }}
+
 {{- with $apiVersion := include "gpugate.proposalAPI" $ }}
-{{- $namespaces := list }}
+{{- $policy := include "gpugate.policy" $ | fromJson }}
 {{- $choices := "" }}
-{{- range include "gpugate.proposals" $ | fromJsonArray }}
-  {{- $namespaces = concat $namespaces .namespaces }}
-  {{- $choices = printf "%srequest.namespace.%s ? %s : " $choices (include "gpugate.cel.matches" .namespaces) (toJson .name) }}
+{{- /* Accounts that get the SCC come first. */}}
+{{- range $name := without (concat (include "gpugate.sccAccounts" $ | fromJsonArray) (keys $policy.assigned | sortAlpha) | uniq) "default" }}
+  {{- with get $policy.assigned $name }}
+    {{- $choices = printf "%s%s ? %s : " $choices (include "gpugate.cel.within" (list . $policy.sets)) (toJson $name) }}
+  {{- end }}
 {{- end }}
 apiVersion: {{ $apiVersion }}
 kind: MutatingAdmissionPolicy
@@ -23,7 +44,6 @@ spec:
     resourceRules:
       - {apiGroups: [""], apiVersions: [v1], resources: [pods], operations: [CREATE], scope: Namespaced}
   {{- include "gpugate.conditions" (dict
-      "namespace-has-an-account" (print "request.namespace." (include "gpugate.cel.matches" $namespaces))
       "not-exempt" (include "gpugate.cel.outsideSkippedPatterns" $)
       "not-an-exempt-user" (include "gpugate.cel.notExemptUser" $)
       "default-account" "object.spec.?serviceAccountName.orValue('') in ['', 'default']"
@@ -48,7 +68,7 @@ spec:
     - patchType: JSONPatch
       jsonPatch:
         expression: >-
-          !variables.needsAnSCC ? [] : [
+          variables.account == '' || !variables.needsAnSCC ? [] : [
           JSONPatch{op: "add", path: "/spec/serviceAccountName", value: variables.account},
           JSONPatch{op: "add", path: "/spec/serviceAccount", value: variables.account},
           has(object.metadata.annotations)
