@@ -72,6 +72,9 @@ spec:
             - /etc/gpugate/tls/tls.key
             - --shutdown-delay
             - {{ quote .Values.server.shutdownDelaySeconds }}
+            {{- /* In an upgrade, a replica of the version before may have mutated a pod. */}}
+            - --settle
+            - "300"
             - --log-level
             - {{ .Values.server.logLevel }}
             {{- with .Values.server.threads }}
