@@ -35,6 +35,8 @@
 {{- define "gpugate.control.rights.reports" -}}
 {{ include "gpugate.control.ownRole" (list . "reports") }}
 - {apiGroups: [""], resources: [namespaces, pods], verbs: [list]}
+- {apiGroups: [apps], resources: [daemonsets, deployments, replicasets, statefulsets], verbs: [list]}
+- {apiGroups: [batch], resources: [cronjobs, jobs], verbs: [list]}
 {{- range $group, $resource := dict "wgpolicyk8s.io" "policyreports" "openreports.io" "reports" }}
 - {apiGroups: [{{ $group }}], resources: [{{ $resource }}], verbs: [list, update, delete], resourceNames: [gpugate]}
 - {apiGroups: [{{ $group }}], resources: [{{ $resource }}], verbs: [create]}
