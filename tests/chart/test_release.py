@@ -181,6 +181,14 @@ def test_the_notes_warn_of_an_account_that_may_be_missing(cluster):
         assert "assigns the account nvidia-deviceplugin in ml-*" in notes.stdout
 
 
+def test_the_notes_warn_of_a_quota_that_nothing_keeps(cluster):
+    policy = {"files": {"a.yaml": "tenants: [{namespaces: [a], gpuQuota: {nvidia.com/gpu: 4}}]"}}
+    for on in True, False:
+        notes = Release(cluster).apply({"policy": policy, "control": {"quotas": on}},
+                                       "--dry-run=server").stdout.partition("\nNOTES:")[2]
+        assert "gpugate is installed" in notes and ("control.quotas=true" in notes) != on
+
+
 def test_only_with_watch_namespaces_may_the_server_read_them_and_nothing_else(cluster):
     def rights():
         review = {"apiVersion": "authorization.k8s.io/v1", "kind": "SelfSubjectRulesReview",
