@@ -20,8 +20,10 @@ RUN compiler=build-essential \
 
 FROM toolchain AS build
 ARG TARGETARCH
+ARG WERROR=OFF
 COPY . /src
 RUN cmake -S /src -B /build --toolchain /toolchain.cmake -DCMAKE_BUILD_TYPE=Release \
+      -DGPUGATE_WERROR="$WERROR" \
     && cmake --build /build --parallel "$(nproc)" \
     && /src/scripts/image-root /build/gpugate "$TARGETARCH" /image
 

@@ -12,7 +12,7 @@ def version(request):
     return request.param
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
 def cluster():
     with Cluster([*MUTATING_POLICY_FLAGS, OLDER_CLAIMS]) as started:
         yield started

@@ -45,6 +45,7 @@ def pods(cluster):
         eventually(lambda: may_make(cluster, {"name": "storage"}), False)
         eventually(lambda: may_end(cluster, made["bounded"], "delete", YEAR), False)
         yield made
+    cluster.kubectl("delete", "clusterrolebinding", "makers")
 
 
 def verdict(answer, refusal):

@@ -171,9 +171,10 @@ def test_what_may_change_in_an_outage(cluster, values, ordinary):
         assert attempt(cluster, deployment(container(gpus=1, securityContext=PRIVILEGED)),
                        "team") == "admitted"
 
-        cluster.tenant.delete(root).require()
-        cluster.tenant.patch(root, {"metadata": {"finalizers": None}}).require()
-        assert cluster.tenant.get(root).status == 404
+        for path in root, plain:
+            cluster.tenant.delete(path).require()
+            cluster.tenant.patch(path, {"metadata": {"finalizers": None}}).require()
+            assert cluster.tenant.get(path).status == 404
 
 
 def test_an_outage_never_changes_a_workload_that_gpugate_changed(cluster):
@@ -197,3 +198,5 @@ def test_an_outage_never_changes_a_workload_that_gpugate_changed(cluster):
         assert change(f"{ours}/scale", {"spec": {"replicas": 0}}) == "admitted"
         assert change(other, applied_again) == "admitted"
         assert attempt(cluster, deployment(container(gpus=1)), "team") == "admitted"
+    for path in ours, other:
+        cluster.tenant.delete(path).require()

@@ -71,14 +71,13 @@ def test_it_judges_a_pod_with_its_own_libraries(root, architecture):
 
 
 def test_the_unit_tests_pass_on_arm64():
-    """They are built by the image's own toolchain, so this machine needs no foreign packages."""
-    with image.container(image.build("arm64", "toolchain")) as box:
+    """They link the image's own objects, so this machine needs no foreign packages."""
+    with image.container(image.build("arm64", "build")) as box:
         done = buildah(
-            "run", "--volume", f"{ROOT}:/src:ro", box, "sh", "-ec", """
+            "run", "--volume", f"{ROOT}/tests:/src/tests:ro", box, "sh", "-ec", """
             apt-get update -q
             apt-get install -y -q --no-install-recommends check:arm64 qemu-user
-            cmake -S /src -B /build --toolchain /toolchain.cmake -DCMAKE_BUILD_TYPE=Release \\
-              -DGPUGATE_TESTS=ON -DGPUGATE_WERROR=ON -DCMAKE_CROSSCOMPILING_EMULATOR=qemu-aarch64
+            cmake /build -DGPUGATE_TESTS=ON -DCMAKE_CROSSCOMPILING_EMULATOR=qemu-aarch64
             cmake --build /build --parallel "$(nproc)"
             CK_TIMEOUT_MULTIPLIER=20 ctest --test-dir /build --parallel "$(nproc)" \\
               --output-on-failure --no-tests=error

@@ -11,6 +11,7 @@ from support.process import run
 
 CHART = ROOT / "chart"
 VERSIONS = {"helm4": "helm", "helm3": "helm3"}  # a test's id, and the name for tools.require()
+LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 ANY_IMAGE = {"repository": "registry.example/gpugate"}
 
 
@@ -29,7 +30,8 @@ def template(values=None, *arguments, name="gpugate", namespace="gpugate", chart
 
 def render(*arguments, **options):
     """The objects that template() gives."""
-    return [found for found in yaml.safe_load_all(template(*arguments, **options).stdout) if found]
+    return [found for found in yaml.load_all(template(*arguments, **options).stdout, LOADER)
+            if found]
 
 
 def of_kind(objects, kind):
@@ -60,12 +62,14 @@ class Release:
     """The release `gpugate` in a cluster. Leaving a `with` block uninstalls it.
 
     With no `image` there is taken to be no node: the hook is left out, and no replica ever runs.
+    The hook takes seconds, so `hooks=False` leaves it out on a node too.
     """
 
-    def __init__(self, cluster, image=None, version="helm4", namespace="gpugate"):
+    def __init__(self, cluster, image=None, version="helm4", namespace="gpugate", hooks=True):
         self.cluster = cluster
         self.namespace = namespace
         self._image = image
+        self._hooks = bool(image and hooks)
         self._version = version
 
     def helm(self, *arguments, **options):
@@ -79,6 +83,7 @@ class Release:
             arguments += ("--wait", "--timeout=3m")
         else:
             image = ANY_IMAGE
+        if not self._hooks:
             arguments += ("--no-hooks",)
         return self.helm("upgrade", "--install", "gpugate", chart, "--create-namespace", *arguments,
                          values={"image": image, **(values or {})}, check=check)

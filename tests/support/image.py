@@ -1,6 +1,7 @@
 """Builds the Dockerfile with buildah, needing neither a daemon nor a registry. Needs root."""
 
 import contextlib
+import fcntl
 import functools
 import os
 import platform
@@ -37,6 +38,15 @@ def container(name):
         buildah("rm", box)
 
 
+@contextlib.contextmanager
+def _turn(name):
+    """Workers share the store, so they take turns at making an image."""
+    STORE.mkdir(parents=True, exist_ok=True)
+    with open(STORE / f"{zlib.crc32(name.encode()):x}.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
 def _from_scratch(name, source, destination, *configuration):
     with container("scratch") as box:
         buildah("add", box, source, destination)
@@ -44,6 +54,7 @@ def _from_scratch(name, source, destination, *configuration):
         buildah("commit", box, name)
 
 
+@_turn(BASE)
 def _ensure_base():
     """Makes a stand-in for the Dockerfile's base image from the same Debian packages."""
     if buildah("inspect", "--type", "image", BASE, check=False).returncode == 0:
@@ -59,19 +70,23 @@ def build(architecture=NATIVE, stage=None, source=ROOT):
     """The name of an image, by default built from the checkout and for this machine."""
     _ensure_base()
     name = f"{REPOSITORY}:{stage or 'test'}-{architecture}-{zlib.crc32(bytes(source)):x}"
-    # Debian 12's buildah does not set BUILDPLATFORM itself.
-    buildah("build", "--layers", "--pull-never", "--tag", name,
-            "--platform", f"linux/{architecture}", "--build-arg", f"BUILDPLATFORM=linux/{NATIVE}",
-            *(["--target", stage] if stage else []), source)
+    with _turn(architecture):
+        # Debian 12's buildah does not set BUILDPLATFORM itself.
+        buildah("build", "--layers", "--pull-never", "--tag", name, "--build-arg", "WERROR=ON",
+                f"--platform=linux/{architecture}", "--build-arg", f"BUILDPLATFORM=linux/{NATIVE}",
+                *(["--target", stage] if stage else []), source)
     return name
 
 
 @functools.cache
+@_turn(BUSYBOX)
 def busybox():
-    """The name of an image that holds /bin/busybox and, left alone, sleeps."""
+    """The name of an image that holds /bin/busybox and, left alone, sleeps. As CUDA's images do,
+    it asks for every GPU."""
     if not Path("/bin/busybox").exists():
         tools.unavailable("/bin/busybox is missing; scripts/test --all installs it")
     _from_scratch(BUSYBOX, "/bin/busybox", "/bin/busybox", "--user", "65535",
+                  "--env", "NVIDIA_VISIBLE_DEVICES=all",
                   "--entrypoint", '["/bin/busybox", "sleep", "86400"]')
     return BUSYBOX
 
