@@ -229,6 +229,13 @@ const char *grants_advise(struct grant_search *search, const char *account,
 void grants_explain(struct grant_search *search, const char *account,
                     const struct violation *violation, struct list *notes)
 {
+    const struct grant *excusing =
+        violation->excuse ? grants_find(search, account, violation) : NULL;
+    if (excusing && !grant_allows(excusing, violation)) {
+        list_add(notes, text_format("%s at %s: it follows from what grant \"%s\" allows",
+                                    rule_names[violation->rule], violation->field, excusing->name));
+        return;
+    }
     size_t next = 0;
     LIST_EACH (const struct grant, grant, &search->scope->policy->grants) {
         struct candidate *candidate = list_at(candidates_of(search), next);
