@@ -32,8 +32,8 @@
 {{- if ne (dig "metadata" "annotations" "gpugate.io/generation" "" $secret) (toString (int .Values.tls.helm.generation)) -}}
   {{- $days := int .Values.tls.helm.validityDays -}}
   {{- $host := include "gpugate.serviceHost" . -}}
-  {{- $ca := genCA "gpugate-ca" $days -}}
-  {{- $leaf := genSignedCert (include "gpugate.fullname" .) nil (list $host) $days $ca -}}
+  {{- $ca := genCAWithKey "gpugate-ca" $days (genPrivateKey "ecdsa") -}}
+  {{- $leaf := genSignedCertWithKey (include "gpugate.fullname" .) nil (list $host) $days $ca (genPrivateKey "ecdsa") -}}
   {{- $previous := get $data "ca.crt" | default (include "gpugate.liveCABundle" .) -}}
   {{- $data = dict "ca.crt" (b64enc $ca.Cert) "tls.crt" (b64enc $leaf.Cert) "tls.key" (b64enc $leaf.Key) -}}
   {{- /* Replicas serve the old certificate until their kubelet notices the new one, even if
