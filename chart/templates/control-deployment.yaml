@@ -36,6 +36,8 @@ spec:
             {{- range $jobs }}
             - --{{ . }}
             {{- end }}
+            - --registration
+            - /etc/gpugate/policy/registration.json
             - --name={{ include "gpugate.fullname" . }}
             - --namespace={{ .Release.Namespace }}
             {{- range include "gpugate.control.sccAccounts" . | fromJsonArray }}
