@@ -16,6 +16,7 @@ struct edit edit_begin(struct scope *scope, struct decision *decision)
     return (struct edit){
         .scope = scope,
         .pod = pod,
+        .new_containers = pod->containers,
         .additions = UINT64_MAX,
         .mends = is_trial ? 0 : ~(rule_set)0,
         .hides = !is_trial,

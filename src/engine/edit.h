@@ -26,6 +26,7 @@ struct container_edit {
 struct edit {
     struct scope *scope; /* NULL while a profile is vetted */
     const struct pod *pod;
+    struct list new_containers; /* all of the pod's, or those that an update adds */
     struct decision *decision;
     struct patch *patch;
     size_t first_addition; /* the changes before this one took things off */

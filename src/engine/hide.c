@@ -36,15 +36,12 @@ static void warn_if_unknown(struct edit *edit, const struct container *container
         }
 }
 
-void hide_gpus(struct edit *edit, const struct pod *old)
+void hide_gpus(struct edit *edit)
 {
     const struct policy *policy = edit->scope->policy;
-    struct map old_containers = old ? pod_containers_by_name(old) : (struct map){0};
     json_t *hidden = NULL;
     edit->patch->cause = setting_keys[SETTING_HIDE_GPUS];
-    POD_EACH_CONTAINER (container, edit->pod) {
-        if (map_get(&old_containers, container->name))
-            continue;
+    LIST_EACH (const struct container, container, &edit->new_containers) {
         if (container_variable(container, VISIBLE_DEVICES)) {
             if (gpu_is_requested(policy, container))
                 warn_if_blind(edit, container);

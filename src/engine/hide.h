@@ -4,5 +4,4 @@
 
 #include "engine/edit.h"
 
-/* `old` is NULL but in an update, which can change only the containers that it adds. */
-void hide_gpus(struct edit *edit, const struct pod *old);
+void hide_gpus(struct edit *edit);

@@ -133,9 +133,29 @@ static void mutate_new(struct edit *edit)
     rename_resources(edit);
     struct list reasons = mutate_add(edit);
     if (edit->hides)
-        hide_gpus(edit, NULL);
+        hide_gpus(edit);
     annotate(edit, &reasons);
     afresh_end(edit, &afresh);
+}
+
+/* A container that is added for debugging gets nothing, and is held back like the rest. */
+static void confine_new_containers(struct edit *edit, const struct pod *old)
+{
+    struct map old_containers = pod_containers_by_name(old);
+    edit->new_containers = (struct list){0};
+    POD_EACH_CONTAINER (container, edit->pod)
+        if (!map_get(&old_containers, container->name))
+            list_add(&edit->new_containers, container);
+    if (edit->new_containers.count == 0)
+        return;
+    const struct map *applied = edit_listed(edit, ANNOTATION_PROFILES);
+    struct list profiles = scope_profiles(edit->scope);
+    LIST_EACH (const struct profile, profile, &profiles)
+        if (map_get(applied, profile->name))
+            apply(edit, &(struct match){profile}, true);
+    scope_take_pod(edit->scope, edit->pod);
+    if (edit->hides)
+        hide_gpus(edit);
 }
 
 static void mutate_update(struct edit *edit, const struct pod *old)
@@ -146,8 +166,7 @@ static void mutate_update(struct edit *edit, const struct pod *old)
         mutate_foresee(edit, &lines);
     put_back_additions(edit, old, &lines);
     put_back_removals(edit, old);
-    if (edit->hides)
-        hide_gpus(edit, old);
+    confine_new_containers(edit, old);
 }
 
 void mutate(struct scope *scope, enum occasion occasion, const struct pod *old,

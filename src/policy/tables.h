@@ -143,7 +143,7 @@
     ROW(CAPABILITIES, capabilities, "capabilities", SCHEMA_LIST_OF(&schema_capability), \
         "Added to the containers' own. Needs a grant.") \
     ROW(RESTRICTED_DEFAULTS, restricted_defaults, "restrictedDefaults", &schema_bool, \
-        "Fills in what the restricted rules demand and a container leaves unset.")
+        "Fills in what restricted demands and the pod leaves unset, in every container.")
 
 /* A profile's `match`, tested in this order. The row `labels` is test_labels in engine/match.c. */
 #define MATCH_TABLE(ROW) \

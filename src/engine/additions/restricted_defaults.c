@@ -1,4 +1,5 @@
-/* Goes on each container and not on the pod, so that a privileged one is left as it is. */
+/* Restricted judges every container, so each gets this, whichever the profile matched. It does not
+ * go on the pod, so that a privileged container is left as it is. */
 #include "engine/edit.h"
 
 /* With runAsNonRoot alone the kubelet would not start a root image, as most GPU images are. This is
@@ -42,8 +43,8 @@ static void fill_linux(struct edit *edit, const struct container *container,
 
 static void apply(struct edit *edit, const struct match *match, json_t *value)
 {
-    (void)value;
-    LIST_EACH (const struct container, container, &match->containers) {
+    (void)match, (void)value;
+    LIST_EACH (const struct container, container, &edit->new_containers) {
         const struct place *context = edit_container(edit, container, "securityContext");
         if (container_is_privileged(container))
             continue;
