@@ -37,7 +37,8 @@ def guarded_policy():
                      "allowedPriorityClasses": ["batch"], "allowedTolerations": [team],
                      "requiredLabels": {"cost-centre": {"fromNamespaceLabel": "cost-centre"},
                                         "app": {"oneOf": ["train*"]}}} for team in teams],
-        "profiles": [{"name": "restricted", "add": {"restrictedDefaults": True}}],
+        "profiles": [{"name": "restricted", "match": {"containers": "all"},
+                      "add": {"restrictedDefaults": True}}],
         "grants": [{"name": team, "namespaces": [f"@{team}"], "serviceAccounts": ["trainer"],
                     "allow": ["hostPath"], "hostPaths": [{"path": f"/data/{team}"}]}
                    for team in teams]}
