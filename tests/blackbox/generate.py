@@ -188,7 +188,7 @@ class Generator:
                 **self.maybe(0.7, resources={key: dict(limits) for key in sections}),
                 **self.maybe(0.35, env=self.variables(), volumeMounts=mounts,
                              securityContext=context, future={"a": [None, 1]}),
-                **self.maybe(0.1, env=[VOID], securityContext=dict(STAMPS)),
+                **self.maybe(0.1, env=[VOID]), **self.maybe(0.2, securityContext=dict(STAMPS)),
                 **self.maybe(0.06, envFrom=[{"secretRef": {"name": "s"}}])}
 
     def pod(self, name):
@@ -217,8 +217,8 @@ class Generator:
                          "priority": 5}]),
             **self.maybe(0.3, initContainers=[init], serviceAccountName=self.one(ACCOUNTS),
                          tolerations=self.some(TOLERATIONS)),
+            **self.maybe(0.25, imagePullSecrets=self.one([[{"name": "a"}], DEFAULT_SECRETS])),
             **self.maybe(0.1, runtimeClassName="own",
-                         imagePullSecrets=self.one([[{"name": "a"}], DEFAULT_SECRETS]),
                          affinity=affinity([("kubernetes.io/arch", "In", ["arm64"])])))
         if self.chance(0.3):
             overlay(manifest, self.placement())

@@ -129,3 +129,11 @@ def test_a_grant_holds_through_its_last_day(webhook):
         for days, name in enumerate(["today", "yesterday"])]})
     assert not server.validate(pod(privileged(), serviceAccountName="yesterday")).allowed
     assert server.validate(pod(privileged(), serviceAccountName="today")).allowed or today() != day
+
+
+@pytest.mark.parametrize("key", ["initContainers", "containers", "ephemeralContainers"])
+def test_the_refusal_names_the_image_that_the_grant_does_not_cover(server, key):
+    manifest = pod(container(image=NVCR), hostPID=True, serviceAccountName="images")
+    manifest["spec"].setdefault(key, []).append(container("helper", image="helpers.example/a:1"))
+    message = server.validate(manifest).message
+    assert "helpers.example/a:1" in message and NVCR not in message

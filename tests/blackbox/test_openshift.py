@@ -105,3 +105,26 @@ def test_so_is_a_host_path_that_needs_the_account(webhook):
     [warning] = webhook("default", "openshift-platform").admit(workload("Job", manifest),
                                                                "nvidia").warnings
     assert "OpenShift will reject" in warning and "/dev/nvmap" in warning
+
+
+def test_no_warning_where_the_account_is_proposed_before_scc_admission(webhook):
+    manifest = workload("Deployment", pod(privileged(gpus=1)))
+    assert webhook("openshift", {"accountProposals": True}).admit(manifest, "nvidia").warnings == []
+
+
+@pytest.mark.parametrize("scc, account", [
+    ("restricted", "default"), ("nonroot-v2", "default"), ("site-own", "default"),
+    ("privileged", ACCOUNT)])
+def test_a_pod_that_pins_an_scc_keeps_the_account_that_may_use_it(webhook, scc, account):
+    outcome = webhook("openshift").admit(gpu_pod(annotations={SCC: scc, REQUIRED: scc}), "nvidia")
+    assert outcome.allowed and outcome.account == account
+
+
+def test_a_stamped_user_goes_beside_the_authors_run_as_non_root_false(webhook):
+    own = {"runAsUser": STAMPED_UID, "runAsNonRoot": False}
+    manifest = pod(container(gpus=1, securityContext=own), labels=BY_LABEL,
+                   annotations={SCC: "restricted-v2"})
+    manifest["metadata"]["managedFields"] = [{"fieldsV1": {"f:spec": {"f:containers": {
+        'k:{"name":"app"}': {"f:securityContext": {"f:runAsNonRoot": {}}}}}}}]
+    assert webhook("openshift").admit(manifest, "nvidia").first["securityContext"] == {
+        "privileged": True, "runAsNonRoot": False}

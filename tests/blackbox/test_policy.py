@@ -34,6 +34,7 @@ renameResources: {alpha.kubernetes.io/nvidia-gpu: nvidia.com/gpu}
 hideUnrequestedGPUs: false
 maxGPUsPerPod: 8
 sccAdmission: true
+accountProposals: true
 exempt: {namespaces: ["@system", "openshift-*"], users: [root], groups: [operators]}
 profiles:
   - name: tegra
@@ -57,17 +58,23 @@ profiles:
       schedulerName: volcano
       priorityClassName: batch
       capabilities: [IPC_LOCK]
+      restrictedDefaults: true
 rules: {privileged: enforce, baseline: warn}
 tenants:
   - {namespaces: ["students-*"], rules: {baseline: enforce}, maxGPUsPerPod: 1,
      hideUnrequestedGPUs: true, gpuPool: {model: [t4]}, gpuLimits: {nvidia.com/gpu: 1},
-     maxClaimsPerPod: 1, maxGPURuntime: 8h, helpText: Ask a tutor.}
+     maxClaimsPerPod: 1, maxGPURuntime: 8h, helpText: Ask a tutor., name: students,
+     expires: "2027-06-30", maxPerGPU: {cpu: 12}, allowedImages: ["registry.example/*"],
+     allowedPriorityClasses: [batch], allowedTolerations: [a.io/spot], gpuQuota: {nvidia.com/gpu: 8},
+     requiredLabels: {a: {value: b}, c: {oneOf: ["d*"]}, e: {fromNamespaceLabel: f}}}
+  - {namespaces: [lab], pods: {matchLabels: {a: b}}, maxGPURuntime: none}
 grants:
   - {name: gpu-workloads, namespaces: ["@trusted"], serviceAccounts: [nvidia-deviceplugin],
      allow: [privileged, baseline, "*"], hostPaths: [{path: /a, readOnly: true}],
      capabilities: [IPC_LOCK], images: ["nvcr.io/nvidia/*"], expires: "2027-06-30", owner: lab,
      reason: RDMA, hostNamespaces: [network], hostPorts: ["1-2", 22], containers: [a],
-     variables: [NVIDIA_GDS], envFrom: [a], priorityClasses: [system-node-critical]}
+     variables: [NVIDIA_GDS], envFrom: [a], priorityClasses: [system-node-critical],
+     tolerations: [a.io/spot]}
 """)
 
 
@@ -106,7 +113,6 @@ BAD_SHAPES = [
     ("profiles: [{add: {}}]", "name"),
     ("profiles: [{name: 'a,b'}]", "a,b"),
     ("profiles: [{name: p, match: {containers: some}}]", "some"),
-    ("tenants: [{rules: {}}]", "namespaces"),
     ("tenants: [{namespaces: [a], grants: []}]", "grants"),
     ("grants: [{namespaces: [a], serviceAccounts: [a], allow: [hostpath]}]", '"hostPath"'),
     ("grants: [{namespaces: [a], serviceAccounts: ['a:b'], allow: []}]", "a:b"),
@@ -133,6 +139,7 @@ BAD_MEANINGS = [
     ("renameResources: {a.io/a: a.io/b, a.io/b: a.io/c}", "a.io/b"),
     ("profiles: [{name: twin}, {name: twin}]", "twin"),
     ("rules: {privileged: enforce, privileged: ignore}", "privileged"),
+    ("tenants: [{rules: {}}]", "namespaces"),
     ("grants: [{serviceAccounts: [a], allow: []}]", "namespaces"),
     ("grants: [{namespaces: [a], allow: []}]", "serviceAccounts"),
     ("grants: [{namespaces: [a], serviceAccounts: [a]}]", "allow"),

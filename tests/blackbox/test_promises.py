@@ -21,7 +21,7 @@ CASES = ["changed", "unchanged", "exempt", "skipped", "account", "made privilege
          "read-only mount", "stamp removed", "user removed", "renamed", "hidden", "name taken",
          "granted", "refused", "allowed before", "rescued", "secret removed",
          "restored", "schedulerName replaced", "priority removed", "capability", "confined", "deadline"]
-GROUPS = {"baseline"}
+GROUPS = {"baseline", "restricted"}
 FOR_GPU_PODS = {"gpuLimit", "gpuPool", "gpuRuntime", "gpuRatio", "gpuBypass", "gpuEnvFrom"}
 
 

@@ -5,7 +5,7 @@ No such scheduler runs here. The names are those that their sources read.
 
 import pytest
 
-from support.pods import container, env, gpu_pod, pod, workload
+from support.pods import VISIBLE, container, env, gpu_pod, pod, workload
 
 ACCOUNT = "system:serviceaccount:"
 # By preset: its annotations, and the users that write them.
@@ -67,3 +67,26 @@ def test_a_variable_cannot_lift_a_share(webhook, preset, name, value, refused):
         "gpuBypass"] * refused
     indirect = {"name": name, "valueFrom": {"configMapKeyRef": {"name": "a", "key": "b"}}}
     assert server.admit(pod(container(gpus=1, env=[indirect]))).refusals == ["gpuBypass"]
+
+
+def from_map(name, config_map="pod-shared-gpu-0"):
+    return {"name": name, "valueFrom": {"configMapKeyRef": {"name": config_map, "key": name}}}
+
+
+def fraction(*variables, scheduler="kai-scheduler"):
+    return pod(container(env=[from_map(VISIBLE), *variables]), schedulerName=scheduler,
+               annotations={"gpu-fraction": "0.5", "runai/shared-gpu-configmap": "pod-shared-gpu"})
+
+
+def test_kai_may_take_hamis_limit_from_its_own_config_map(webhook):
+    server, limit = webhook("default", "kai", "hami"), "CUDA_DEVICE_MEMORY_LIMIT"
+    assert server.admit(fraction(from_map(limit))).allowed
+    for own in from_map(limit, "own"), {"name": limit, "value": "80g"}:
+        assert server.admit(fraction(own)).refusals == ["gpuBypass"]
+    assert server.admit(pod(container(gpus=1, env=[from_map(limit)]))).refusals == ["gpuBypass"]
+
+
+@pytest.mark.parametrize("scheduler, allowed", [
+    ("kai-scheduler", True), ("runai-scheduler", True), ("default-scheduler", False)])
+def test_the_schedulers_that_fill_in_a_fraction(webhook, scheduler, allowed):
+    assert webhook("default", "kai").admit(fraction(scheduler=scheduler)).allowed == allowed

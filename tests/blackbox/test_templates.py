@@ -130,3 +130,11 @@ def test_and_loses_what_that_release_added_with_its_gpu(server, manifest, path, 
     outcome = server.admit(new, "nvidia", old=old)
     assert as_stored(template_of(outcome.pod))["spec"].items() >= {"tolerations": [OWN]}.items()
     assert ACCOUNT not in str(outcome.pod) and ADDED not in outcome.annotations
+
+
+def test_the_author_is_told_that_defaults_pull_secrets_do_not_follow(server):
+    outcome = server.admit(workload("Deployment", gpu_pod()), "nvidia")
+    [warning] = outcome.warnings
+    assert template_of(outcome.pod)["spec"]["serviceAccountName"] == ACCOUNT
+    assert "pull secret" in warning.lower() and ACCOUNT in warning
+    assert server.admit(outcome.pod, "nvidia", old=outcome.pod).warnings == []

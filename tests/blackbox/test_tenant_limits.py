@@ -152,3 +152,17 @@ def test_a_grace_period_cannot_outlast_the_run_time(server):
         assert server.admit(manifest, "other").allowed
     for manifest in stopping_slowly(120) + stopping_slowly(365 * 24 * HOURS, gpus=0):
         assert server.admit(manifest).allowed, manifest
+
+
+@pytest.mark.parametrize("text", [
+    "\u0645\u06cc\u200c\u062e\u0648\u0627\u0647\u0645", "Ask \U0001f469\u200d\U0001f4bb", "é" * 500],
+    ids=["Persian", "emoji", "500 characters"])
+def test_help_text_is_shown_as_written(webhook, tmp_path, text):
+    (tmp_path / "site.yaml").write_text(f"helpText: {text}")
+    assert webhook(str(tmp_path / "site.yaml")).admit(pod(privileged())).message.endswith(
+        f"\n{text}")
+
+
+def test_help_text_has_a_limit_and_cannot_turn_the_line_around(webhook, cli):
+    assert "500" in cli.error("policy", policies=[{"helpText": "é" * 501}])
+    assert "\u202e" not in webhook({"helpText": "a\u202eb"}).admit(pod(privileged())).message

@@ -3,7 +3,7 @@
 import copy
 
 from support.api import STRATEGIC_PATCH
-from support.pods import pod_path
+from support.pods import ADDED, pod_path
 from support.process import wait_for
 
 
@@ -30,7 +30,8 @@ def comparable(stored):
     """A pod from the API server, less what differs at each creation.
 
     The token's volume has a random name. It and the default tolerations come before gpugate's
-    additions when the webhook makes them, and after when the manifest already holds them.
+    additions when the webhook makes them, and after when the manifest already holds them. Only the
+    API server's pod has a `default` for the record to note.
     """
     def without_token(entries):
         return [entry for entry in entries if not entry["name"].startswith("kube-api-access-")]
@@ -40,4 +41,8 @@ def comparable(stored):
     for container in spec["containers"] + spec.get("initContainers", []):
         container["volumeMounts"] = without_token(container.get("volumeMounts", []))
     spec["tolerations"].sort(key=lambda entry: entry.get("key", "").startswith("node.kubernetes"))
-    return {"spec": spec, **{key: stored["metadata"].get(key) for key in ("labels", "annotations")}}
+    metadata = {key: copy.copy(stored["metadata"].get(key)) for key in ("labels", "annotations")}
+    if ADDED in (metadata["annotations"] or {}):
+        metadata["annotations"][ADDED] = [line.removesuffix(" default")
+                                          for line in metadata["annotations"][ADDED].splitlines()]
+    return {"spec": spec, **metadata}

@@ -13,7 +13,7 @@ from support.samples import SAMPLES, objects_in
 from support.server import policy_flags
 
 NAMESPACES = ("team", "nvidia", "training")
-POLICIES = [(preset, *layer) for preset in PRESETS for layer in ((), ("multi-tenant",))]
+POLICIES = [*((preset,) for preset in PRESETS), ("default", "permissive", "multi-tenant")]
 
 # The API server fills in or rewrites these before the webhook sees them. `check` reads them raw.
 DEFAULTED = [

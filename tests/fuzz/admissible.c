@@ -1,5 +1,7 @@
 #include "admissible.h"
 
+#include <strings.h>
+
 #include "base/glob.h"
 #include "engine/scope.h"
 #include "k8s/kind.h"
@@ -85,6 +87,65 @@ static bool binds(struct scope *scope, const json_t *spec, enum rule_id rule)
     return scope_mode(scope, rule) == MODE_ENFORCE;
 }
 
+/* Where a list is one plain prefix, or empty, it can be read without the engine's help. */
+static bool is_outside(const json_t *patterns, const char *text, const char *prefix)
+{
+    const char *only = json_string_value(json_array_get(patterns, 0));
+    return json_is_array(patterns) &&
+           (!only || (json_array_size(patterns) == 1 && text_is(only, text_format("%s*", prefix)) &&
+                      strncasecmp(text, prefix, strlen(prefix)) != 0));
+}
+
+static void require_restricted(struct scope *scope, const json_t *spec, const json_t *container)
+{
+    const json_t *own = member(container, "securityContext");
+    const json_t *shared = member(spec, "securityContext");
+    if (member_true(own, "privileged") || member(spec, "os") ||
+        member(member(own, "capabilities"), "add"))
+        return;
+    REQUIRE(json_is_false(member(own, "allowPrivilegeEscalation")) ||
+                !binds(scope, spec, RULE_PRIVILEGE_ESCALATION),
+            "a container that may escalate is admitted");
+    REQUIRE(member_true(member(own, "runAsNonRoot") ? own : shared, "runAsNonRoot") ||
+                !binds(scope, spec, RULE_RUN_AS_NON_ROOT),
+            "a container that may be root is admitted");
+    REQUIRE(member(own, "seccompProfile") || member(shared, "seccompProfile") ||
+                !binds(scope, spec, RULE_SECCOMP_REQUIRED),
+            "a container with no seccomp profile is admitted");
+    REQUIRE(json_holds(member(member(own, "capabilities"), "drop"), json_string("ALL")) ||
+                !binds(scope, spec, RULE_DROP_CAPABILITIES),
+            "a container that keeps its capabilities is admitted");
+}
+
+static void require_within_rails(struct scope *scope, const json_t *pod)
+{
+    const json_t *spec = member(pod, "spec");
+    const char *class = member_text(spec, "priorityClassName");
+    REQUIRE(!text_starts(class, "system-") || scope_setting(scope, SETTING_PRIORITY_CLASSES) ||
+                !binds(scope, spec, RULE_PRIORITY_CLASS),
+            "a system priority is admitted");
+    REQUIRE(!*member_text(spec, "nodeName") || !scope_setting(scope, SETTING_TOLERATIONS) ||
+                !binds(scope, spec, RULE_TOLERATION),
+            "a pod that would pass its node's taints is admitted");
+    JSON_EACH (volume, member(spec, "volumes"))
+        REQUIRE(!member(volume, "nfs") || !binds(scope, spec, RULE_VOLUME_TYPES),
+                "an NFS export is admitted");
+    JSON_EACH (container, member(spec, "containers")) {
+        require_restricted(scope, spec, container);
+        REQUIRE(!is_outside(scope_setting(scope, SETTING_IMAGES), member_text(container, "image"),
+                            "nvcr.io/") ||
+                    !binds(scope, spec, RULE_IMAGE),
+                "an image from elsewhere is admitted");
+    }
+    const json_t *labels = member(member(pod, "metadata"), "labels");
+    MEMBER_EACH (key, required, scope_setting(scope, SETTING_LABELS))
+        REQUIRE(!json_is_object(required) || !binds(scope, spec, RULE_LABEL) ||
+                    (member_exists(labels, key) &&
+                     (!member(required, "value") ||
+                      text_is(member_text(labels, key), member_text(required, "value")))),
+                "a pod without its label is admitted");
+}
+
 static void require_within_rules(struct scope *scope, const json_t *spec)
 {
     REQUIRE(!has_privileged_container(spec) || !binds(scope, spec, RULE_PRIVILEGED),
@@ -115,8 +176,12 @@ void require_admissible(const struct policy *policy, const json_t *request, cons
                 (created || (text_is(operation, "UPDATE") &&
                              json_is_object(member(member(request, "oldObject"), "spec")))),
             "something unread is admitted");
-    struct facts facts = {member_text(request, "namespace"), target_labels()};
+    struct facts facts = {member_text(request, "namespace"), target_labels(), .now = NOW};
     struct scope scope = scope_of(policy, &facts);
-    if (created)
+    if (created) {
+        struct error unused;
+        scope_take_pod(&scope, pod_read(kind_pod, member(request, "object"), &unused));
         require_within_rules(&scope, spec);
+        require_within_rails(&scope, member(request, "object"));
+    }
 }

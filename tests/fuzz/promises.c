@@ -102,7 +102,9 @@ static bool is_refused_for_a_rename(const json_t *patch, const json_t *response)
     struct list lines = text_split(member_text(member(response, "status"), "message"), '\n');
     LIST_EACH (const char, line, &lines)
         if (text_starts(line, "- ") && !text_starts(line, "- gpuLimit:") &&
-            !text_starts(line, "- gpuPool:") && !text_starts(line, "- gpuRuntime:"))
+            !text_starts(line, "- gpuPool:") && !text_starts(line, "- gpuRuntime:") &&
+            !text_starts(line, "- gpuRatio:") && !text_starts(line, "- gpuBypass:") &&
+            !text_starts(line, "- gpuEnvFrom:"))
             return false;
     return renamed;
 }
@@ -226,6 +228,10 @@ void require_promises(const struct policy *policy, const json_t *review)
     bool is_fresh = !has_record(review);
     require_admissible(policy, request, before);
     require_record_earns_nothing(policy, review, before);
+    REQUIRE(!policy->is_trial ||
+                !strstr(member_text(member(before, "status"), "message"), "\n- ") ||
+                strstr(member_text(member(before, "status"), "message"), "\n- gpuLimit: "),
+            "a trial refuses: %s", json_to_line(before));
 
     const json_t *patch = patch_in(response_to(policy, WEBHOOK_MUTATE, review));
     json_t *mutated = json_deep_copy(review);

@@ -13,7 +13,7 @@ static const struct {
 } vocabulary[] = {
     {"namespace namespaces", "nvidia team training kube-system * @trusted @labelled"},
     {"operation", "CREATE UPDATE DELETE CONNECT"},
-    {"subResource", "ephemeralcontainers status"},
+    {"subResource", "ephemeralcontainers status resize"},
     {"kind", "Pod Deployment DaemonSet CronJob Service RayCluster ResourceClaim Trainer"},
     {"group apiGroup", "apps batch ray.io resource.k8s.io example.com"},
     {"templates podSpecs", "spec.template spec.workers.*.template spec"},
@@ -22,35 +22,37 @@ static const struct {
      "app side debug LD_LIBRARY_PATH NVIDIA_VISIBLE_DEVICES NVIDIA_GDS gpugate-shm "
      "gpugate-dev-nvmap gpugate-data windows default-dockercfg-a CUDA_MPS_PIPE_DIRECTORY"},
     {"value prefix", "void all enabled $(X) NVIDIA_ APP_"},
-    {"image images", "nvcr.io/cuda busybox nvcr.io/*"},
+    {"image images reference allowedImages",
+     "nvcr.io/cuda busybox nvcr.io/* nvcr.io.example/a nvcr.io:1/a NVCR.io/a a/nvcr.io/b@sha256:0"},
     {"serviceAccountName serviceAccount serviceAccounts", "default nvidia-deviceplugin trainer *"},
     {"path mountPath devicePath", "/ /data /data/../etc /dev/nvmap /dev/shm /dev/nvidia0 "
                                   "/run/nvidia-container-devices/all"},
-    {"limits requests resources gpuResources renameResources gpuLimits gpuShareResources",
+    {"limits requests resources gpuResources renameResources gpuLimits gpuQuota gpuShareResources",
      "nvidia.com/gpu nvidia.com/mig-1g.5gb google.com/tpu alpha.kubernetes.io/nvidia-gpu "
-     "gpu.intel.com/i915 nvidia.com/pgpu nvidia.com/GA102GL_A10 "
+     "cpu gpu.intel.com/i915 nvidia.com/pgpu nvidia.com/GA102GL_A10 "
      "nvidia.com/gpumem volcano.sh/vgpu-number deviceclass.resource.kubernetes.io/gpu.nvidia.com"},
     {"deviceClassName gpuDeviceClasses", "gpu.nvidia.com mig.nvidia.com nic.example.com"},
-    {"schedulerName kaiSchedulers priorityClassName priorityClasses",
+    {"schedulerName kaiSchedulers priorityClassName priorityClasses allowedPriorityClasses",
      "default-scheduler kai-scheduler batch system-node-critical"},
-    {"maxGPURuntime", "1s 8h 1h30m"},
+    {"maxGPURuntime", "1s 8h 1h30m none"},
+    {"maxPerGPU overhead", "cpu memory"},
     {"hostPorts", "1 2-9"},
     {"quantity sharedMemory", "0 1 2 9 500m 1Gi 5E 1e30"},
-    {"key nodeSelector nodeLabels unlessNodeLabels gpuPool",
+    {"key allowedTolerations tolerations nodeSelector nodeLabels unlessNodeLabels gpuPool",
      "kubernetes.io/arch gpugate.io/jetpack nvidia.com/gpu pool team"},
-    {"labels matchLabels", "gpugate.io/privileged team"},
+    {"labels matchLabels requiredLabels fromNamespaceLabel", "gpugate.io/privileged team tier"},
     {"annotations gpuAnnotations",
      "gpugate.io/skip-profiles gpugate.io/profiles gpugate.io/skipped cdi.k8s.io/a "
-     "gpugate.io/added gpugate.io/keep-image-env openshift.io/required-scc "
+     "gpugate.io/explain gpugate.io/added gpugate.io/keep-image-env openshift.io/required-scc "
      "hami.io/bind-phase devices.nri.io/pod nvidia.com/container.app.gpu-memory.limit "
      "gpu-fraction gpu-fraction-container-name runai/shared-gpu-configmap "
      "openshift.io/scc kubernetes.io/config.mirror "
      "container.apparmor.security.beta.kubernetes.io/app"},
-    {"entry values", "arm64 4 6 true tegra robots app,side restricted-v2 LD_LIBRARY_PATH"},
+    {"entry values oneOf", "arm64 4 6 true tegra robots app,side restricted-v2 LD_LIBRARY_PATH"},
     {"operator", "In NotIn Exists DoesNotExist Equal"},
     {"effect", "NoSchedule NoExecute"},
     {"restartPolicy", "Always Never"},
-    {"add capabilities", "SYS_ADMIN IPC_LOCK CHOWN"},
+    {"add drop capabilities", "ALL SYS_ADMIN IPC_LOCK CHOWN"},
     {"type medium procMount", "Unconfined RuntimeDefault CharDevice Directory Memory Default"},
     {"expires", "2020-01-01 2030-01-01"},
 };

@@ -76,8 +76,11 @@ static void load_policies(void *unused)
                    ',');
     LIST_EACH (const char, stack, &stacks)
         add_policy(text_split(stack, ' '));
-    const char *seed = path_clean(__FILE__ "/../seeds/policy/everything.yaml");
-    add_policy(list_of((const char *const[]){seed, NULL}));
+    const char *everything = path_clean(__FILE__ "/../seeds/policy/everything.yaml");
+    const char *rails = path_clean(__FILE__ "/../seeds/policy/rails.yaml");
+    add_policy(list_of((const char *const[]){everything, NULL}));
+    add_policy(list_of((const char *const[]){"default", rails, NULL}));
+    add_policy(list_of((const char *const[]){"trial", everything, NULL}));
 }
 
 static void release_policies(void)

@@ -11,6 +11,9 @@
 #define GPUS(count) "resources: {limits: {nvidia.com/gpu: " #count "}}"
 #define POOL_FIELD "spec.nodeSelector[\"model\"]"
 #define A_YEARS_GRACE "terminationGracePeriodSeconds: 31536000"
+#define GPU_AND(amount) "resources: {limits: {nvidia.com/gpu: 1, " amount "}}"
+#define CPUS "spec.containers[*].resources.requests[\"cpu\"]"
+#define APP_ARMOR "container.apparmor.security.beta.kubernetes.io/a"
 #define LIMITS "spec.containers[*].resources.limits"
 
 /* `field` is where the spec breaks the rule, or NULL if it does not. */
@@ -18,6 +21,7 @@ static const struct example {
     enum rule_id rule;
     const char *spec;
     const char *field;
+    const char *metadata; /* or NULL */
 } examples[] = {
     /* clang-format off */
     {RULE_PRIVILEGED, CONTEXT("privileged: true"), IN_CONTEXT "privileged"},
@@ -63,7 +67,50 @@ static const struct example {
      "spec.securityContext.windowsOptions.hostProcess"},
     {RULE_HOST_PROCESS, CONTEXT("windowsOptions: {hostProcess: false}")},
     {RULE_PRIORITY_CLASS, "priorityClassName: system-node-critical", "spec.priorityClassName"},
+    {RULE_PRIORITY_CLASS, "priorityClassName: urgent", "spec.priorityClassName"},
     {RULE_PRIORITY_CLASS, "priorityClassName: systematic"},
+    {RULE_PRIORITY_CLASS, ""},
+    {RULE_VOLUME_TYPES, "volumes: [{name: a, nfs: {server: b}}]", "spec.volumes[0].nfs"},
+    {RULE_VOLUME_TYPES, "volumes: [{name: a, later: {}}]", "spec.volumes[0].later"},
+    {RULE_VOLUME_TYPES, "volumes: [{name: a, csi: {driver: b}, nfs: null}, {name: c}]"},
+    {RULE_PRIVILEGE_ESCALATION, "", IN_CONTEXT "allowPrivilegeEscalation"},
+    {RULE_PRIVILEGE_ESCALATION, CONTEXT("allowPrivilegeEscalation: false")},
+    {RULE_PRIVILEGE_ESCALATION, "os: {name: windows}"},
+    {RULE_RUN_AS_NON_ROOT, "", IN_CONTEXT "runAsNonRoot"},
+    {RULE_RUN_AS_NON_ROOT, POD_CONTEXT("runAsNonRoot: false") ", " CONTEXT("runAsNonRoot: true"),
+     "spec.securityContext.runAsNonRoot"},
+    {RULE_RUN_AS_NON_ROOT, CONTEXT("runAsNonRoot: true, runAsUser: 0"), IN_CONTEXT "runAsUser"},
+    {RULE_RUN_AS_NON_ROOT, POD_CONTEXT("runAsNonRoot: true")},
+    {RULE_SECCOMP_REQUIRED, "", IN_CONTEXT "seccompProfile.type"},
+    {RULE_SECCOMP_REQUIRED, POD_CONTEXT("seccompProfile: {type: Localhost}")},
+    {RULE_DROP_CAPABILITIES, CONTEXT("capabilities: {drop: [all]}"),
+     IN_CONTEXT "capabilities.drop"},
+    {RULE_DROP_CAPABILITIES, CONTEXT("capabilities: {drop: [ALL], add: [CHOWN]}"),
+     IN_CONTEXT "capabilities.add[0]"},
+    {RULE_DROP_CAPABILITIES, CONTEXT("capabilities: {drop: [ALL], add: [NET_BIND_SERVICE]}")},
+    {RULE_IMAGE, CONTAINER("image: a.example.org/b"), IN_APP "image"},
+    {RULE_IMAGE, CONTAINER("image: 'a.example:5000/b'"), IN_APP "image"},
+    {RULE_IMAGE, CONTAINER("image: nginx") ", volumes: [{image: {reference: b.example/c}}]",
+     "spec.volumes[0].image.reference"},
+    {RULE_IMAGE, CONTAINER("image: 'a.example/b:1'") ", initContainers: [{image: nginx}]"},
+    {RULE_TOLERATION, "tolerations: [{key: spot}, {key: other}]", "spec.tolerations[1]"},
+    {RULE_TOLERATION, "tolerations: [{operator: Exists}]", "spec.tolerations[0]"},
+    {RULE_TOLERATION, "nodeName: a", "spec.nodeName"},
+    {RULE_TOLERATION, "tolerations: [{key: node.kubernetes.io/not-ready, effect: NoExecute}]"},
+    {RULE_LABEL, "", "metadata.labels[\"cost\"]"},
+    {RULE_LABEL, "", "metadata.labels[\"cost\"]", "labels: {cost: other}"},
+    {RULE_LABEL, "", NULL, "labels: {cost: lab-1}"},
+    {RULE_GPU_RATIO, CONTAINER(GPU_AND("cpu: 4001m")), CPUS},
+    {RULE_GPU_RATIO, CONTAINER(GPU_AND("cpu: 4")) ", overhead: {cpu: 1m}", CPUS},
+    {RULE_GPU_RATIO, CONTAINER(GPUS(1)) ", resources: {requests: {cpu: 5}}", CPUS},
+    {RULE_GPU_RATIO, "containers: [{" GPU_AND("cpu: 8") "}, {" GPUS(1) "}]"},
+    {RULE_GPU_RATIO, CONTAINER("resources: {limits: {cpu: 64}}")},
+    {RULE_APP_ARMOR, "", "metadata.annotations[\"" APP_ARMOR "\"]",
+     "annotations: {" APP_ARMOR ": unconfined}"},
+    {RULE_APP_ARMOR, "", NULL, "annotations: {" APP_ARMOR ": localhost/x}"},
+    {RULE_GPU_BYPASS, "", "metadata.annotations[\"cdi.k8s.io/a\"]",
+     "annotations: {cdi.k8s.io/a: nvidia.com/gpu=all}"},
+    {RULE_GPU_BYPASS, "", NULL, "annotations: {example.com/cdi.k8s.io: x}"},
     {RULE_GPU_BYPASS, VARIABLE("name: NVIDIA_REQUIRE_JETPACK, value: csv-mounts=all"),
      IN_ENV("NVIDIA_REQUIRE_JETPACK")},
     {RULE_GPU_BYPASS, VARIABLE("name: " VISIBLE_DEVICES ", value: none"), IN_ENV(VISIBLE_DEVICES)},
@@ -115,19 +162,25 @@ static const struct example {
 
 static struct decision judge_alone(enum rule_id rule, const char *mode, json_t *pod)
 {
+    struct list modes = {0};
+    for (enum rule_id each = 0; each < RULE_COUNT; each++)
+        list_add(&modes, text_format("%s: %s", rule_names[each], each == rule ? mode : "ignore"));
     const struct policy *policy = policy_of(text_format(
         "{maxGPUsPerPod: 2, gpuLimits: {nvidia.com/mig-7g.*: 0}, maxClaimsPerPod: 1, "
-        "gpuPool: {model: [t4]}, maxGPURuntime: 1h30m, rules: {privileged: ignore, "
-        "priorityClass: ignore, gpuLimit: ignore, gpuPool: ignore, gpuRuntime: ignore}}\n---\n"
-        "rules: {%s: %s}",
-        rule_names[rule], mode));
+        "gpuPool: {model: [t4]}, maxGPURuntime: 1h30m, maxPerGPU: {cpu: 4}, "
+        "allowedImages: [a.example/*, docker.io/library/*], allowedPriorityClasses: [systematic], "
+        "allowedTolerations: [spot], requiredLabels: {cost: {oneOf: [lab-*]}}, rules: {%s}}",
+        text_join(&modes, ", ")));
     return verdict_on(policy, NOW, pod, NULL);
 }
 
 TEST(each_example_is_judged_as_listed)
 {
     EACH_ROW (examples) {
-        struct decision decision = judge_alone(row->rule, "enforce", pod_with(row->spec));
+        json_t *pod = pod_with(row->spec);
+        if (row->metadata)
+            json_object_set(pod, "metadata", value_of(row->metadata));
+        struct decision decision = judge_alone(row->rule, "enforce", pod);
         const char *wanted =
             row->field ? text_format("%s %s", rule_names[row->rule], row->field) : "";
         const char *seen = violations_in(&decision);
@@ -151,27 +204,6 @@ TEST(only_enforce_refuses)
             judge_alone(RULE_HOST_NAMESPACES, mode_names[mode], pod_with("hostPID: true"));
         ck_assert(decision.allowed != (mode == MODE_ENFORCE));
         ck_assert_uint_eq(decision.violations.count, mode != MODE_IGNORE);
-    }
-}
-
-TEST(annotations_break_rules)
-{
-    static const struct {
-        enum rule_id rule;
-        bool breaks;
-        const char *annotation;
-    } rows[] = {
-        {RULE_APP_ARMOR, true, "container.apparmor.security.beta.kubernetes.io/a: unconfined"},
-        {RULE_APP_ARMOR, false, "container.apparmor.security.beta.kubernetes.io/a: localhost/x"},
-        {RULE_GPU_BYPASS, true, "cdi.k8s.io/a: nvidia.com/gpu=all"},
-        {RULE_GPU_BYPASS, false, "example.com/cdi.k8s.io: x"},
-    };
-    EACH_ROW (rows) {
-        json_t *pod = pod_with("");
-        json_object_set(pod, "metadata",
-                        value_of(text_format("annotations: {%s}", row->annotation)));
-        ck_assert_msg(judge_alone(row->rule, "enforce", pod).allowed != row->breaks, "%s",
-                      row->annotation);
     }
 }
 

@@ -4,15 +4,17 @@
 #include "fixtures.h"
 #include "policy/schema.h"
 
-#define EVERY_KEY                                                                                 \
-    "{apiVersion: gpugate.io/v1, kind: Policy, namespaceSets: {a: [b]}, gpuResources: [a.io/b], " \
-    "workloads: [{apiGroup: a.io, kind: A, templates: [spec.a]}], gpuDeviceClasses: [a], "        \
-    "gpuShareResources: [a.io/c], gpuVariables: {A: []}, kaiSchedulers: [a], "                    \
-    "accountProposals: true, gpuMakers: [a.io], gpuAnnotations: {a: [b]}, "                       \
-    "renameResources: {a.io/d: a.io/e}, sccAdmission: true, hideUnrequestedGPUs: true, "          \
-    "maxGPUsPerPod: 1, gpuLimits: {a: 1}, maxClaimsPerPod: 1, gpuPool: {a: [b]}, "                \
-    "maxGPURuntime: 1h, helpText: a, exempt: {namespaces: [a], users: [b], groups: [c]}, "        \
-    "profiles: [{name: a}], rules: {seccomp: warn}, tenants: [{namespaces: [a]}], "               \
+#define EVERY_KEY                                                                                  \
+    "{apiVersion: gpugate.io/v1, kind: Policy, namespaceSets: {a: [b]}, gpuResources: [a.io/b], "  \
+    "workloads: [{apiGroup: a.io, kind: A, templates: [spec.a]}], gpuDeviceClasses: [a], "         \
+    "gpuShareResources: [a.io/c], gpuVariables: {A: []}, kaiSchedulers: [a], "                     \
+    "trial: true, allowedImages: [a.io/b], allowedPriorityClasses: [a], allowedTolerations: [a], " \
+    "requiredLabels: {a: {value: b}}, gpuQuota: {a.io/b: 1}, maxPerGPU: {cpu: 1Ki}, "              \
+    "accountProposals: true, gpuMakers: [a.io], gpuAnnotations: {a: [b]}, "                        \
+    "renameResources: {a.io/d: a.io/e}, sccAdmission: true, hideUnrequestedGPUs: true, "           \
+    "maxGPUsPerPod: 1, gpuLimits: {a: 1}, maxClaimsPerPod: 1, gpuPool: {a: [b]}, "                 \
+    "maxGPURuntime: 1h, helpText: a, exempt: {namespaces: [a], users: [b], groups: [c]}, "         \
+    "profiles: [{name: a}], rules: {seccomp: warn}, tenants: [{namespaces: [a]}], "                \
     "grants: [{namespaces: [a], serviceAccounts: [b], allow: [privileged]}]}"
 
 TEST(no_key_is_dropped_in_merging)

@@ -16,7 +16,9 @@ static const char site[] =
     "  - name: gpu\n"
     "    match: {namespaces: ['@trusted']}\n"
     "    add: {env: [{name: A, value: !!str 1}], hostMounts: [{path: /a}], sharedMemory: 1Gi}\n"
-    "tenants: [{namespaces: *names, rules: {baseline: warn}}]\n"
+    "tenants: [{name: t, namespaces: *names, rules: {restricted: warn}, expires: 2030-01-01,\n"
+    "  pods: {matchLabels: {a: b}}, maxPerGPU: {cpu: 1}, allowedImages: [a], gpuPool: none}]\n"
+    "requiredLabels: {c: {oneOf: [d]}}\n"
     "grants: [{name: g, namespaces: *names, serviceAccounts: [a], allow: [hostPath]}]\n";
 
 struct load {

@@ -7,6 +7,12 @@
 
 #define TEGRA "nodeSelector: {kubernetes.io/arch: arm64}, containers: [{name: a, " ONE_GPU "}, {}]"
 
+#define RAILS                                                                                     \
+    "profiles: [{name: a, add: {restrictedDefaults: true}}], "                                    \
+    "tenants: [{name: a, namespaces: [team], rules: {restricted: enforce}, maxPerGPU: {cpu: 1}, " \
+    "allowedImages: [], allowedPriorityClasses: [], allowedTolerations: [], "                     \
+    "gpuQuota: {a.io/b: 1}, requiredLabels: {a: {value: b}, c: {oneOf: [d]}}}]"
+
 struct sample {
     const struct policy *policy;
     enum webhook webhook;
@@ -85,6 +91,11 @@ static struct list make_samples(void)
     struct list samples = {0};
     EACH_ROW (bodies)
         add_samples(&samples, policy, *row);
+
+    json_t *asking = pod_with("priorityClassName: a, tolerations: [{key: a}], containers: "
+                              "[{image: a, resources: {limits: {nvidia.com/gpu: 1, cpu: 9}}}]");
+    json_object_set(asking, "metadata", value_of("annotations: {gpugate.io/explain: 'true'}"));
+    add_samples(&samples, policy_of("{" RAILS "}"), review_for("team", asking, "dryRun: true"));
     return samples;
 }
 

@@ -1,4 +1,4 @@
-# Uses every key. The other targets load it too.
+# Uses every key but `trial`. The other targets load it too.
 apiVersion: gpugate.io/v1
 kind: Policy
 namespaceSets:
@@ -51,11 +51,25 @@ profiles:
   - name: data
     match: {namespaces: ["*"], labels: {team: robots}, containers: all}
     add: {serviceAccountName: trainer, hostMounts: [{path: /data, readOnly: true}]}
+  - name: restricted
+    match: {namespaces: [training], containers: all}
+    add: {restrictedDefaults: true}
 rules: {baseline: enforce, seccomp: audit, gpuBypass: enforce, gpuEnvFrom: enforce, gpuToleration: enforce}
 tenants:
   - {namespaces: ["@labelled"], gpuPool: {gpugate.io/jetpack: ["4", "6"]}, maxGPURuntime: 1s}
   - {namespaces: ["@others", training], gpuLimits: {"nvidia.com/mig-*": 1}, maxClaimsPerPod: 1}
   - {namespaces: [team], rules: {baseline: warn}, maxGPUsPerPod: 1, hideUnrequestedGPUs: false}
+  - name: rails
+    namespaces: [training]
+    expires: 2030-01-01
+    rules: {restricted: enforce}
+    maxPerGPU: {cpu: 2, memory: 1Gi}
+    allowedImages: [nvcr.io/*, docker.io/library/*]
+    allowedPriorityClasses: [batch]
+    allowedTolerations: [pool]
+    requiredLabels: {cost: {fromNamespaceLabel: team}, tier: {value: a}}
+    gpuQuota: {nvidia.com/gpu: 8}
+  - {namespaces: ["*"], pods: {matchLabels: {tier: robots}}, maxGPURuntime: none, allowedImages: [busybox]}
 grants:
   - name: gpu
     namespaces: ["@trusted"]
@@ -75,10 +89,11 @@ grants:
     reason: RDMA
     namespaces: ["@labelled"]
     serviceAccounts: [trainer]
-    allow: [hostNamespaces, hostPorts, gpuBypass, gpuEnvFrom, gpuPool, priorityClass]
+    allow: [hostNamespaces, hostPorts, gpuBypass, gpuEnvFrom, gpuPool, priorityClass, toleration]
     hostNamespaces: [network]
     hostPorts: [1, "3-9"]
     containers: [app]
     variables: [NVIDIA_GDS]
     envFrom: [app]
     priorityClasses: [system-node-critical]
+    tolerations: [team]
