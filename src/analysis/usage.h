@@ -13,6 +13,7 @@ struct usage {
     const struct policy *policy;
     time_t now;
     struct arena *arena; /* outlives the objects */
+    bool knows_quotas;   /* for the caller to set before it asks: the ResourceQuotas were read */
 
     struct map namespaces; /* struct usage_namespace */
     struct list pods;

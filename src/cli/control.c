@@ -31,7 +31,8 @@ static bool add_preset_accounts(const struct list *policies, struct list *accoun
 
 static enum status run(const struct arguments *arguments)
 {
-    static const struct task *const tasks[] = {&task_certificates, &task_accounts, &task_reports};
+    static const struct task *const tasks[] = {&task_certificates, &task_accounts, &task_quotas,
+                                               &task_reports};
     struct writer_options options = {
         .settings = {flag_text(arguments, "name", "gpugate"),
                      flag_text(arguments, "namespace", "gpugate"),
@@ -47,8 +48,9 @@ static enum status run(const struct arguments *arguments)
         if (flag_given(arguments, tasks[i]->name))
             list_add(&options.tasks, tasks[i]);
     if (options.tasks.count == 0)
-        return command_misuse(arguments->command,
-                              "give at least one of --accounts, --certificates and --reports");
+        return command_misuse(
+            arguments->command,
+            "give at least one of --accounts, --certificates, --quotas and --reports");
     if (options.once && options.metrics_listen)
         return command_misuse(arguments->command, "--once serves no metrics");
 
@@ -72,8 +74,8 @@ static enum status run(const struct arguments *arguments)
 
 const struct command command_control = {
     .name = "control",
-    .usage = "[--policy P]... [--accounts] [--certificates] [--reports] [--once]",
-    .summary = "Keep a cluster's accounts, certificates and reports current",
+    .usage = "[--policy P]... [--accounts] [--certificates] [--quotas] [--reports] [--once]",
+    .summary = "Keep a cluster's accounts, certificates, quotas and reports current",
     .details = "The only command that writes to a cluster. Each job is opt-in. Reloads the policy\n"
                "when its files change. Logs JSON to standard error.\n",
     .flags =
@@ -81,6 +83,7 @@ const struct command command_control = {
             FLAG_POLICY,
             {"accounts", 0, NULL, "Make the accounts that profiles assign"},
             {"certificates", 0, NULL, "Renew the serving certificate, and write each caBundle"},
+            {"quotas", 0, NULL, "Keep each namespace's gpuQuota as a ResourceQuota"},
             {"reports", 0, NULL, "Write the audit as PolicyReports"},
             {"once", 0, NULL, "Do what is due now, then exit"},
             {"kubeconfig", 0, "F", "Default: KUBECONFIG, the pod's account, ~/.kube/config"},
@@ -92,7 +95,8 @@ const struct command command_control = {
             {"scc-account", 0, "NAME", "Bind this account to the privileged SCC; repeatable"},
             {"days", 0, "N", "How long a certificate is valid (default: 365)"},
             {"overlap", 0, "SECONDS", "The wait between a rotation's steps (default: 900)"},
-            {"interval", 0, "SECONDS", "The wait between audits (default: 300)"},
+            {"interval", 0, "SECONDS",
+             "The wait between audits, and counts of quotas (default: 300)"},
             {"metrics-listen", 0, "ADDR:PORT", "Plain HTTP for /metrics and the probes"},
             {"log-level", 0, "L", "The least level to log (default: info)", log_level_names},
             {0},

@@ -18,7 +18,9 @@ static const struct source_kind {
      usage_add_slice,
      "the models of claimed GPUs are unknown, and free ones are left out"},
     {{DEVICE_GROUP, "ResourceClaim"}, usage_add_claim, "GPUs that claims hold are left out"},
-    {{"", "ResourceQuota", false, "resourcequotas"}, usage_add_quota, "quotas are left out"},
+    {{"", "ResourceQuota", false, "resourcequotas"},
+     usage_add_quota,
+     "quotas are those that the policy asks for"},
     {{"", "Pod", true, "pods"}, usage_add_pod},
 };
 
@@ -101,6 +103,8 @@ static enum status run_usage(const struct arguments *arguments)
                               "the input holds no pod, claim or node; give a dump of a cluster");
     LIST_EACH (struct usage_namespace, namespace, &run.usage.namespaces.values)
     namespace->labels = offline_labels(&run.offline, namespace->name);
+
+    run.usage.knows_quotas = !is_missing(&run, QUOTAS, true);
 
     /* Without its claims, every device would seem free. */
     if (is_missing(&run, CLAIMS, true))

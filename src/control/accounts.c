@@ -33,7 +33,8 @@ static const struct kept_kind binding_kind = {"SCC binding",  RBAC_GROUP "/v1",
 static bool is_granted(struct pass *pass, const struct scope *scope, const char *account)
 {
     rule_set needs_scc = rule_set_named("privileged") | rule_set_named("baseline");
-    LIST_EACH (const struct grant, grant, &pass->policy->grants)
+    struct list grants = scope_grants(scope);
+    LIST_EACH (const struct grant, grant, &grants)
         if (scope_membership(scope, grant->namespaces) == INSIDE && (grant->allowed & needs_scc) &&
             !grant_has_expired(grant, pass->now) && glob_match_any(&grant->accounts, account)) {
             pass_again_at(pass, grant->expiry);
@@ -45,7 +46,8 @@ static bool is_granted(struct pass *pass, const struct scope *scope, const char 
 static void want_accounts(void *context, struct scope *scope)
 {
     struct run *run = context;
-    LIST_EACH (const struct profile, profile, &scope->policy->profiles) {
+    struct list profiles = scope_profiles(scope);
+    LIST_EACH (const struct profile, profile, &profiles) {
         if (scope_membership(scope, profile->namespaces) != INSIDE || !*profile->account ||
             text_is(profile->account, DEFAULT_ACCOUNT))
             continue;

@@ -78,8 +78,11 @@ static void take_object(void *context, json_t *object)
     json_t *metadata = member(object, "metadata");
     struct kept *kept = keeper_entry(keeper, namespace, name);
     kept->presence = presence_of(keeper, metadata);
-    if (kept->presence == OURS && kept->source && keeper->see)
-        keeper->see(keeper, object);
+    if (kept->presence == OURS && kept->source && keeper->see) {
+        struct arena *own = arena_switch(keeper->pass->arena);
+        keeper->see(kept, object);
+        arena_switch(own);
+    }
     if (kept->presence != OURS || !*keeper->kind->fields || member(metadata, "deletionTimestamp") ||
         is_current(keeper, kept, object))
         return;

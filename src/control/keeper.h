@@ -48,8 +48,8 @@ struct keeper {
      * It also tells them from another release's. */
     const char *owner;
 
-    /* Is shown each of ours that is wanted, in an arena that is released when it returns. */
-    void (*see)(struct keeper *keeper, const json_t *object);
+    /* Is shown each of ours that is wanted. It must copy what it wants of the object. */
+    void (*see)(const struct kept *kept, const json_t *object);
 
     json_t *owners;  /* as ownerReferences; NULL if there is no such role */
     struct map kept; /* struct kept */

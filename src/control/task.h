@@ -21,7 +21,7 @@ struct task_settings {
     struct list scc_accounts;
     unsigned days;     /* that a certificate is valid */
     unsigned overlap;  /* seconds between the steps of a rotation */
-    unsigned interval; /* seconds between audits */
+    unsigned interval; /* seconds between audits, and between readings of the quotas */
 };
 
 struct pass {
@@ -63,7 +63,7 @@ struct task {
     struct list (*follows)(const struct task_settings *settings);
 };
 
-extern const struct task task_accounts, task_certificates, task_reports;
+extern const struct task task_accounts, task_certificates, task_quotas, task_reports;
 
 /* Calls for a pass at that time, if it is still to come and none is due sooner. */
 void pass_again_at(struct pass *pass, time_t time);

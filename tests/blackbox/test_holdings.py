@@ -179,6 +179,16 @@ def test_the_lowest_quota_for_all_pods_is_the_namespaces(usage):
     assert (row["quota"], row["quotaUsed"], set(row["quotas"])) == (1000, 7, {GPU, MIG})
 
 
+def test_the_policys_quota_stands_in_for_those_that_were_not_read(usage):
+    policies = ["default", {"gpuQuota": {GPU: 4}}]
+    pods = [holder("a", 2), holder("a", 1, None), holder("kube-system", 1)]
+    assert columns(usage(pods, policies=policies)["rows"], "quota", "quotaUsed") == [
+        (4, 3), (None, None)]
+    answer = usage([*pods, quota("a", {HARD: 8})], policies=policies)
+    assert (answer["rows"][0]["quota"], answer["notes"]) == (
+        8, ["a: no ResourceQuota holds it to its gpuQuota; is control.quotas on?"])
+
+
 @pytest.mark.parametrize("scope", [
     {"scopes": ["NotTerminating"]},
     {"scopeSelector": {"matchExpressions": [

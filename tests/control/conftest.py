@@ -13,16 +13,19 @@ from support.writer import Writer, await_limits
 POLICY = {
     "namespaceSets": {
         "labelled": {"matchLabels": {"gpugate.io/trusted": "true"}, "labelsTrusted": True},
+        "capped": {"matchLabels": {"capped": "true"}, "labelsTrusted": True},
         "trusted": ["nvidia", "robots-*", "@labelled"]},
     "exempt": {"namespaces": ["robots-exempt"]},
     "hideUnrequestedGPUs": False,  # no webhook runs to do it, so every pod would be a finding
+    "tenants": [{"namespaces": ["capped-*", "@capped", "robots-exempt"],
+                 "gpuQuota": {"nvidia.com/gpu": 10, "gpu.nvidia.com": 10}}],
     "profiles": [
         {"name": "cloud", "match": {"namespaces": ["cloud-*"]},
          "add": {"serviceAccountName": "bucket-reader"}}]}
 
 VALUES = {"policy": {"presets": ["openshift"], "custom": POLICY}, "tls": {"mode": "auto"},
-          "control": {"accounts": True, "reports": True}, "watchNamespaces": True,
-          "webhook": {"failurePolicy": "Ignore"}}
+          "control": {"accounts": True, "quotas": True, "reports": True},
+          "watchNamespaces": True, "webhook": {"failurePolicy": "Ignore"}}
 
 
 @pytest.fixture(scope="session")
@@ -60,7 +63,7 @@ def release(cluster):
 @pytest.fixture
 def writer(cluster, release, gpugate, tmp_path):
     made = Writer(cluster, gpugate, tmp_path)
-    await_limits(cluster, made.client, ["certificates", "accounts", "scc"])
+    await_limits(cluster, made.client, ["certificates", "accounts", "scc", "quotas"])
     return made
 
 

@@ -66,7 +66,7 @@ def test_it_follows_namespaces_as_they_come_and_lose_trust(cluster, writer, name
         team = namespace("team", TRUSTED)
         eventually(lambda: may_use_scc(cluster, team), True)
 
-        for path in account_path(team), binding_path(team):
+        for path in binding_path(team), account_path(team):
             old = cluster.admin.get(path).require()["metadata"]["uid"]
             cluster.admin.delete(path).require()
             wait_for(lambda: cluster.admin.get(path).body["metadata"].get("uid", old) != old, path)
@@ -116,11 +116,7 @@ def test_a_binding_goes_when_its_grant_ends_at_midnight(cluster, writer, namespa
     last_day = datetime.date.today() + datetime.timedelta(2)
     with_grant(writer, team, "privileged", expires=str(last_day))
     writer.once(**ONLY)
-    clock = run("faketime", "-m", "--exclude-monotonic", "-f", f"@{last_day} 23:59:57", "env",
-                env={"TZ": "UTC"}).stdout.split("\n")
-    settings = [each for each in clock if each and not each.startswith("FAKETIME_SHARED")]
-    with running(["env", *settings, gpugate_release, *writer.command(**ONLY)[1:]],
-                 writer.folder / "log"):
+    with writer.running_at_end_of(last_day, gpugate_release, **ONLY):
         eventually(lambda: cluster.admin.get(binding_path(team)).status, 404)
 
 
@@ -223,13 +219,17 @@ def test_by_hand_the_presets_decide(cluster, gpugate, namespace, tmp_path, prese
     assert cluster.admin.get(account_path(team, "site")).ok
 
 
-def test_bindings_go_when_the_job_is_turned_off(cluster, release, writer, namespace):
-    robots = namespace("robots")
-    writer.once(**ONLY)
+def test_bindings_and_quotas_go_when_their_jobs_are_turned_off(cluster, release, writer, namespace):
+    robots = namespace("robots", {"capped": "true"})
+    quota = f"/api/v1/namespaces/{robots}/resourcequotas/gpugate"
+    for job in "--accounts", "--quotas":
+        writer.once(only=job)
     eventually(lambda: may_use_scc(cluster, robots), True)
+    assert cluster.admin.get(quota).ok
     try:
         release.apply({**release.values, "control": {"reports": True}})
         eventually(lambda: may_use_scc(cluster, robots), False)
+        eventually(lambda: cluster.admin.get(quota).status, 404)
         assert cluster.admin.get(account_path(robots)).ok
     finally:
         release.apply(release.values)

@@ -78,7 +78,7 @@ def test_with_no_crd_it_says_so_once_and_serves_the_totals(cluster, writer, team
     serve(cluster)
     cluster.admin.create(pod(container(gpus=2), name="gpu", nodeName="absent"), team).require()
     last_day = datetime.datetime.utcnow().date() + datetime.timedelta(10)
-    writer.custom_policy.write_text(json.dumps({"grants": [
+    writer.custom_policy.write_text(json.dumps({"rules": {"gpuBypass": "ignore"}, "grants": [
         grant("soon", "hostPath", namespace=team, expires=str(last_day))]}))
     success = 'gpugate_control_last_success_timestamp_seconds{task="reports"}'
     with writer.running("--interval=1", **ONLY) as started:

@@ -37,10 +37,12 @@ def test_these_are_all_its_rights(cluster, writer):
     everywhere = (
         rights("list watch", "namespaces") | rights("list", "pods")
         | rights("list", "daemonsets deployments replicasets statefulsets jobs cronjobs")
-        | rights("create", "serviceaccounts rolebindings policyreports reports")
+        | rights("create", "serviceaccounts rolebindings resourcequotas policyreports reports")
+        | rights("list watch update delete", "resourcequotas", "gpugate")
         | rights("list watch", "serviceaccounts")
         | rights("list watch delete", "rolebindings", "gpugate-control-scc")
-        | rights("get", "clusterroles", "gpugate-control-scc", "gpugate-control-reports")
+        | rights("get", "clusterroles", "gpugate-control-scc", "gpugate-control-reports",
+                 "gpugate-control-quotas")
         | rights("bind", "clusterroles", "system:openshift:scc:privileged")
         | rights("list update delete", "policyreports reports", "gpugate")
         | rights("get list watch update",
@@ -66,6 +68,7 @@ def test_rbac_refuses_the_rest(writer):
 @pytest.mark.parametrize("values, roles", [
     ({}, []), ({"tls": {"mode": "auto"}}, ["certificates"]),
     ({"control": {"reports": True}}, ["reports"]), ({"control": {"accounts": True}}, ["accounts"]),
+    ({"control": {"quotas": True}}, ["quotas"]),
     ({"control": {"accounts": True}, "openshift": {"enabled": True}}, ["accounts", "scc"]),
     ({"control": {"accounts": True}, "openshift": {"enabled": True}, "accounts": []},
      ["accounts"])])
@@ -155,3 +158,32 @@ def test_it_may_not_delete_a_binding_that_is_not_ours(cluster, writer, namespace
     path = f"/apis/{RBAC}/v1/namespaces/{namespace('team')}/rolebindings"
     cluster.admin.post(path, {**BINDING, "metadata": {"name": "gpugate-control-scc"}}).require()
     assert_limited(writer.client.delete(f"{path}/gpugate-control-scc"))
+
+
+def test_it_may_write_only_its_own_quota_and_only_for_devices(cluster, writer, namespace):
+    path = f"/api/v1/namespaces/{namespace('team')}/resourcequotas"
+    metadata = {"name": "gpugate", "labels": OURS,
+                "ownerReferences": [{**OWNER, "name": "gpugate-control-quotas"}]}
+    hard = {"requests.nvidia.com/gpu": "1"}
+
+    def make(more=(), **spec):
+        return writer.client.post(path, {"metadata": {**metadata, **dict(more)},
+                                         "spec": {"hard": hard, **spec}}, dryRun="All")
+
+    assert make().ok
+    for key, value in {**METADATA_CHANGES, "name": "other"}.items():
+        assert_limited(make({key: value}))
+    for key in "pods", "requests.cpu", "count/secrets", "requests.storage":
+        assert_limited(make(hard={**hard, key: "0"}))
+    assert_limited(make(scopes=["Terminating"]))
+
+    for name in "gpugate", "other":
+        theirs = cluster.admin.post(path, {"metadata": {"name": name},
+                                           "spec": {"hard": hard}}).require()
+        del theirs["metadata"]["resourceVersion"]
+        answers = [writer.client.put(f"{path}/{name}", theirs),
+                   writer.client.delete(f"{path}/{name}")]
+        for answer in answers:
+            assert answer.status == 403 if name == "other" else "writer may" in answer.message
+        assert writer.client.put(f"{path}/{name}/status", theirs).status == 403
+    assert {writer.client.get(path).status, writer.client.delete(path).status} == {403}

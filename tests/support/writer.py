@@ -19,6 +19,7 @@ REGISTRATION = "/apis/admissionregistration.k8s.io/v1"
 CONFIGURATIONS = [f"{REGISTRATION}/{kind}webhookconfigurations/gpugate"
                   for kind in ("mutating", "validating")]
 OURS = {"app.kubernetes.io/managed-by": "gpugate"}
+JOBS = {"--accounts", "--certificates", "--quotas", "--reports"}
 RENEW = {"metadata": {"annotations": {"gpugate.io/renew": "now"}}}
 
 
@@ -110,7 +111,7 @@ class Writer:
 
     def command(self, *flags, only=None):
         """`only` keeps one of the jobs that are on."""
-        others = {"--accounts", "--certificates", "--reports"} - {only} if only else ()
+        others = JOBS - {only} if only else ()
         return [self._binary, *(word for word in self._arguments if word not in others),
                 "--kubeconfig", self.kubeconfig, *flags]
 
@@ -128,6 +129,14 @@ class Writer:
     def running(self, *flags, only=None):
         return running(self.command(*flags, only=only), self.folder / f"{free_port()}.log")
 
+    def running_at_end_of(self, day, binary, only):
+        """Its clock has seconds of that day left. Sanitizers do not go with faketime."""
+        clock = run("faketime", "-m", "--exclude-monotonic", "-f", f"@{day} 23:59:58", "env",
+                    env={"TZ": "UTC"}).stdout.split("\n")
+        settings = [each for each in clock if each and not each.startswith("FAKETIME_SHARED")]
+        return running(["env", *settings, binary, *self.command(only=only)[1:]],
+                       self.folder / "midnight.log")
+
 
 def await_limits(cluster, client, duties):
     """Waits until the API server, which learns of them late, enforces the writer's policies."""
@@ -143,6 +152,8 @@ def await_limits(cluster, client, duties):
         "certificates": change_a_configuration,
         "accounts": lambda: client.post("/api/v1/namespaces/default/serviceaccounts",
                                         {"metadata": {"name": "probe"}}, dryRun="All"),
+        "quotas": lambda: client.post("/api/v1/namespaces/default/resourcequotas",
+                                      {"metadata": {"name": "probe"}}, dryRun="All"),
         "scc": lambda: client.post(
             "/apis/rbac.authorization.k8s.io/v1/namespaces/default/rolebindings",
             {"metadata": {"name": "probe"},

@@ -36,6 +36,19 @@ const char *quota_name(const char *key)
                : NULL;
 }
 
+/* A device class has two spellings, and one key. */
+json_t *quota_of(struct scope *scope)
+{
+    json_t *counts = json_object();
+    MEMBER_EACH (name, count, scope_quota(scope)) {
+        const json_t *other = member(counts, gpu_class_of(name));
+        if (json_is_integer(count) &&
+            (!other || json_integer_value(count) < json_integer_value(other)))
+            json_object_set(counts, gpu_class_of(name), count);
+    }
+    return counts;
+}
+
 static bool is_gpu(const struct policy *policy, const char *name)
 {
     return name && (strchr(name, '/') ? gpu_is_resource : gpu_is_class)(policy, name);
@@ -100,16 +113,39 @@ bool usage_add_quota(struct usage *usage, json_t *quota, struct error *error)
     return true;
 }
 
+/* Without the stored quotas, the policy's stands in for them. With them, they are what holds. */
+static void compare_with_policy(const struct usage *usage, struct usage_namespace *namespace,
+                                const json_t *wanted)
+{
+    bool is_in_force = true;
+    MEMBER_EACH (name, count, wanted) {
+        const struct usage_quota *stored = map_get(&namespace->row.quotas, name);
+        if (!is_gpu(usage->policy, name))
+            continue;
+        if (!usage->knows_quotas)
+            limit(namespace, (struct usage_quota){name, json_integer_value(count), UNCOUNTED});
+        else if (!stored || stored->hard > json_integer_value(count))
+            is_in_force = false;
+    }
+    if (!is_in_force)
+        list_add(&namespace->notes,
+                 "no ResourceQuota holds it to its gpuQuota; is control.quotas on?");
+}
+
 bool quota_settle(const struct usage *usage, struct usage_namespace *namespace)
 {
     struct facts facts = {namespace->name, namespace->labels, .now = usage->now};
-    struct arena_mark mark = arena_mark();
+    struct arena scratch = {.limit = usage->arena->limit}; /* a scope grows with the policy */
+    struct arena *own = arena_switch(&scratch);
     struct scope scope = scope_of(usage->policy, &facts);
-    bool is_exempt = scope_membership(&scope, usage->policy->exempt_namespaces) == INSIDE;
+    const json_t *wanted = quota_of(&scope);
     bool is_escaped =
         namespace->not_terminating &&
-        (namespace->has_deadlines || (!is_exempt && scope_setting(&scope, SETTING_RUNTIME)));
-    arena_rewind(mark);
+        (namespace->has_deadlines || (scope_setting(&scope, SETTING_RUNTIME) &&
+                                      !scope_is_in(&scope, usage->policy->exempt_namespaces)));
+    arena_switch(own);
+    compare_with_policy(usage, namespace, wanted);
+    arena_release(&scratch);
 
     if (is_escaped)
         list_add(&namespace->notes,

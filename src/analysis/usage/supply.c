@@ -85,7 +85,7 @@ struct stock *supply_device(struct usage *usage, const char *driver, const char 
 
 static const char *product_of(const json_t *labels)
 {
-    static const char *const keys[] = {GPU_RESOURCE ".product",
+    static const char *const keys[] = {"nvidia.com/gpu.product",
                                        "cloud.google.com/gke-accelerator",
                                        "karpenter.k8s.aws/instance-gpu-name",
                                        "eks.amazonaws.com/instance-gpu-name",
