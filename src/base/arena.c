@@ -23,7 +23,7 @@
 #endif
 
 #define ALIGNMENT ((size_t)8)
-#define CHUNK_SIZE (64 * KIB)
+#define CHUNK_SIZE (112 * KIB) /* holds a review with every guard rail; malloc would map 128 */
 #define LARGE_SIZE (16 * KIB)
 #define PAGE_ALIGNMENT (4 * KIB) /* the least that mmap gives */
 

@@ -34,9 +34,10 @@ struct edit edit_begin(struct scope *scope, struct decision *decision)
 const struct place *edit_container(const struct edit *edit, const struct container *container,
                                    const char *key)
 {
-    struct place *item = ARENA_NEW(struct place);
-    *item = (struct place){place_member(edit->spec, container->list_key), NULL, container->index,
-                           container->name};
+    struct place *item = &edit->containers[container->number].place;
+    if (!item->parent)
+        *item = (struct place){place_member(edit->spec, container->list_key), NULL,
+                               container->index, container->name};
     return place_member(item, key);
 }
 

@@ -18,6 +18,7 @@
 #define ADDITION_BIT(id) ((uint64_t)1 << (id))
 
 struct container_edit {
+    struct place place;
     struct list indexes;
     size_t variables_added_first;
     bool made_privileged;

@@ -42,9 +42,13 @@ struct site {
 
 static const char *pointer_below(const char *parent, const struct place *place)
 {
-    return place->key               ? json_pointer_to(parent, place->key)
-           : place->index == AT_END ? json_pointer_to(parent, "-")
-                                    : text_format("%s/%zu", parent, place->index);
+    if (!place->pointer)
+        ((struct place *)place)->pointer =
+            place->key               ? json_pointer_to(parent, place->key)
+            : place->index == AT_END ? json_pointer_to(parent, "-")
+            : place->index < 10 ? json_pointer_to(parent, (char[]){(char)('0' + place->index), 0})
+                                : text_format("%s/%zu", parent, place->index);
+    return place->pointer;
 }
 
 static struct change *log_change(struct patch *patch, struct site parent, const struct place *place,
@@ -65,7 +69,7 @@ static struct site reach(struct patch *patch, const struct place *place, bool is
     json_t *json = child_of(parent.json, place);
     if (json) {
         const char *pointer = pointer_below(parent.pointer, place);
-        return (struct site){json, pointer, map_get(&patch->rooms, pointer) != NULL};
+        return (struct site){json, pointer, parent.is_room || map_get(&patch->rooms, pointer)};
     }
     json = is_list ? json_array() : json_object();
     if (place->key)
@@ -74,7 +78,8 @@ static struct site reach(struct patch *patch, const struct place *place, bool is
         json_array_append(parent.json, json);
     struct change *change = log_change(patch, parent, place, json);
     change->makes_room = true;
-    set_add(&patch->rooms, change->pointer);
+    if (!parent.is_room)
+        set_add(&patch->rooms, change->pointer);
     return (struct site){json, change->pointer, true};
 }
 

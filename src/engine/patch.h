@@ -11,8 +11,9 @@ struct place {
     const struct place *parent;
     const char *key; /* NULL for an item of a list */
     size_t index;
-    const char *name; /* of a container */
-    json_t *json;     /* with no parent: the object, whose JSON Pointer is `key` */
+    const char *name;    /* of a container */
+    json_t *json;        /* with no parent: the object, whose JSON Pointer is `key` */
+    const char *pointer; /* once it has been needed */
 };
 
 struct change {

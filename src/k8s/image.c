@@ -6,8 +6,6 @@
 
 #define HUB "docker.io"
 #define REFERENCE_MAX 1024 /* twice what a runtime takes */
-#define LOWER "abcdefghijklmnopqrstuvwxyz0123456789"
-#define UPPER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
 /* What is absent is "". */
 struct image {
@@ -17,9 +15,13 @@ struct image {
     const char *digest;
 };
 
-static bool holds_only(const char *text, const char *characters)
+/* Besides digits and lower case. strspn would build a table for each call. */
+static bool holds_only(const char *text, bool upper_case, const char *marks)
 {
-    return !text[strspn(text, characters)];
+    while ((*text >= 'a' && *text <= 'z') || (*text >= '0' && *text <= '9') ||
+           (upper_case && *text >= 'A' && *text <= 'Z') || (*text && strchr(marks, *text)))
+        text++;
+    return !*text;
 }
 
 /* Ends `text` at the separator, and returns what followed it; NULL if nothing did. */
@@ -35,7 +37,7 @@ static const char *cut(char *separator)
  * would look up another mirror, and other credentials, for it. */
 static bool is_host(const char *first)
 {
-    return strpbrk(first, ".:*" UPPER) || text_is(first, "localhost");
+    return !holds_only(first, false, "_-") || text_is(first, "localhost");
 }
 
 static bool parse(const char *text, bool is_pattern, struct image *image)
@@ -47,7 +49,7 @@ static bool parse(const char *text, bool is_pattern, struct image *image)
     char *last = strrchr(name, '/');
     image->tag = cut(strchr(last ? last : name, ':'));
     /* A runtime looks among the IDs of the node's images too, and takes the start of one. */
-    if (!last && (text_is(name, "sha256") || holds_only(name, "0123456789abcdef")))
+    if (!last && (text_is(name, "sha256") || !name[strspn(name, "0123456789abcdef")]))
         return false;
     char *slash = strchr(name, '/');
     if (slash && is_host(text_copy(name, (size_t)(slash - name)))) {
@@ -56,16 +58,15 @@ static bool parse(const char *text, bool is_pattern, struct image *image)
         image->path = slash + 1;
     } else if (!slash && is_pattern && strchr(name, '.') && name[strlen(name) - 1] == '*') {
         *image = (struct image){name, "*", image->tag, image->digest}; /* registry.example* */
-        return image->tag && image->digest && holds_only(name, LOWER UPPER ".-*");
+        return image->tag && image->digest && holds_only(name, true, ".-*");
     }
     const char *path = image->path;
     if (text_is(image->host, HUB) && !strchr(path, '/') && !(slash && strchr(path, '*')))
         image->path = text_format("library/%s", path);
-    return image->tag && image->digest && holds_only(image->host, LOWER UPPER ".:-[]*") &&
-           holds_only(path, LOWER "._-/*") && *path && *path != '/' && *path != '.' &&
+    return image->tag && image->digest && holds_only(image->host, true, ".:-[]*") &&
+           holds_only(path, false, "._-/*") && *path && *path != '/' && *path != '.' &&
            path[strlen(path) - 1] != '/' && !strstr(path, "/.") && !strstr(path, "//") &&
-           holds_only(image->tag, LOWER UPPER "._-*") &&
-           holds_only(image->digest, LOWER UPPER ":*");
+           holds_only(image->tag, true, "._-*") && holds_only(image->digest, true, ":*");
 }
 
 const char *image_normalise(const char *reference)
@@ -93,13 +94,16 @@ static bool parts_match(const struct image *pattern, const struct image *image)
            (!*image->digest && glob_match(pattern->tag, *image->tag ? image->tag : "latest"));
 }
 
-bool image_matches(const char *pattern, const char *reference)
+bool image_matches(const json_t *patterns, const char *reference)
 {
     struct arena_mark mark = arena_mark();
     struct image wanted, image;
-    bool matches =
-        text_is(pattern, "*") || (parse(pattern, true, &wanted) &&
-                                  parse(reference, false, &image) && parts_match(&wanted, &image));
+    bool is_sound = parse(reference, false, &image), matches = false;
+    for (size_t i = 0; i < json_array_size(patterns) && !matches; i++) {
+        const char *pattern = json_string_value(json_array_get(patterns, i));
+        matches = text_is(pattern, "*") ||
+                  (is_sound && parse(pattern, true, &wanted) && parts_match(&wanted, &image));
+    }
     arena_rewind(mark);
     return matches;
 }

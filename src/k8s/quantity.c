@@ -75,6 +75,12 @@ static bool parse_text(const char *text, long double *value)
         return false;
     if (!value)
         return true;
+    if (end == text + digits && digits <= PLAIN_DIGITS_MAX && tens == 0) { /* "96Gi" */
+        *value = negative
+                     ? 0
+                     : (long double)strtoll(text, NULL, 10) * (long double)((uint64_t)1 << twos);
+        return true;
+    }
     /* strtold applies the power of ten exactly, so "1000m" is 1 and not a hair above it. */
     char decimal[MANTISSA_MAX + 32];
     snprintf(decimal, sizeof decimal, "%.*se%ld", (int)(end - text), text, tens);

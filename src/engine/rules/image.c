@@ -6,11 +6,8 @@ static void check_image(struct inspection *inspection, const struct container *c
                         const char *reference, size_t volume)
 {
     const json_t *allowed = scope_setting(inspection->scope, SETTING_IMAGES);
-    if (!allowed || (!*reference && inspection->pod->is_part))
+    if (!allowed || (!*reference && inspection->pod->is_part) || image_matches(allowed, reference))
         return;
-    JSON_EACH (pattern, allowed)
-        if (image_matches(json_string_value(pattern), reference))
-            return;
     struct violation *violation = rule_report(
         inspection, container,
         container ? "image" : text_format("spec.volumes[%zu].image.reference", volume), reference,
