@@ -1,6 +1,7 @@
-"""Each rule's example in docs/rules.md, through a real API server, in each mode and with grants."""
+"""Each rule's example, through a real API server, in each mode and with grants."""
 
 import json
+import re
 
 import pytest
 import yaml
@@ -11,8 +12,15 @@ from support.pods import PRODUCT, pod
 from support.policies import grant
 from support.process import run, wait_for
 
-EXAMPLES = {heading: dict(blocks(text)) for heading, text in sections("rules.md").items()
-            if heading[:1].islower()}
+EXAMPLES = {heading: dict(blocks(text))
+            for page in ("rules.md", "../tests/data/rule_examples.md")
+            for heading, text in sections(page).items() if blocks(text)}
+# Other examples would break these, so each holds only for its own, which a label tells.
+OWN_SETTINGS = {"image": {"allowedImages": ["registry.example/*"]},
+                "toleration": {"allowedTolerations": ["example.com/spot"]},
+                "label": {"requiredLabels": {"project": {"oneOf": ["p-*"]}}}}
+OWN_MODE = ("volumeTypes", "privilegeEscalation", "runAsNonRoot", "seccompRequired",
+            "dropCapabilities")
 # So that an example breaks only its own rule, also in modes that add no pool or deadline.
 WITHIN = {"nodeSelector": {PRODUCT: "Tesla-T4"}, "activeDeadlineSeconds": 60}
 MODES = ("enforce", "warn", "audit", "ignore")
@@ -35,14 +43,21 @@ def own_grant(account, allow):
 
 
 def setting(mode):
-    return dict.fromkeys(EXAMPLES, mode)
+    return {rule: mode for rule in EXAMPLES if rule not in OWN_MODE}
+
+
+def only_for(rule, namespace, **settings):
+    return {"namespaces": [namespace], "pods": {"matchLabels": {"example": rule}}, **settings}
 
 
 POLICY = {
-    "maxGPUsPerPod": 2, "maxGPURuntime": "8h",
+    "maxGPUsPerPod": 2, "maxGPURuntime": "8h", "maxPerGPU": {"cpu": 12},
     "gpuPool": {PRODUCT: ["Tesla-T4", "NVIDIA-L4"]},
     "rules": setting("enforce"),
-    "tenants": [{"namespaces": [mode], "rules": setting(mode)} for mode in MODES],
+    "tenants": [*({"namespaces": [mode], "rules": setting(mode)} for mode in MODES),
+                *(only_for(rule, "*", **settings) for rule, settings in OWN_SETTINGS.items()),
+                *(only_for(rule, "granted", rules={rule: "enforce"}) for rule in OWN_MODE),
+                *(only_for(rule, mode, rules={rule: mode}) for rule in OWN_MODE for mode in MODES)],
     "grants": [*(own_grant(holder(rule), rules_in(shown_lines(rule))) for rule in EXAMPLES),
                *(own_grant(lacker(rule), EXAMPLES.keys() - {rule}) for rule in EXAMPLES)],
 }
@@ -56,8 +71,8 @@ def submit(cluster, gate):
     cluster.namespace("granted", accounts=[each["name"] for each in POLICY["grants"]])
 
     def send(rule, namespace, **spec):
-        manifest = pod(name=rule.lower(), **{**WITHIN, **yaml.safe_load(EXAMPLES[rule]["yaml"])},
-                       **spec)
+        manifest = pod(name=rule.lower(), labels={"example": rule},
+                       **{**WITHIN, **yaml.safe_load(EXAMPLES[rule]["yaml"])}, **spec)
         return cluster.tenant.create(manifest, namespace, dry_run=True)
 
     return send
@@ -71,10 +86,14 @@ def audited_violations(cluster, rule, namespace):
     return event["annotations"].get("pods.validate.gpugate.io/violations", "").split(",")
 
 
-def test_the_page_has_every_rule(gpugate):
+def test_every_rule_has_an_example_and_a_place_in_the_manual(gpugate):
     schema = json.loads(run(gpugate, "policy", "--schema").stdout)
     rules, _null = schema["properties"]["rules"]["anyOf"]
-    assert {*EXAMPLES, "baseline"} == set(rules["propertyNames"]["enum"])
+    names = set(rules["propertyNames"]["enum"])
+    assert {*EXAMPLES, "baseline", "restricted"} == names
+    page = sections("rules.md")
+    tabled = re.findall(r"^\| `(\w+)` \|", page["baseline"] + page["restricted"], re.MULTILINE)
+    assert {*filter(lambda heading: heading[:1].islower(), page), *tabled} == names
 
 
 @pytest.mark.parametrize("rule", EXAMPLES)
@@ -86,7 +105,10 @@ def test_refuses_with_the_message_shown(submit, rule):
 @pytest.mark.parametrize("rule", EXAMPLES)
 def test_warns(submit, rule):
     answer = submit(rule, "warn")
-    assert (refusals(answer), answer.warnings) == ([], shown_lines(rule))
+    # One that the API server might cut short leaves out its field, and keeps its remedy.
+    fitted = [line if len(line) <= 256 else re.sub(r" \(spec\S*\)", "", line)
+              for line in shown_lines(rule)]
+    assert (refusals(answer), answer.warnings) == ([], fitted)
 
 
 @pytest.mark.parametrize("rule", EXAMPLES)
