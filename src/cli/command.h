@@ -53,7 +53,7 @@ struct command {
 
 extern const struct command command_serve, command_certs, command_check, command_policy,
     command_lint, command_test, command_suggest, command_audit, command_control, command_diff,
-    command_preflight, command_usage;
+    command_preflight, command_usage, command_describe;
 
 /* "kubectl gpugate" when run as kubectl's plugin, and else "gpugate". */
 const char *command_program(void);

@@ -9,19 +9,13 @@
 #define COMMAND_MEMORY_MAX (1024 * MIB)
 
 static const struct command *const commands[] = {
-    &command_check,
-    &command_diff,
-    &command_audit,
-    &command_usage,
-    &command_suggest,
-    &command_lint,
-    &command_test,
-    &command_policy,
-    &command_serve,
-    &command_control,
-    &command_preflight,
-    &command_certs,
-    NULL,
+    &command_check,    &command_diff,
+    &command_audit,    &command_usage,
+    &command_describe, &command_suggest,
+    &command_lint,     &command_test,
+    &command_policy,   &command_serve,
+    &command_control,  &command_preflight,
+    &command_certs,    NULL,
 };
 
 struct invocation {

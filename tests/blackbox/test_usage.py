@@ -17,6 +17,7 @@ FLAGS = {
     "lint": "--policy", "test": "PATH", "suggest": "--policy PATH",
     "control": "--policy --accounts --certificates --reports --once --kubeconfig",
     "diff": "--from --policy --kubeconfig -o PATH",
+    "describe": "-n --policy --installed-policy --namespace-labels -o",
     "usage": "--by --policy --kubeconfig -o PATH",
     "preflight": "--policy --registration --kubeconfig",
     "audit": "--policy --installed-policy --kubeconfig -o PATH"}

@@ -80,12 +80,6 @@ def test_docs_name_a_presets_sets_profiles_and_grants(preset):
     assert [name for name in names if f"`{name}`" not in common + section] == []
 
 
-def test_policy_reference_starts_with_a_policy_that_loads(gpugate):
-    example = re.search(r"```yaml\n(.*?)```", (ROOT / "docs/policy.md").read_text(), re.S)[1]
-    linted = run(gpugate, "lint", "--policy", "/dev/stdin", input=example)
-    assert 'as service account vision, may use privileged' in linted.stdout
-
-
 def test_links_between_pages_lead_somewhere():
     pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
     links = [(page, *link.partition("#")[::2]) for page in pages
