@@ -2,6 +2,8 @@
 
 #include "cli/report/report.h"
 
+#define RULE_WIDTH_MIN 14
+
 struct tally {
     const char *namespace;
     size_t objects[RULE_COUNT];
@@ -38,12 +40,17 @@ void summary_print(const struct report *report)
             width = (int)strlen(tally->namespace);
     if (namespaces.count == 0)
         return;
-    printf("\n%-*s  %-14s  %-7s  %s\n", width, "NAMESPACE", "RULE", "MODE", "OBJECTS");
+    int rule_width = RULE_WIDTH_MIN;
+    LIST_EACH (const struct tally, tally, &report->summary.values)
+        for (enum rule_id rule = 0; rule < RULE_COUNT; rule++)
+            if (tally->objects[rule] && (int)strlen(rule_names[rule]) > rule_width)
+                rule_width = (int)strlen(rule_names[rule]);
+    printf("\n%-*s  %-*s  %-7s  %s\n", width, "NAMESPACE", rule_width, "RULE", "MODE", "OBJECTS");
     LIST_EACH (const char, namespace, &namespaces) {
         const struct tally *tally = map_get(&report->summary, namespace);
         for (enum rule_id rule = 0; rule < RULE_COUNT; rule++)
             if (tally->objects[rule])
-                printf("%-*s  %-14s  %-7s  %zu\n", width, tally->namespace, rule_names[rule],
-                       mode_names[tally->modes[rule]], tally->objects[rule]);
+                printf("%-*s  %-*s  %-7s  %zu\n", width, tally->namespace, rule_width,
+                       rule_names[rule], mode_names[tally->modes[rule]], tally->objects[rule]);
     }
 }
