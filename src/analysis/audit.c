@@ -96,6 +96,36 @@ static void find_grants(struct entry *entry)
         add_finding(entry, FINDING_GRANT, name);
 }
 
+/* A set of the pod's violations, if it still ran then. */
+static struct map faults_at(const struct policy *policy, struct subject subject, time_t time)
+{
+    subject.now = time;
+    struct decision decision =
+        decide(&(struct question){policy, subject_facts(&subject), OCCASION_STORED, STEP_BOTH,
+                                  .kind = kind_pod, .object = json_deep_copy(subject.object)});
+    struct map faults = {0};
+    LIST_EACH (const struct violation, violation, &decision.violations)
+        set_add(&faults,
+                text_format("%d %d %s", violation->rule, violation->mode, violation->field));
+    return faults;
+}
+
+static void find_tenants(struct entry *entry, const struct subject *subject)
+{
+    const struct audit *audit = entry->audit;
+    LIST_EACH (const struct tenant, tenant, &entry->decision.tenants) {
+        if (!audit_is_expiring(audit, tenant->last_day, tenant->expiry))
+            continue;
+        struct map before = faults_at(audit->policy, *subject, tenant->expiry - 1);
+        struct map after = faults_at(audit->policy, *subject, tenant->expiry);
+        bool depends = false;
+        LIST_EACH (const char, fault, &after.values)
+            depends |= !map_get(&before, fault);
+        if (depends)
+            add_finding(entry, FINDING_TENANT, tenant->name);
+    }
+}
+
 /* A deadline does not end every pod: one may be older than the limit, or hold up the kubelet with a
  * hook that blocks or a long grace period. */
 static const char *find_outlasted(const struct entry *entry, const struct subject *subject)
@@ -112,6 +142,7 @@ static const char *find_outlasted(const struct entry *entry, const struct subjec
             return NULL;
     struct facts facts = subject_facts(subject);
     struct scope scope = scope_of(policy, &facts);
+    scope_take_pod(&scope, decision->pod);
     const char *limit = json_string_value(scope_setting(&scope, SETTING_RUNTIME));
     return limit && scope_mode(&scope, RULE_GPU_RUNTIME) != MODE_IGNORE &&
                    subject->now - timegm(&start) > duration_seconds(limit)
@@ -164,6 +195,7 @@ bool audit_add(struct audit *audit, json_t *pod, const json_t *labels, struct er
     find_violations(&entry);
     find_lacks(&entry);
     find_grants(&entry);
+    find_tenants(&entry, &subject);
     const char *outlasted = find_outlasted(&entry, &subject);
     entry.counts.overdue_pods = outlasted != NULL;
     if (outlasted)

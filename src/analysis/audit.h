@@ -38,6 +38,7 @@ enum finding_type {
     FINDING_BLOCKED,   /* the rules that would refuse their replacements, likewise */
     FINDING_OVERDUE,   /* the maxGPURuntime that they have outlasted */
     FINDING_GRANT,     /* the name of a grant that they depend on */
+    FINDING_TENANT,    /* likewise of a tenant entry, if that is about to expire */
 };
 
 /* What holds for some pods of one owner. */
@@ -81,10 +82,17 @@ struct audit_namespace {
     struct list replicas; /* the state of each is a list of findings that have no owner yet */
 };
 
-struct audit_grant {
+#define audit_grant audit_use
+
+/* A grant or a tenant entry, and the pods that depend on it. */
+struct audit_use {
+    const char *name;
+    const struct node *origin;
+    const char *last_day; /* "" if it never expires */
+    time_t expiry;
     const struct grant *grant;
     size_t pods;
-    struct list dependents; /* struct audit_finding: the pods that depend on it */
+    struct list dependents; /* struct audit_finding */
 };
 
 /* Adds a pod. `labels` are its namespace's, or NULL if unknown. Fails, and adds
@@ -109,7 +117,8 @@ struct list audit_findings(const struct audit_namespace *namespace, enum finding
 void audit_counts_add(struct audit_counts *sum, const struct audit_counts *counts);
 struct audit_counts audit_total(const struct audit *audit);
 
-/* Lists of struct audit_grant. An expired grant is unused; an expiring one ends within
- * AUDIT_EXPIRY_DAYS. */
+/* Lists of struct audit_use. An expired grant is unused. What is expiring ends within
+ * AUDIT_EXPIRY_DAYS. A pod depends on a tenant entry if it would break a rule without it. */
 struct list audit_unused_grants(const struct audit *audit);
 struct list audit_expiring_grants(const struct audit *audit);
+struct list audit_expiring_tenants(const struct audit *audit);

@@ -22,12 +22,13 @@ struct binding {
     struct list subjects;
 };
 
-static const char *find_reason(const struct root_access *access, const struct facts *facts)
+static const char *find_reason(struct root_access *access, const struct facts *facts)
 {
     struct scope scope = scope_of(access->policy, facts);
     if (scope_membership(&scope, access->policy->exempt_namespaces) == INSIDE)
         return "it is exempt";
-    LIST_EACH (const struct grant, grant, &access->policy->grants) {
+    struct list grants = scope_grants(&scope);
+    LIST_EACH (const struct grant, grant, &grants) {
         if (scope_membership(&scope, grant->namespaces) != INSIDE ||
             grant_has_expired(grant, access->now))
             continue;
@@ -35,6 +36,8 @@ static const char *find_reason(const struct root_access *access, const struct fa
         if (route)
             return text_format("grant \"%s\" allows %s", grant->name, route);
     }
+    access->unenforced += scope_mode(&scope, RULE_PRIVILEGED) != MODE_ENFORCE ||
+                          scope_mode(&scope, RULE_HOST_PATH) != MODE_ENFORCE;
     return "";
 }
 

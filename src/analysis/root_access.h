@@ -18,6 +18,7 @@ struct root_access {
     struct list cluster_roles;
     struct list bindings;
     size_t bindings_read;
+    size_t unenforced; /* other namespaces, where a pod needs no grant to be root */
 };
 
 /* One subject of one binding. */

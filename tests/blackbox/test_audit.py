@@ -116,7 +116,10 @@ def test_overdue_pods(cli):
     bounded = gpu_pod(activeDeadlineSeconds=7200)
     pods = [started(bounded, "stuck", 3), started(bounded, "young", 1), started(pod(), "cpu", 3),
             started(gpu_pod(serviceAccountName="trusted"), "granted", 3), stored(bounded)]
-    policies = [*LOOSE, {"maxGPURuntime": "2h", "grants": [grant("long", "gpuRuntime")]}]
+    pods.append(started(gpu_pod(labels={"long": "yes"}), "selected", 3))
+    policies = [*LOOSE, {"maxGPURuntime": "2h", "grants": [grant("long", "gpuRuntime")],
+                         "tenants": [{"namespaces": ["team"], "maxGPURuntime": "none",
+                                      "pods": {"matchLabels": {"long": "yes"}}}]}]
     assert audit(cli, pods, policies)["overdue"] == [
         {"namespace": "team", "owner": "Pod/stuck", "pods": 1, "maxGPURuntime": "2h"}]
     assert "maxGPURuntime:\n  Pod team/stuck: 2h\n" in cli(
@@ -186,6 +189,30 @@ def test_who_holds_what_and_which_grants_can_go(cli):
         "name": "soon", "owner": "", "expires": day(29), "pods": 3, "dependents": [
             {"namespace": "team", "owner": "DaemonSet/agent", "pods": 2},
             {"namespace": "team", "owner": "Pod/pod", "pods": 1}]}]
+
+
+def test_an_expiring_tenant_entry_names_the_pods_that_need_it(cli):
+    def entry(name, ahead, **limits):
+        return {"name": name, "namespaces": ["team"], "expires": day(ahead), **limits}
+
+    policies = [*LOOSE, {"maxGPUsPerPod": 2, "tenants": [
+        entry("gone", -1, maxGPUsPerPod=9), entry("paper", 29, maxGPUsPerPod=8),
+        entry("idle", 3, maxClaimsPerPod=4), entry("later", 32, maxClaimsPerPod=2)]}]
+    pods = [*replicas(2, pod(container(gpus=8))), stored(gpu_pod())]
+    assert audit(cli, pods, policies)["expiringTenants"] == [
+        {"name": "paper", "owner": "", "expires": day(29), "pods": 2,
+         "dependents": [{"namespace": "team", "owner": "DaemonSet/agent", "pods": 2}]},
+        {"name": "idle", "owner": "", "expires": day(3), "pods": 0, "dependents": []}]
+    assert f"last day {day(29)}: 2 pods\n    DaemonSet team/agent" in cli(
+        "audit", "-", input=dump(pods), policies=policies).stdout
+
+
+def test_where_no_rule_keeps_a_pod_from_root_the_text_says_so(cli):
+    objects = [stored(pod()), {"apiVersion": "rbac.authorization.k8s.io/v1", "kind": "RoleBinding",
+                               "metadata": {"name": "any", "namespace": "team"}}]
+    for policies, says in (LOOSE, True), (["default"], False):
+        text = cli("audit", "-", input=dump(objects), policies=policies, status=None).stdout
+        assert ("In 1 namespace privileged or hostPath is not enforced" in text) == says
 
 
 def test_a_grant_that_only_a_profile_needs_is_not_unused(cli):

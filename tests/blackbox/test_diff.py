@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from blackbox.test_audit import dump, owning, replicas, stored
-from support.pods import container, gpu_pod, pod, privileged, with_spec, workload
+from support.pods import GPU, container, gpu_pod, limited, pod, privileged, with_spec, workload
 from support.policies import grant, profile
 
 ROOT_POD = pod(privileged(), name="web")
@@ -127,6 +127,20 @@ def test_an_exemption_that_ends_and_a_cluster_without_gpugate(cli):
     assert owners(answer["refused"]) == [("Pod/web", 1)]
     assert answer["changed"][0]["fields"] == [
         "spec.containers[*].env[NVIDIA_DRIVER_CAPABILITIES]", "spec.tolerations"]
+
+
+def test_guard_rails_show_in_diff_and_in_suites(cli):
+    rails = {"rules": {"restricted": "enforce"}, "maxPerGPU": {"cpu": 4},
+             "allowedImages": ["docker.io/*"], "allowedPriorityClasses": [],
+             "allowedTolerations": [], "requiredLabels": {"project": {"oneOf": ["p-*"]}}}
+    greedy = pod(limited("app", {GPU: "1", "cpu": "64"}), priorityClassName="high",
+                 tolerations=[{"key": "spot"}])
+    refused, = found(cli, [owning("Deployment", greedy)], ["default"], ["default", rails])["refused"]
+    assert {"gpuRatio", "image", "priorityClass", "toleration", "label",
+            "privilegeEscalation"} < set(refused["rules"])
+    assert found(cli, [stored(greedy)], ["default"], ["default", "trial", rails])["refused"] == []
+    cli("test", cli.write("rails.test.yaml", {"policies": ["default", rails], "tests": [
+        {"name": "all", "manifest": greedy, "expect": {"violations": refused["rules"]}}]}))
 
 
 def test_text_leads_with_refusals_and_groups_like_changes(cli):

@@ -108,7 +108,7 @@ class Scene:
         admin = self._cluster.admin
         self._suspend_jobs(True)
         self._cluster.kubectl("delete", "jobs", "-A", "-l", "run", "--wait=false")
-        wait_for(lambda: not admin.get("/api/v1/pods", labelSelector="job-name").body["items"],
+        wait_for(lambda: not admin.get("/api/v1/pods", labelSelector="app=job").body["items"],
                  "the Jobs to stop")
         for namespace in NAMESPACES:
             for kind in "events", "pods":

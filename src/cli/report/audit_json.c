@@ -86,15 +86,13 @@ static json_t *privilege_to_json(const char *namespace, const struct audit_privi
                      count_to_json(privilege->pods));
 }
 
-static void print_grants(const char *key, const struct list *uses)
+static void print_uses(const char *key, const struct list *uses)
 {
     rows_begin("], ", key);
-    LIST_EACH (const struct audit_grant, use, uses) {
-        const struct grant *grant = use->grant;
-        const char *head = json_to_line(json_pack("{ssssss*so}", "name", grant->name, "owner",
-                                                  node_text(grant->origin, "owner"), "expires",
-                                                  *grant->last_day ? grant->last_day : NULL, "pods",
-                                                  count_to_json(use->pods)));
+    LIST_EACH (const struct audit_use, use, uses) {
+        const char *head = json_to_line(json_pack(
+            "{ssssss*so}", "name", use->name, "owner", node_text(use->origin, "owner"), "expires",
+            *use->last_day ? use->last_day : NULL, "pods", count_to_json(use->pods)));
         printf("%c%.*s", use_at ? ',' : ' ', (int)strlen(head) - 1, head);
         struct rows rows = rows_begin(", ", "dependents");
         LIST_EACH (const struct audit_finding, dependent, &use->dependents)
@@ -145,7 +143,9 @@ void audit_print_json(const struct audit *audit, const struct root_access *acces
         print_root_access(access);
     struct list unused = is_partial ? (struct list){0} : audit_unused_grants(audit);
     struct list expiring = audit_expiring_grants(audit);
-    print_grants("unusedGrants", &unused);
-    print_grants("expiringGrants", &expiring);
+    print_uses("unusedGrants", &unused);
+    print_uses("expiringGrants", &expiring);
+    expiring = audit_expiring_tenants(audit);
+    print_uses("expiringTenants", &expiring);
     puts("]}");
 }

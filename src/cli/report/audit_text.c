@@ -158,6 +158,10 @@ static bool is_controller(const struct root_holder *holder)
 static void print_root_access(const struct root_access *access)
 {
     struct list holders = root_access_holders(access), namespaces = root_access_namespaces(access);
+    if (access->unenforced)
+        printf("\nIn %zu namespace%s privileged or hostPath is not enforced, so whoever may create "
+               "a pod there can be root.\n",
+               access->unenforced, access->unenforced == 1 ? "" : "s");
     if (namespaces.count == 0)
         return;
     puts("\nNamespaces in which a pod can be root on its node:");
@@ -179,18 +183,16 @@ static void print_root_access(const struct root_access *access)
         printf("  and %zu of Kubernetes' own controllers\n", controllers);
 }
 
-static void print_grants(const char *heading, const struct list *uses, time_t now)
+static void print_uses(const char *heading, const struct list *uses, time_t now)
 {
-    LIST_EACH (const struct audit_grant, use, uses) {
-        const struct grant *grant = use->grant;
-        const char *owner = node_text(grant->origin, "owner");
+    LIST_EACH (const struct audit_use, use, uses) {
+        const char *owner = node_text(use->origin, "owner");
         begin_line(&heading);
-        printf("  \"%s\" (%s)", grant->name, shown(node_place(grant->origin)));
+        printf("  \"%s\" (%s)", shown(use->name), shown(node_place(use->origin)));
         if (*owner)
             printf(", owned by %s", shown(owner));
-        if (*grant->last_day)
-            printf(", %s %s", grant_has_expired(grant, now) ? "expired after" : "last day",
-                   grant->last_day);
+        if (*use->last_day)
+            printf(", %s %s", now >= use->expiry ? "expired after" : "last day", use->last_day);
         printf("%s%s\n", use->pods ? ": " : "", use->pods ? count_pods(use->pods) : "");
         LIST_EACH (const struct audit_finding, dependent, &use->dependents)
             if (dependent_at < DEPENDENTS_MAX)
@@ -221,11 +223,17 @@ void audit_print_text(const struct audit *audit, const struct root_access *acces
     print_findings(&namespaces, FINDING_OVERDUE, RESTART_MENDS,
                    "GPU pods that have run for longer than maxGPURuntime:");
     print_uncounted(audit);
-    print_grants("Grants that no running pod uses. Remove them, unless a later job needs one:",
-                 &unused, audit->now);
-    print_grants(text_format("Grants that expire within %d days. Renew them, or mend their pods:",
-                             AUDIT_EXPIRY_DAYS),
-                 &expiring, audit->now);
+    print_uses("Grants that no running pod uses. Remove them, unless a later job needs one:",
+               &unused, audit->now);
+    print_uses(text_format("Grants that expire within %d days. Renew them, or mend their pods:",
+                           AUDIT_EXPIRY_DAYS),
+               &expiring, audit->now);
+    expiring = audit_expiring_tenants(audit);
+    print_uses(
+        text_format(
+            "Tenant entries that expire within %d days, and the pods that would then break a rule:",
+            AUDIT_EXPIRY_DAYS),
+        &expiring, audit->now);
     struct audit_counts total = audit_total(audit);
     printf("\n%s audited: %zu in breach of an enforced rule", count_pods(total.pods),
            total.refused_pods);
