@@ -83,7 +83,7 @@ profiles:
         - {path: /usr/lib/aarch64-linux-gnu/nvidia, type: Directory, readOnly: true}
 
   # The NVIDIA runtime brings the devices and libraries to a container that is not hidden.
-  - name: jetson-runtime
+  - name: jetson-all-devices
     match:
       namespaces: ["@trusted"]
       nodeLabels: {gpugate.io/nvidia-runtime: "*"}

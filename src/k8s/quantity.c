@@ -122,16 +122,20 @@ int64_t quantity_milli(const json_t *quantity)
     return round_up(number_of(quantity) * 1000 - 1e-6L);
 }
 
-const char *quantity_spell_milli(int64_t milli)
+const char *quantity_spell_milli(int64_t milli, bool in_units)
 {
-    static const char *const units[] = {"", "Ki", "Mi", "Gi", "Ti", "Pi"};
     if (milli % 1000)
         return text_format("%lldm", (long long)milli);
-    int64_t amount = milli / 1000;
-    size_t unit = 0;
-    for (; amount && amount % 1024 == 0; amount /= 1024)
-        unit++;
-    return text_format("%lld%s", (long long)amount, units[unit]);
+    int64_t amount = milli / 1000, least = amount;
+    const char *suffix = "";
+    for (size_t i = 0; in_units && i < sizeof suffixes / sizeof *suffixes; i++) {
+        int64_t unit = quantity_value(json_string(text_format("1%s", suffixes[i].name)));
+        if (amount % unit == 0 && amount / unit < least) {
+            least = amount / unit;
+            suffix = suffixes[i].name;
+        }
+    }
+    return text_format("%lld%s", (long long)least, suffix);
 }
 
 bool quantity_is_whole(const json_t *quantity)

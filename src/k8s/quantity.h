@@ -14,8 +14,8 @@ int64_t quantity_value(const json_t *quantity);
 /* The same in thousandths, as CPUs are counted. */
 int64_t quantity_milli(const json_t *quantity);
 
-/* Such an amount as people write it: "12", "1500m", "96Gi". */
-const char *quantity_spell_milli(int64_t milli);
+/* Such an amount as people write it: "12", "1500m" or, `in_units`, "96Gi" and "500G". */
+const char *quantity_spell_milli(int64_t milli, bool in_units);
 
 /* False if quantity_value had to round it up. */
 bool quantity_is_whole(const json_t *quantity);

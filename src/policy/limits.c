@@ -7,10 +7,23 @@
 
 static bool check_image_pattern(const struct node *node, struct error *error)
 {
+    const char *text = node->text;
+    const char *name = text_copy(text, strcspn(text, ":@"));
+    if (!strpbrk(text, "/*") && (strchr(name, '.') || text_is(name, "localhost")))
+        return node_error(node, error, "%s names only a registry; write %s", text_quote(text),
+                          text_quote(text_format("%s/*", text)));
     return image_pattern_is_valid(node->text) ||
            node_error(node, error,
                       "%s can match no image; write one such as registry.example/team/* or "
                       "nginx:1.27",
+                      text_quote(node->text));
+}
+
+static bool check_priority_class(const struct node *node, struct error *error)
+{
+    return !text_starts(node->text, "system-") ||
+           node_error(node, error,
+                      "no list allows a system class such as %s; use a grant with priorityClasses",
                       text_quote(node->text));
 }
 
@@ -50,9 +63,9 @@ static bool check_quantity(const struct node *node, struct error *error)
 }
 
 /* clang-format off */
-const struct schema schema_name_pattern = {
+const struct schema schema_priority_class = {
     SCHEMA_TEXT, .pattern = "^[a-z0-9*]([-a-z0-9.*]*[a-z0-9*])?$",
-    .what = "a name in lower case, or a pattern with *"};
+    .check = check_priority_class, .what = "a name in lower case, or a pattern with *"};
 
 const struct schema schema_key_pattern = {
     SCHEMA_TEXT, .pattern = "^[A-Za-z0-9*][-A-Za-z0-9_./*]*$",

@@ -3,7 +3,7 @@
 
 #include "codec/schema.h"
 
-extern const struct schema schema_name_pattern;
+extern const struct schema schema_priority_class;
 extern const struct schema schema_key_pattern;
 extern const struct schema schema_image_pattern;
 extern const struct schema schema_required_label;

@@ -50,7 +50,7 @@
     RULE(DROP_CAPABILITIES, drop_capabilities, "dropCapabilities", IGNORE, RESTRICTED) \
     RULE(PRIORITY_CLASS, priority_class, "priorityClass", ENFORCE, ALONE) \
         SETTING(PRIORITY_CLASSES, PRIORITY_CLASS, WHOLE, "allowedPriorityClasses", \
-            SCHEMA_LIST_OF(&schema_name_pattern), "The only priority classes that a pod may name.") \
+            SCHEMA_LIST_OF(&schema_priority_class), "The only priority classes that a pod may name.") \
         LIST(PRIORITY_CLASS, "priority class", "priorityClasses", SCHEMA_LIST_OF(&schema_name), \
             "priorityClass covers only these classes. Default: any.") \
     RULE(IMAGE, image, "image", ENFORCE, ALONE) \

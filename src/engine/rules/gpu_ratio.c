@@ -8,7 +8,11 @@
 static int64_t gpus_of(const struct policy *policy, const struct pod *pod)
 {
     int64_t gpus = gpu_count(policy, pod);
-    return gpus ? gpus : (int64_t)json_array_size(member(pod->spec, "resourceClaims"));
+    struct map named = {0};
+    JSON_EACH (claim, gpus ? NULL : member(pod->spec, "resourceClaims"))
+        gpus += !member(claim, "resourceClaimName") ||
+                set_add(&named, member_text(claim, "resourceClaimName"));
+    return gpus;
 }
 
 static void check(struct inspection *inspection)
@@ -20,6 +24,7 @@ static void check(struct inspection *inspection)
         int64_t asked_for_each = asked / gpus + (asked % gpus != 0);
         if (asked_for_each <= quantity_milli(each))
             continue;
+        bool is_cpu = text_is(name, "cpu");
         /* A resize that asks for less is no new violation. */
         bool grows = inspection->old && asked > pod_request_milli(inspection->old, name);
         struct violation *violation = rule_report(
@@ -27,12 +32,12 @@ static void check(struct inspection *inspection)
             text_format("spec.containers[*].resources.requests[%s]", text_quote(name)),
             grows ? "more" : "",
             text_format("requests %s %s for %lld GPU%s, and maxPerGPU allows %s for each",
-                        quantity_spell_milli(asked), name, (long long)gpus, gpus == 1 ? "" : "s",
-                        json_string_value(each)));
+                        quantity_spell_milli(asked, !is_cpu), name, (long long)gpus,
+                        gpus == 1 ? "" : "s", json_string_value(each)));
         int64_t whole = quantity_add(asked_for_each, 999) / 1000 * 1000;
         rule_would_allow(
             violation, SETTING_PER_GPU, name,
-            json_string(quantity_spell_milli(text_is(name, "cpu") ? asked_for_each : whole)));
+            json_string(quantity_spell_milli(is_cpu ? asked_for_each : whole, !is_cpu)));
     }
 }
 

@@ -19,6 +19,9 @@ static void check(struct inspection *inspection)
     if (is_system && allowed)
         violation->problem = text_format("%s, %s", violation->problem,
                                          rule_list_allows(SETTING_PRIORITY_CLASSES, allowed));
+    if (pod_author(inspection->pod, (const char *[]){"f:spec", "f:priorityClassName", NULL}) ==
+        BY_ADMISSION)
+        violation->remedy = "That is the cluster's default class, so name an allowed one";
     if (!is_system)
         rule_would_allow(violation, SETTING_PRIORITY_CLASSES, NULL, json_string(name));
 }
