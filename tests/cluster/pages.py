@@ -11,6 +11,7 @@ import re
 import yaml
 
 from support import ROOT, helm, tools
+from support.api import collection
 from support.process import run
 
 # With no node the chart's pods cannot run. So `helm upgrade` only renders, and Reader serves
@@ -55,6 +56,7 @@ class Reader:
         self._programs = folder / ".bin"
         self._rendered = self._programs / "rendered"
         self._releases = 0
+        self._stored = []
         self._programs.mkdir()
         (folder / "chart").symlink_to(helm.CHART)
         (self._programs / "gpugate").symlink_to(gpugate)
@@ -91,10 +93,25 @@ class Reader:
             self._install([each for each in yaml.safe_load_all(self._rendered.read_text()) if each])
             self._rendered.unlink()
 
+    def uninstall(self):
+        while self._stored:
+            self._cluster.admin.delete(self._stored.pop()).require()
+
+    def _store(self, objects):
+        """What `--installed-policy` reads."""
+        self.uninstall()
+        server = helm.one(objects, "Deployment", "gpugate")
+        server["spec"]["replicas"] = 0
+        for each in server, *helm.of_kind(objects, "ConfigMap"):
+            metadata = self._cluster.admin.create(each).require()["metadata"]
+            path = collection(each["apiVersion"], each["kind"], metadata["namespace"])
+            self._stored.append(f"{path}/{metadata['name']}")
+
     def _install(self, objects):
         for account in helm.of_kind(objects, "ServiceAccount"):
             metadata = account["metadata"]
             self._cluster.namespace(metadata["namespace"], accounts=[metadata["name"]])
+        self._store(objects)
         self._releases += 1
         mounted = self._programs / f"policy-{self._releases}"
         words = helm.mounted_arguments(objects, "Deployment", mounted, "gpugate")

@@ -4,47 +4,67 @@ import pytest
 
 from cluster.pages import Reader, blocks, sections
 from support import ROOT
-from support.pods import PRIVILEGED, container, pod
+from support.pods import PRIVILEGED, container, env, pod, workload
 from support.process import wait_for
 
-POD_MAKERS = "cronjobs,jobs,deployments,replicasets,pods"
+POD_MAKERS = "cronjobs,jobs,daemonsets,deployments,statefulsets,replicasets,pods"
+NODE = {"apiVersion": "v1", "kind": "Node", "metadata": {"name": "for-daemon-sets"}}
+ANY_TAINT = [{"operator": "Exists"}]
 
 # The cluster that the pages describe.
 EXISTING = {
-    "calico-system": [pod(container(securityContext=PRIVILEGED), name="calico", hostNetwork=True)],
-    "monitoring": [pod(
+    "calico-system": [("DaemonSet", pod(
+        container(securityContext=PRIVILEGED), name="calico", hostNetwork=True,
+        tolerations=ANY_TAINT))],
+    "monitoring": [("DaemonSet", pod(
         container(image="registry.example/node-exporter:1",
                   volumeMounts=[{"name": "sys", "mountPath": "/host/sys", "readOnly": True}]),
         name="node-exporter", serviceAccountName="node-exporter", hostPID=True,
-        volumes=[{"name": "sys", "hostPath": {"path": "/sys"}}])],
+        tolerations=ANY_TAINT, volumes=[{"name": "sys", "hostPath": {"path": "/sys"}}]))],
     "research": [
-        pod(container(image="registry.example/jupyter:1",
-                      env=[{"name": "NVIDIA_VISIBLE_DEVICES", "value": "all"}]), name="notebook"),
-        pod(container(gpus=1), name="train")],
+        (None, pod(container(image="registry.example/jupyter:1",
+                             env=env(NVIDIA_VISIBLE_DEVICES="all")), name="notebook")),
+        ("Job", pod(container(gpus=4), name="train"))],
     "students-a": [],
 }
 
 
+def empty(cluster):
+    wait_for(lambda: " deleted" not in cluster.kubectl(
+        "delete", POD_MAKERS, "--all", "--all-namespaces", "--wait=false").stdout, "the pods to go")
+
+
+@pytest.fixture(scope="module", autouse=True)
+def existing(cluster):
+    """Exactly the workloads above, with a pod each."""
+    empty(cluster)
+    cluster.admin.create(NODE).require()
+    for namespace, things in EXISTING.items():
+        cluster.namespace(namespace, accounts=["node-exporter"])
+        for kind, manifest in things:
+            cluster.admin.create(workload(kind, manifest) if kind else manifest,
+                                 namespace).require()
+    wait_for(lambda: len(cluster.admin.get("/api/v1/pods").body["items"]) == 4, "their pods")
+    yield
+    cluster.admin.delete(f"/api/v1/nodes/{NODE['metadata']['name']}").require()
+    empty(cluster)
+
+
 @pytest.fixture
 def reader(cluster, gate, gpugate, tmp_path):
-    """A reader whose cluster has no gpugate, and exactly the pods above."""
+    """A reader whose cluster has no gpugate yet."""
     gate.remove()
-    wait_for(lambda: " deleted" not in cluster.kubectl(
-        "delete", POD_MAKERS, "--all", "--all-namespaces", "--wait=false").stdout,
-        "other tests' pods to go")
-    for namespace, pods in EXISTING.items():
-        cluster.namespace(namespace, accounts=["node-exporter"])
-        for manifest in pods:
-            cluster.admin.create(manifest, namespace).require()
-    return Reader(cluster, gate, gpugate, tmp_path)
+    made = Reader(cluster, gate, gpugate, tmp_path)
+    yield made
+    made.uninstall()
 
 
 def test_adoption(cluster, reader):
     for heading, text in sections("adoption.md").items():
         assert reader.follow(text) > 0 or not heading
 
-    for namespace, pods in EXISTING.items():
-        for manifest in pods:
+    for namespace, things in EXISTING.items():
+        for _, manifest in things:
             replacement = {**manifest, "metadata": {"name": "replacement"}}
             cluster.tenant.create(replacement, namespace, dry_run=True).require()
 
