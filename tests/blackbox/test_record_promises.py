@@ -6,7 +6,7 @@ import copy
 import json
 import random
 
-from blackbox.generate import NAMESPACES, POLICIES, SEED, Generator
+from blackbox.generate import DEFAULT_SECRETS, NAMESPACES, POLICIES, SEED, Generator
 from blackbox.removals import without_named_removals
 from blackbox.webhook import Webhook
 from support.pods import ADDED, as_stored
@@ -28,6 +28,9 @@ def check_afresh(server, original, earlier, namespace):
     """`earlier` is what another policy made of `original`, maybe in another namespace."""
     kept, _ = without_named_removals(original, earlier)
     again, expected = server.admit(earlier, namespace), server.admit(kept, namespace)
+    for spec in again.spec, expected.spec:  # only a pod's first mutation removes this one
+        spec["imagePullSecrets"] = [each for each in spec.get("imagePullSecrets", [])
+                                    if each not in DEFAULT_SECRETS]
     assert as_stored(again.pod) == as_stored(expected.pod)
     assert again.refusals == expected.refusals
     before, after = (set(each["metadata"].get("annotations", {}).get(ADDED, "").splitlines())

@@ -45,7 +45,7 @@ def test_a_granted_pod_cannot_change_to_another_image(cluster, create):
 
     set_image("registry.example/driver:2").require()
     [line] = refusals(set_image("registry.example/shell:1"))
-    assert line.endswith('(grant "driver" does not cover this image).')
+    assert line.endswith('(grant "driver" does not cover the image "registry.example/shell:1").')
 
 
 def test_an_expired_grant_is_named(create):

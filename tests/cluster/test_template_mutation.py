@@ -14,12 +14,18 @@ from support.process import wait_for
 NAMESPACE = "nvidia"
 ACCOUNT = "nvidia-deviceplugin"
 OWN = {"key": "spot", "operator": "Exists"}
+VALUES = {"policy": {"presets": ["openshift"]}, "webhook": {"mutateWorkloads": True}}
 APPLY = {"client": [], "server": ["--server-side"]}
+
+
+def needy(**fields):
+    """On OpenShift a template gets the account only if its pods need a grant."""
+    return pod(privileged(gpus=1), **fields)
 
 
 def declaring(kind, name):
     """Its manifest sets both fields that gpugate adds to, so each apply takes the additions out."""
-    return workload(kind, gpu_pod(name=name, serviceAccountName="default", tolerations=[OWN]))
+    return workload(kind, needy(name=name, serviceAccountName="default", tolerations=[OWN]))
 
 
 def apply(cluster, manifest, how="client"):
@@ -52,14 +58,13 @@ def replica_sets(cluster, manifest):
 
 @pytest.fixture(scope="module", autouse=True)
 def older(cluster, gpugate, tmp_path_factory):
-    """Turns the feature on, and gives workloads by kind that were made before."""
+    """Turns the feature on, and gives its `serving` and the workloads, by kind, made before."""
     manifests = {kind: declaring(kind, f"older-{kind.lower()}") for kind in ("Deployment", "Job")}
     for manifest in manifests.values():
         apply(cluster, manifest)
     replica_sets(cluster, manifests["Deployment"])
-    with installed(cluster, gpugate, tmp_path_factory.mktemp("gate"), {
-            "policy": {"presets": ["openshift"]}, "webhook": {"mutateWorkloads": True}}):
-        yield manifests
+    with installed(cluster, gpugate, tmp_path_factory.mktemp("gate"), VALUES) as serving:
+        yield {**manifests, "serving": serving}
         cluster.kubectl("delete", "-n", NAMESPACE, "deployments,jobs,cronjobs", "--all",
                         "--wait=false")
 
@@ -77,9 +82,15 @@ def test_a_privileged_deployment_has_its_account_before_any_pod_exists(cluster):
     """That is what OpenShift's SCC admission needs. It does not run here."""
     manifest = workload("Deployment", pod(privileged(gpus=1), name="privileged"))
     answer = cluster.tenant.create(manifest, NAMESPACE)
-    assert (additions(answer.require())[0], answer.warnings) == (ACCOUNT, [])
+    assert additions(answer.require())[0] == ACCOUNT and "OpenShift" not in str(answer.warnings)
     [made] = pods_of(cluster, NAMESPACE, "privileged")
     assert made["spec"]["serviceAccountName"] == ACCOUNT
+
+
+def test_one_that_needs_no_grant_stays_out_of_the_privileged_scc(cluster):
+    manifest = workload("Deployment", gpu_pod(securityContext={"fsGroup": 1000}))
+    assert additions(cluster.tenant.create(manifest, NAMESPACE, dry_run=True).require()) == (
+        None, [GPU_TOLERATION])
 
 
 @pytest.mark.parametrize("how", APPLY)
@@ -115,7 +126,7 @@ def test_an_older_deployment_gets_them_with_its_next_rollout(cluster, older):
 
 def test_a_controllers_replica_set_is_left_alone(cluster):
     """Its Deployment would take a changed one for another's, and make more without end."""
-    manifest = workload("ReplicaSet", gpu_pod(name="owned"))
+    manifest = workload("ReplicaSet", needy(name="owned"))
     assert additions(cluster.tenant.create(manifest, NAMESPACE, dry_run=True).require())[0]
     # So many owners that the chart's condition does not look, and gpugate must.
     owners = [{"apiVersion": "apps/v1", "kind": "Deployment", "name": f"d{number}",
@@ -129,7 +140,7 @@ def test_a_controllers_replica_set_is_left_alone(cluster):
 @pytest.mark.parametrize("how", APPLY)
 def test_what_was_added_goes_with_the_gpu(cluster, how):
     name = f"dropped-{how}"
-    assert ADDED in apply(cluster, workload("Deployment", gpu_pod(name=name)), how)[
+    assert ADDED in apply(cluster, workload("Deployment", needy(name=name)), how)[
         "metadata"]["annotations"]
     stored = apply(cluster, workload("Deployment", pod(name=name)), how)
     assert additions(stored) == (None, None)
@@ -148,6 +159,18 @@ def test_a_second_call_keeps_the_record(cluster, gpugate, tmp_path):
               "operations": ["CREATE"]}]
     with stand_in(cluster, gpugate, tmp_path, "later",
                   lambda stored: stored["metadata"].update(labels={"later": "yes"}), rules=rules):
-        stored = cluster.tenant.create(workload("Deployment", gpu_pod()), NAMESPACE,
+        stored = cluster.tenant.create(workload("Deployment", needy()), NAMESPACE,
                                        dry_run=True).require()
     assert stored["metadata"]["labels"] and ACCOUNT in stored["metadata"]["annotations"][ADDED]
+
+
+def test_an_outage_never_changes_a_workload_that_gpugate_changed(cluster, older):
+    """It comes last, since the server does not return."""
+    manifests = [declaring(kind, f"outage-{kind.lower()}") for kind in ("Deployment", "Job")]
+    before = [apply(cluster, manifest)["spec"] for manifest in manifests]
+    older["serving"].close()
+    for manifest, spec in zip(manifests, before):
+        cluster.kubectl("apply", "-n", NAMESPACE, "-f", "-", user="tenant", input=manifest,
+                        check=False)
+        assert cluster.tenant.get(path_of(manifest)).require()["spec"] == spec
+    assert len(replica_sets(cluster, manifests[0])) == 1

@@ -17,7 +17,7 @@ static const char site[] =
     "    match: {namespaces: ['@trusted']}\n"
     "    add: {env: [{name: A, value: !!str 1}], hostMounts: [{path: /a}], sharedMemory: 1Gi}\n"
     "tenants: [{name: t, namespaces: *names, rules: {restricted: warn}, expires: 2030-01-01,\n"
-    "  pods: {matchLabels: {a: b}}, maxPerGPU: {cpu: 1}, allowedImages: [a], gpuPool: none}]\n"
+    "  pods: {matchLabels: {a: b}}, maxPerGPU: {cpu: 1}, allowedImages: [a/*], gpuPool: none}]\n"
     "requiredLabels: {c: {oneOf: [d]}}\n"
     "grants: [{name: g, namespaces: *names, serviceAccounts: [a], allow: [hostPath]}]\n";
 

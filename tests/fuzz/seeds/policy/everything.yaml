@@ -69,7 +69,7 @@ tenants:
     allowedTolerations: [pool]
     requiredLabels: {cost: {fromNamespaceLabel: team}, tier: {value: a}}
     gpuQuota: {nvidia.com/gpu: 8}
-  - {namespaces: ["*"], pods: {matchLabels: {tier: robots}}, maxGPURuntime: none, allowedImages: [busybox]}
+  - {namespaces: ["*"], pods: {matchLabels: {tier: robots}}, maxGPURuntime: none, allowedImages: ["busybox:*"]}
 grants:
   - name: gpu
     namespaces: ["@trusted"]
