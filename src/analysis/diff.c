@@ -103,7 +103,7 @@ static struct outcome changes_between(const struct side *from, const struct side
     if (subject->kind == kind_pod && from->decision.pod && to->decision.pod)
         pod_changes_add(&changes, from->decision.pod->json, to->decision.pod->json);
     struct list templates = {0};
-    if (subject->kind != kind_pod && (from->is_checked || to->is_checked))
+    if (kind_is_workload(subject->kind) && (from->is_checked || to->is_checked))
         templates = workload_templates(subject->kind, json_deep_copy(subject->object),
                                        &(to->is_checked ? to : from)->policy->kinds);
     LIST_EACH (const struct template, template, &templates)

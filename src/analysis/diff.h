@@ -39,7 +39,7 @@ struct diff_item {
 bool diff_begin(struct diff *diff, const struct policy *from, const struct policy *to,
                 struct error *error);
 
-/* Takes pods and workloads, in any order. Fails if the subject cannot be judged. */
+/* Takes pods, workloads and claims' templates, in any order. Fails if one cannot be judged. */
 bool diff_add(struct diff *diff, const struct subject *subject, struct error *error);
 
 /* A struct diff_item for each owner and effect, by effect and then by owner. */

@@ -20,9 +20,10 @@ struct facts subject_facts(const struct subject *subject)
 
 struct decision next_pod_decide(const struct policy *policy, const struct subject *subject)
 {
-    enum occasion occasion = subject->kind != kind_pod           ? OCCASION_PREVIEW
-                             : object_is_stored(subject->object) ? OCCASION_RESTART
-                                                                 : OCCASION_CREATE;
+    enum occasion occasion = kind_is_workload(subject->kind) ? OCCASION_PREVIEW
+                             : subject->kind == kind_pod && object_is_stored(subject->object)
+                                 ? OCCASION_RESTART
+                                 : OCCASION_CREATE;
     return decide(&(struct question){policy, subject_facts(subject), occasion, STEP_BOTH,
                                      .kind = subject->kind,
                                      .object = json_deep_copy(subject->object)});

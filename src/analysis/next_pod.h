@@ -8,7 +8,7 @@
     "the policy needs the labels of namespace %s: add its Namespace object to the input, or give " \
     "--namespace-labels (in a suite, namespaceLabels)"
 
-/* A pod or a workload whose metadata names its namespace. */
+/* A pod, a workload or a claim's template, whose metadata names its namespace. */
 struct subject {
     const struct kind *kind;
     const json_t *object;

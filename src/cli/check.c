@@ -69,6 +69,7 @@ static enum status run(const struct arguments *arguments)
     struct offline *offline = &check.submission.offline;
     check.reader = (struct reader){offline, inventory_workloads_and_pods(&offline->policy->kinds),
                                    &check, take, fail};
+    list_add(&check.reader.kinds, &inventory_claim_templates);
     if (!reader_run(&check.reader, arguments) && !check.format->opening)
         return STATUS_BAD;
     if (check.format->end)

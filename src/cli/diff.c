@@ -17,13 +17,17 @@ static void take(void *context, const struct manifest *manifest)
     struct run *run = context;
     struct subject subject;
     struct error error;
-    if (reader_subject(&run->reader, &run->kinds, manifest, &subject) &&
-        !diff_add(&run->diff, &subject, &error))
+    const struct inventory_kind *claims = &inventory_claim_templates;
+    if (inventory_kind_is(claims, manifest->object))
+        subject = reader_subject_of(&run->reader, kind_find(NULL, claims->group, claims->name),
+                                    manifest->object);
+    else if (!reader_subject(&run->reader, &run->kinds, manifest, &subject))
+        return;
+    if (!diff_add(&run->diff, &subject, &error))
         reader_fail(&run->reader, manifest, &error);
 }
 
-/* The new policy will be served through the same webhooks, so it is not sent what the old is not.
- */
+/* Both policies are served through the same webhooks, so they are sent the same namespaces. */
 static bool open_policies(struct run *run, const struct arguments *arguments, struct error *error)
 {
     struct list names = flag_values(arguments, "from");
@@ -55,6 +59,7 @@ static enum status run_diff(const struct arguments *arguments)
     LIST_EACH (const struct kind, kind, &run.to.policy->kinds)
         list_add(&run.kinds, kind);
     run.reader = (struct reader){&run.to, inventory_workloads_and_pods(&run.kinds), &run, take};
+    list_add(&run.reader.kinds, &inventory_claim_templates);
     if (!reader_run(&run.reader, arguments))
         return STATUS_BAD;
     struct list items = diff_items(&run.diff);

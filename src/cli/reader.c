@@ -30,6 +30,14 @@ const char *reader_place_object(const struct reader *reader, json_t *object)
     return member_text(metadata, "namespace");
 }
 
+struct subject reader_subject_of(const struct reader *reader, const struct kind *kind,
+                                 json_t *object)
+{
+    const char *namespace =
+        kind->traits & KIND_CLUSTER_WIDE ? "" : reader_place_object(reader, object);
+    return (struct subject){kind, object, offline_labels(reader->offline, namespace), reader->now};
+}
+
 bool reader_subject(struct reader *reader, const struct list *added,
                     const struct manifest *manifest, struct subject *subject)
 {
@@ -42,10 +50,7 @@ bool reader_subject(struct reader *reader, const struct list *added,
         reader_fail(reader, manifest, &error);
     if (!kind || (kind != kind_pod && !kind_is_workload(kind)))
         return false;
-    const char *namespace =
-        kind->traits & KIND_CLUSTER_WIDE ? "" : reader_place_object(reader, object);
-    *subject =
-        (struct subject){kind, object, offline_labels(reader->offline, namespace), reader->now};
+    *subject = reader_subject_of(reader, kind, object);
     return true;
 }
 

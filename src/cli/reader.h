@@ -46,6 +46,9 @@ void reader_fail(struct reader *reader, const struct manifest *manifest, const s
  * "" if what it names is not text. */
 const char *reader_place_object(const struct reader *reader, json_t *object);
 
+struct subject reader_subject_of(const struct reader *reader, const struct kind *kind,
+                                 json_t *object);
+
 /* Whether the object is a pod, or a workload that is built in or among `added`. A near miss, such
  * as `kind: pod`, is an error. */
 bool reader_subject(struct reader *reader, const struct list *added,

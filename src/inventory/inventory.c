@@ -7,6 +7,8 @@
 #include "kube/objects.h"
 
 const struct inventory_kind inventory_pods = {"", "Pod", true, "pods"};
+const struct inventory_kind inventory_claim_templates = {"resource.k8s.io",
+                                                         "ResourceClaimTemplate"};
 
 bool inventory_kind_is(const struct inventory_kind *kind, const json_t *object)
 {

@@ -14,7 +14,7 @@ struct inventory_kind {
     bool is_cluster_wide;
 };
 
-extern const struct inventory_kind inventory_pods;
+extern const struct inventory_kind inventory_pods, inventory_claim_templates;
 
 bool inventory_kind_is(const struct inventory_kind *kind, const json_t *object);
 

@@ -129,6 +129,18 @@ def test_an_exemption_that_ends_and_a_cluster_without_gpugate(cli):
         "spec.containers[*].env[NVIDIA_DRIVER_CAPABILITIES]", "spec.tolerations"]
 
 
+def test_a_pod_would_wait_for_a_claim_that_is_refused(cli):
+    requests = [{"name": "gpus", "exactly": {"deviceClassName": "gpu.nvidia.com", "count": 4}}]
+    four = stored({"apiVersion": "resource.k8s.io/v1", "kind": "ResourceClaimTemplate",
+                   "metadata": {"name": "four"},
+                   "spec": {"spec": {"devices": {"requests": requests}}}})
+    limit = {"gpuLimits": {"gpu.nvidia.com": 2}}
+    assert found(cli, [four], ["none"], ["default", limit], status=1)["refused"] == [
+        {"namespace": "team", "owner": "ResourceClaimTemplate/four", "pods": 0,
+         "rules": ["gpuLimit"]}]
+    assert diff(cli, [four], ["none"], ["default"]).stdout == "0 newly refused, 1 unchanged.\n"
+
+
 def test_guard_rails_show_in_diff_and_in_suites(cli):
     rails = {"rules": {"restricted": "enforce"}, "maxPerGPU": {"cpu": 4},
              "allowedImages": ["docker.io/*"], "allowedPriorityClasses": [],
