@@ -48,11 +48,12 @@ static void drop_pull_secret(struct edit *edit, const struct list *matches)
 }
 
 /* The API server names the account `default` and mounts its token, unless that account says not to.
- * Then the pod must not gain the token of the account that it is given. */
+ * Then the pod must not gain the token of the account that it is given. A manifest has no token
+ * yet, and is told apart by the older field, which the API server fills in too. */
 static void keep_token_out(struct edit *edit)
 {
     const json_t *spec = edit->pod->spec;
-    if (*edit->pod->path || !text_is(member_text(spec, "serviceAccountName"), DEFAULT_ACCOUNT) ||
+    if (*edit->pod->path || !text_is(member_text(spec, "serviceAccount"), DEFAULT_ACCOUNT) ||
         member(spec, "automountServiceAccountToken"))
         return;
     JSON_EACH (volume, member(spec, "volumes"))
