@@ -6,7 +6,9 @@
 #include "k8s/selector.h"
 #include "kube/objects.h"
 #include "policy/files.h"
+#include "policy/presets.h"
 
+#define PRESET_FOLDER "/etc/gpugate/policy/"
 #define SERVER_LABELS "app.kubernetes.io/name=gpugate,app.kubernetes.io/component=webhook"
 
 struct installation {
@@ -111,13 +113,9 @@ static bool read_keys(const struct installation *installation, const char *name,
            error_set(error, "ConfigMap %s has no key %s", text_quote(name), text_quote(key));
 }
 
-static bool read_policy(const struct installation *installation, const char *path,
-                        struct error *error)
+static bool read_mounted(const struct installation *installation, const char *path,
+                         struct error *error)
 {
-    if (policy_is_preset(path)) {
-        list_add(installation->files, policy_read_file(path, error));
-        return true;
-    }
     JSON_EACH (mount, member(installation->container, "volumeMounts")) {
         const char *folder = member_text(mount, "mountPath");
         const char *name = find_config_map(installation->pod_spec, member_text(mount, "name"));
@@ -127,6 +125,28 @@ static bool read_policy(const struct installation *installation, const char *pat
             return read_keys(installation, name, path + strlen(folder) + 1, error);
     }
     return error_set(error, "the server's policy %s is in no ConfigMap", text_quote(path));
+}
+
+/* The server may be of another version than this program, so a preset's text comes from the copy
+ * that the chart keeps. Version 0.1.0 names that copy, and later ones the preset. */
+static bool read_policy(const struct installation *installation, const char *path,
+                        struct error *error)
+{
+    bool is_name = !strchr(path, '/');
+    if (policy_is_preset(path) && !*find_config_map(installation->pod_spec, "policy")) {
+        list_add(installation->files, policy_read_file(path, error));
+        return true;
+    }
+    const char *name = path;
+    if (text_starts(path, PRESET_FOLDER))
+        name = text_copy(path + strlen(PRESET_FOLDER), strcspn(path + strlen(PRESET_FOLDER), "."));
+    if (!read_mounted(installation, is_name ? text_format(PRESET_FOLDER "%s.yaml", name) : path,
+                      error))
+        return false;
+    struct file *file = list_at(installation->files, installation->files->count - 1);
+    if (policy_is_preset(name))
+        file->name = text_format(PRESET_LABEL "%s", name);
+    return true;
 }
 
 bool installed_policy_read(struct kube *kube, struct installed *installed, struct error *error)

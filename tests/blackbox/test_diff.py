@@ -147,7 +147,8 @@ def test_guard_rails_show_in_diff_and_in_suites(cli):
              "allowedTolerations": [], "requiredLabels": {"project": {"oneOf": ["p-*"]}}}
     greedy = pod(limited("app", {GPU: "1", "cpu": "64"}), priorityClassName="high",
                  tolerations=[{"key": "spot"}])
-    refused, = found(cli, [owning("Deployment", greedy)], ["default"], ["default", rails])["refused"]
+    objects = [owning("Deployment", greedy)]
+    refused, = found(cli, objects, ["default"], ["default", rails])["refused"]
     assert {"gpuRatio", "image", "priorityClass", "toleration", "label",
             "privilegeEscalation"} < set(refused["rules"])
     assert found(cli, [stored(greedy)], ["default"], ["default", "trial", rails])["refused"] == []

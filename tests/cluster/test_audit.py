@@ -9,7 +9,8 @@ import yaml
 
 from blackbox.commands import Commands
 from cluster.definitions import defined
-from support import helm
+from support import helm, released
+from support.api import collection
 from support.pods import gpu_pod, pod, privileged, workload
 from support.policies import grant
 
@@ -35,18 +36,18 @@ def running(cluster, gate):
 
 @contextlib.contextmanager
 def installed(cluster, namespace="gpugate", kinds=("ConfigMap", "Deployment"), selector=None,
-              **policy):
+              chart=helm.CHART, **policy):
     """Some of the chart's objects. With no node, its pods never run."""
     cluster.namespace(namespace)
-    objects = helm.render(namespace=namespace, values={
+    objects = helm.render(namespace=namespace, chart=chart, values={
         "policy": policy,
         "webhook": {"failurePolicy": "Ignore", "namespaceSelector": selector or {}}})
-    text = yaml.safe_dump_all(each for kind in kinds for each in helm.of_kind(objects, kind))
-    cluster.kubectl("create", "-f", "-", input=text)
-    try:
+    with contextlib.ExitStack() as stored:
+        for each in (each for kind in kinds for each in helm.of_kind(objects, kind)):
+            metadata = cluster.admin.create(each).require()["metadata"]
+            path = collection(each["apiVersion"], each["kind"], metadata.get("namespace"))
+            stored.callback(cluster.admin.delete, f"{path}/{metadata['name']}")
         yield
-    finally:
-        cluster.kubectl("delete", "-f", "-", input=text)
 
 
 def test_the_cluster_and_its_dump_give_the_same_audit(cluster, live):
@@ -99,6 +100,19 @@ def test_the_installed_policy_is_the_servers(cluster, live):
         with installed(cluster, "second"):
             assert "gpugate/gpugate, second/gpugate" in live(
                 "lint", "--installed-policy", status=2).stderr
+
+
+def test_installed_presets_combine_as_the_built_in_ones_do(cluster, live):
+    with installed(cluster, presets=["jetson", "openshift"]):
+        found = json.loads(live("policy", "--installed-policy", "-o", "json").stdout)["policy"]
+    meant = json.loads(live("policy", "-o", "json", policies=["jetson", "openshift"]).stdout)
+    assert all(found[key] == meant["policy"][key] for key in ("grants", "profiles"))
+
+
+def test_before_an_upgrade_diff_starts_from_the_installed_versions_presets(cluster, live):
+    with installed(cluster, chart=released.source() / "chart"):
+        done = live("diff", "-", input=json.dumps(pod(hostPID=True)), status=1)
+    assert done.stdout.endswith("1 newly refused.\n")
 
 
 def test_a_tenants_deployment_does_not_pass_for_the_installed_one(cluster, live):
