@@ -1,191 +1,140 @@
-/* A grant allows each of its rules to each of its images. So each image has a draft of its own, as
- * has each set of images that share a field of the pod, and drafts join only if they are alike. */
 #include "analysis/suggest.h"
 
-#include <stdlib.h>
-
-#include "analysis/holders.h"
+#include "analysis/suggest/grants.h"
+#include "analysis/suggest/tenants.h"
 #include "base/arena.h"
-#include "base/text.h"
-#include "engine/gpu.h"
+#include "engine/rules/rule.h"
 
-struct draft {
-    json_t *whom;    /* namespace, account, images, container */
-    bool covers_pod; /* joined with another, it would admit a pod that mixes their images */
-    rule_set rules;
-    rule_set unlisted;             /* with a violation that no list can name */
-    struct map *items[RULE_COUNT]; /* sets; NULL where the rule has none */
-    struct map writable_paths;
+#define ANY_ITEM "*"
+
+/* A grant of one path or capability is narrower than one of the rule that includes it. */
+static const struct violation *narrowest(const struct violation *violation)
+{
+    if (!violation->excuse || rule_including(violation->excuse->rule) != violation->rule)
+        return violation;
+    struct violation *narrow = ARENA_NEW(struct violation);
+    *narrow = *violation->excuse;
+    narrow->mode = violation->mode;
+    return narrow;
+}
+
+/* A pod of one container needs the same grant for that as for itself. */
+static const char *need_key(const struct pod *pod, const struct container *container,
+                            enum rule_id rule, const char *item)
+{
+    size_t holder = container && pod->containers.count > 1 ? container->number + 1 : 0;
+    return text_format("%zu %d %s", holder, rule, item ? item : ANY_ITEM);
+}
+
+/* Whether a grant for one of `needs` will cover `first`, or an excuse of it. */
+static bool is_covered(const struct map *needs, const struct pod *pod,
+                       const struct container *container, const struct violation *first)
+{
+    for (const struct violation *each = first; each && !each->image; each = each->excuse)
+        if (map_get(needs, need_key(pod, container, each->rule, each->item)) ||
+            map_get(needs, need_key(pod, container, each->rule, NULL)))
+            return true;
+    return false;
+}
+
+struct list suggestion_cover(struct suggestion *suggestion, const struct facts *facts,
+                             const struct decision *decision)
+{
+    const struct pod *pod = decision->pod;
+    struct list limits = {0}, others = {0}, raised = {0};
+    struct map needs = {0};
+    LIST_EACH (const struct violation, violation, &decision->violations)
+        if (violation->mode >= suggestion->least_mode)
+            list_add(tenants_can_admit(facts->namespace, violation) ? &limits : &others, violation);
+    LIST_EACH (const struct violation, violation, &others) {
+        const struct violation *need = narrowest(violation);
+        set_add(&needs, need_key(pod, violation->container, need->rule, need->item));
+    }
+
+    LIST_EACH (const struct violation, violation, &limits)
+        if (!is_covered(&needs, pod, violation->container, violation))
+            list_add(&raised, violation);
+    tenants_admit(suggestion, facts, decision, &raised);
+
+    struct decision rest = *decision;
+    rest.violations = (struct list){0};
+    LIST_EACH (const struct violation, violation, &others) {
+        const struct violation *need = narrowest(violation);
+        if (!is_covered(&needs, pod, violation->container, need->excuse) &&
+            (need == violation ||
+             !map_get(&needs, need_key(pod, violation->container, violation->rule, NULL))))
+            list_add(&rest.violations, need);
+    }
+    return grants_draft(suggestion, facts->namespace, &rest);
+}
+
+struct naming {
+    struct map taken;
+    json_t *numbers; /* the last for each stem */
 };
 
-static json_t *sorted_json(const struct map *set)
+static struct naming naming_begin(const struct policy *policy, const char *key)
 {
-    struct list texts = map_sorted_keys(set);
-    return texts.count ? texts_to_json(&texts) : NULL;
+    struct naming naming = {.numbers = json_object()};
+    LIST_EACH (const struct node, entry, node_items(policy->merged, key))
+        set_add(&naming.taken, node_text(entry, "name"));
+    return naming;
 }
 
-static struct map *watchers_of(struct suggestion *suggestion, const char *namespace)
+/* Numbers the names of one stem, and passes over those that the policy has. */
+static json_t *named(struct naming *naming, json_t *entry, const char *namespace, const char *what)
 {
-    if (!map_get(&suggestion->watchers, namespace))
-        map_put(&suggestion->watchers, namespace, ARENA_NEW(struct map));
-    return map_get(&suggestion->watchers, namespace);
+    const char *stem = text_format("%s.%s", namespace, what), *name;
+    json_int_t number = json_integer_value(json_object_get(naming->numbers, stem));
+    do
+        name = ++number == 1 ? stem : text_format("%s_%" JSON_INTEGER_FORMAT, stem, number);
+    while (!set_add(&naming->taken, name));
+    json_object_set_new(naming->numbers, stem, json_integer(number));
+    member_set_text(entry, "name", name);
+    return entry;
 }
 
-static void add_to_draft(struct suggestion *suggestion, const char *key, const json_t *whom,
-                         const struct holder *holder)
+static const char *first_text(const json_t *entry, const char *key)
 {
-    struct draft *draft = map_get(&suggestion->drafts, key);
-    if (!draft) {
-        draft = ARENA_NEW(struct draft);
-        draft->whom = json_deep_copy(whom);
-        map_put(&suggestion->drafts, key, draft);
-    }
-    if (holder->watcher)
-        set_keep(watchers_of(suggestion, member_text(whom, "namespace")), holder->watcher);
-    LIST_EACH (const struct violation, violation, &holder->violations) {
-        draft->rules |= RULE_BIT(violation->rule);
-        draft->unlisted |= violation->item ? 0 : RULE_BIT(violation->rule);
-        draft->covers_pod |= !violation->container;
-        if (!violation->item)
-            continue;
-        if (!draft->items[violation->rule])
-            draft->items[violation->rule] = ARENA_NEW(struct map);
-        set_keep(draft->items[violation->rule], violation->item);
-        if (violation->writable)
-            set_keep(&draft->writable_paths, violation->item);
-    }
+    return json_string_value(json_array_get(member(entry, key), 0));
+}
+
+json_t *suggestion_document(const struct suggestion *suggestion)
+{
+    json_t *grants = grants_write(suggestion), *tenants = json_array(), *profiles = json_array();
+    struct naming naming = naming_begin(suggestion->policy, "grants");
+    JSON_EACH (grant, grants)
+        named(&naming, grant, first_text(grant, "namespaces"),
+              first_text(grant, "serviceAccounts"));
+
+    naming = naming_begin(suggestion->policy, "tenants");
+    struct list namespaces = map_sorted_keys(&suggestion->needs);
+    LIST_EACH (const char, namespace, &namespaces)
+        JSON_EACH (entry, tenants_write(suggestion, namespace))
+            json_array_append(tenants, named(&naming, entry, namespace, "in-use"));
+
+    naming = naming_begin(suggestion->policy, "profiles");
+    namespaces = map_sorted_keys(&suggestion->watchers);
+    LIST_EACH (const char, namespace, &namespaces)
+        json_array_append(profiles, named(&naming, grants_write_profile(suggestion, namespace),
+                                          namespace, "sees-gpus"));
+    return json_pack("{soso*so*}", "grants", grants, "tenants",
+                     json_array_size(tenants) ? tenants : NULL, "profiles",
+                     json_array_size(profiles) ? profiles : NULL);
 }
 
 struct list suggestion_add(struct suggestion *suggestion, const char *namespace,
                            const struct decision *decision)
 {
-    struct list obstacles = {0};
-    struct list holders = holders_find(
-        &(struct holders_query){namespace, decision, suggestion->least_mode, suggestion->any_image},
-        &obstacles);
-    LIST_EACH (const struct holder, holder, &holders) {
-        const json_t *whom =
-            json_pack("{sssssO*ss*}", "namespace", namespace, "account", pod_account(decision->pod),
-                      "images", holder->images, "container", holder->container);
-        const char *key = json_to_line(whom);
-        struct arena *own = arena_switch(suggestion->arena);
-        add_to_draft(suggestion, key, whom, holder);
-        arena_switch(own);
-    }
-    return obstacles;
-}
-
-/* With a slash at their ends, the paths below a folder sort directly after it. */
-static json_t *paths_to_json(const struct draft *draft)
-{
-    struct map paths = {0};
-    LIST_EACH (const char, path, &draft->items[RULE_HOST_PATH]->values)
-        map_put(&paths, text_format("%s%s", path, path[1] ? "/" : ""), path);
-    json_t *array = json_array();
-    const char *above = NULL, *writable_above = NULL;
-    struct list folders = map_sorted_keys(&paths);
-    LIST_EACH (const char, folder, &folders) {
-        const char *path = map_get(&paths, folder);
-        bool writable = map_get(&draft->writable_paths, path) != NULL;
-        bool covered = above && text_starts(folder, above);
-        if (writable ? writable_above && text_starts(folder, writable_above) : covered)
-            continue;
-        above = covered ? above : folder;
-        writable_above = writable ? folder : writable_above;
-        json_array_append_new(
-            array, json_pack("{ssso*}", "path", path, "readOnly", writable ? NULL : json_true()));
-    }
-    return array;
-}
-
-static json_t *ports_to_json(const struct map *ports)
-{
-    struct map padded = {0};
-    LIST_EACH (const char, port, &ports->values)
-        set_add(&padded, text_format("%5s", port));
-    json_t *array = json_array();
-    struct list sorted = map_sorted_keys(&padded);
-    LIST_EACH (const char, port, &sorted)
-        json_array_append_new(array, json_integer(strtol(port, NULL, 10)));
-    return array;
-}
-
-static json_t *items_to_json(const struct draft *draft, enum rule_id rule)
-{
-    if (rule == RULE_HOST_PATH)
-        return paths_to_json(draft);
-    return rule == RULE_HOST_PORTS ? ports_to_json(draft->items[rule])
-                                   : sorted_json(draft->items[rule]);
-}
-
-/* All but the name and the images. */
-static json_t *draft_to_grant(const struct draft *draft)
-{
-    struct list rules = rule_set_names(draft->rules);
-    json_t *grant = json_pack("{sns[O]s[O]so}", "name", "namespaces",
-                              member(draft->whom, "namespace"), "serviceAccounts",
-                              member(draft->whom, "account"), "allow", texts_to_json(&rules));
-    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++)
-        if (draft->items[rule] && !(draft->unlisted & RULE_BIT(rule)))
-            json_object_set_new(grant, grant_list_keys[rule], items_to_json(draft, rule));
-    if (member(draft->whom, "container"))
-        json_object_set_new(grant, "containers",
-                            json_pack("[O]", member(draft->whom, "container")));
-    return grant;
-}
-
-/* Numbers the names of one stem, and passes over those that the policy has. */
-static json_t *free_name(struct map *taken, json_t *numbers, const char *stem)
-{
-    json_int_t number = json_integer_value(json_object_get(numbers, stem));
-    const char *name;
-    do
-        name = ++number == 1 ? stem : text_format("%s_%" JSON_INTEGER_FORMAT, stem, number);
-    while (!set_add(taken, name));
-    json_object_set_new(numbers, stem, json_integer(number));
-    return json_string(name);
+    return grants_draft(suggestion, namespace, decision);
 }
 
 json_t *suggestion_grants(const struct suggestion *suggestion)
 {
-    struct map taken = {0}, joinable = {0};
-    LIST_EACH (const struct grant, grant, &suggestion->policy->grants)
-        set_add(&taken, grant->name);
-
-    json_t *grants = json_array(), *numbers = json_object();
-    struct list keys = map_sorted_keys(&suggestion->drafts);
-    LIST_EACH (const char, key, &keys) {
-        const struct draft *draft = map_get(&suggestion->drafts, key);
-        json_t *grant = draft_to_grant(draft), *images = member(draft->whom, "images");
-        const char *likeness = draft->covers_pod || !images ? key : json_to_line(grant);
-        if (!map_add(&joinable, likeness, grant)) {
-            json_array_extend(member(map_get(&joinable, likeness), "images"), images);
-            continue;
-        }
-        json_object_set_new(grant, "name",
-                            free_name(&taken, numbers,
-                                      text_format("%s.%s", member_text(draft->whom, "namespace"),
-                                                  member_text(draft->whom, "account"))));
-        json_object_set_new(grant, "images", json_copy(images));
-        json_array_append_new(grants, grant);
-    }
-    return grants;
+    return member(suggestion_document(suggestion), "grants");
 }
 
 json_t *suggestion_profiles(const struct suggestion *suggestion)
 {
-    struct map taken = {0};
-    LIST_EACH (const struct profile, profile, &suggestion->policy->profiles)
-        set_add(&taken, profile->name);
-    json_t *profiles = json_array();
-    struct list namespaces = map_sorted_keys(&suggestion->watchers);
-    LIST_EACH (const char, namespace, &namespaces)
-        json_array_append_new(
-            profiles,
-            json_pack("{sos{s[s]ssso}s{s[{ssss}]}}", "name",
-                      free_name(&taken, json_object(), text_format("%s.sees-gpus", namespace)),
-                      "match", "namespaces", namespace, "containers", "all", "images",
-                      sorted_json(map_get(&suggestion->watchers, namespace)), "add", "env", "name",
-                      VISIBLE_DEVICES, "value", "all"));
-    return profiles;
+    return member(suggestion_document(suggestion), "profiles");
 }

@@ -1,10 +1,10 @@
-/* The narrowest grants that would admit the pods seen. */
+/* The narrowest policy that, laid over another, would admit the pods seen. */
 #pragma once
 
 #include "engine/decision.h"
-#include "policy/policy.h"
+#include "engine/scope.h"
 
-/* Set the first four. */
+/* Set the first four. The rest are filled in as pods are covered. */
 struct suggestion {
     const struct policy *policy;
     enum mode least_mode;
@@ -12,14 +12,19 @@ struct suggestion {
     struct arena *arena; /* outlives the pods */
     struct map drafts;
     struct map watchers; /* for each namespace, a set of images */
+    struct map needs;    /* for each namespace, what its tenant entries must allow */
 };
 
-/* Covers the pod's violations and hiding. Returns a sentence for each that no grant can name. */
+/* Covers the violations and hiding of a pod or claim that was decided with these facts. Returns a
+ * sentence for each violation that nothing can name. */
+struct list suggestion_cover(struct suggestion *suggestion, const struct facts *facts,
+                             const struct decision *decision);
+
+/* `grants`, then `tenants` and `profiles` if there are any. No entry has the name of one in the
+ * policy. */
+json_t *suggestion_document(const struct suggestion *suggestion);
+
 struct list suggestion_add(struct suggestion *suggestion, const char *namespace,
                            const struct decision *decision);
-
-/* By namespace and account. None has the name of a grant in the policy. */
 json_t *suggestion_grants(const struct suggestion *suggestion);
-
-/* Profiles that keep device plugins and exporters from being hidden from the GPUs. */
 json_t *suggestion_profiles(const struct suggestion *suggestion);

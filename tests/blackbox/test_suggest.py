@@ -15,6 +15,7 @@ from support.policies import PRESETS, grant
 from support.samples import DATA
 
 STRICT = ["default", "multi-tenant"]
+PERMISSIVE = ["default", "permissive"]
 IMAGE = container()["image"]
 
 
@@ -50,13 +51,13 @@ def test_grants_are_narrow_and_merged_for_each_account(cli):
 
 
 def test_pods_that_pass_need_nothing(cli):
-    assert suggest(cli, [pod(hostPID=True)], policies=["default"]) == []
+    assert suggest(cli, [pod(hostPID=True)], policies=PERMISSIVE) == []
     assert admitted(cli, pod(), pod(privileged())) == [True, False]
 
 
 def test_all_modes_and_any_image(cli):
     assert suggest(cli, [pod(hostPID=True)], "--all-modes", "--any-image",
-                   policies=["default"]) == [
+                   policies=PERMISSIVE) == [
         {"namespaces": ["team"], "serviceAccounts": ["default"], "allow": ["hostNamespaces"],
          "hostNamespaces": ["pid"]}]
 
@@ -106,7 +107,7 @@ def test_the_samples_pass_with_the_suggestion(cli, preset):
 def test_generated_pods_pass_with_the_suggestion(cli):
     refused = 0
     for number in range(8, 24):
-        generator = Generator(random.Random(number))
+        generator = Generator(cli.binary, random.Random(number))
         policies = generator.policies(number)
         pods = "\n".join(json.dumps(generator.pod(f"pod-{each}")) for each in range(40))
         refused += sum(not each["allowed"] for each in cli.results("-", input=pods,
