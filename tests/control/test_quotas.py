@@ -5,11 +5,11 @@ import datetime
 import json
 from concurrent.futures import ThreadPoolExecutor
 
-from cluster.gate import KINDS, chart_webhooks, registered
+from cluster.gate import KINDS, chart_webhooks, refusals, registered, rules_in
 from cluster.pages import Reader, sections
 from support.helm import ANY_IMAGE
 from support.holdings import claim, quota
-from support.pods import GPU, container, gpu_pod, pod
+from support.pods import GPU, container, gpu_pod, limited, pod
 from support.process import eventually, run, wait_for
 from support.server import Server
 from support.writer import OURS, address_of, kubeconfig, token_of
@@ -54,6 +54,8 @@ def test_sixty_at_once_against_ten_admit_ten(cluster, writer, namespace, gpugate
                                     range(60)))
             assert sum("exceeded quota: gpugate" in each.message for each in answers) == 50
             assert sum(each.ok for each in answers) == 10
+        unnamed = pod(limited("app", {"nvidia.com/mig-7g.80gb": "8"}))
+        assert rules_in(refusals(cluster.tenant.create(unnamed, for_claims))) == {"gpuLimit"}
     assert {each.body["spec"]["activeDeadlineSeconds"] for each in answers if each.ok} == {8 * 3600}
 
     with writer.running(**ONLY) as started:
