@@ -129,6 +129,23 @@ static void write_namespace_metrics(struct prometheus_page *page, const struct l
     }
 }
 
+static void write_expiring(struct prometheus_page *page, const char *what, const char *noun,
+                           struct list uses)
+{
+    for (int counts_pods = 0; counts_pods < 2; counts_pods++) {
+        prometheus_begin(
+            page,
+            text_format("gpugate_audit_expiring_%s_%s", what,
+                        counts_pods ? "pods" : "timestamp_seconds"),
+            "gauge",
+            counts_pods ? text_format("Pods that depend on a %s that ends within 30 days.", noun)
+                        : text_format("When a %s ends, for those that end within 30 days.", noun));
+        LIST_EACH (const struct audit_use, use, &uses)
+            prometheus_sample(page, text_format("{%s=\"%s\"}", what, prometheus_escape(use->name)),
+                              counts_pods ? (double)use->pods : (double)use->expiry);
+    }
+}
+
 static void write_metrics(struct prometheus_page *page, const struct run *run)
 {
     write_namespace_metrics(page, &run->namespaces);
@@ -139,18 +156,8 @@ static void write_metrics(struct prometheus_page *page, const struct run *run)
     prometheus_single(page, "gpugate_audit_unused_grants", "gauge",
                       "Grants that no running pod depends on.",
                       (double)audit_unused_grants(&run->audit).count);
-
-    struct list expiring = audit_expiring_grants(&run->audit);
-    prometheus_begin(page, "gpugate_audit_expiring_grant_timestamp_seconds", "gauge",
-                     "When a grant ends, for those that end within 30 days.");
-    LIST_EACH (const struct audit_grant, use, &expiring)
-        prometheus_sample(page, text_format("{grant=\"%s\"}", prometheus_escape(use->grant->name)),
-                          (double)use->grant->expiry);
-    prometheus_begin(page, "gpugate_audit_expiring_grant_pods", "gauge",
-                     "Pods that depend on a grant that ends within 30 days.");
-    LIST_EACH (const struct audit_grant, use, &expiring)
-        prometheus_sample(page, text_format("{grant=\"%s\"}", prometheus_escape(use->grant->name)),
-                          (double)use->pods);
+    write_expiring(page, "grant", "grant", audit_expiring_grants(&run->audit));
+    write_expiring(page, "tenant", "tenant entry", audit_expiring_tenants(&run->audit));
 }
 
 static bool run_pass(struct pass *pass)

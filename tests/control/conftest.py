@@ -25,7 +25,9 @@ POLICY = {
 
 VALUES = {"policy": {"presets": ["openshift"], "custom": POLICY}, "tls": {"mode": "auto"},
           "control": {"accounts": True, "quotas": True, "reports": True},
-          "watchNamespaces": True, "webhook": {"failurePolicy": "Ignore"}}
+          "watchNamespaces": True,
+          "webhook": {"failurePolicy": "Ignore", "namespaceSelector": {"matchExpressions": [
+              {"key": "another-release", "operator": "DoesNotExist"}]}}}
 
 
 @pytest.fixture(scope="session")

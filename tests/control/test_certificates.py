@@ -213,7 +213,9 @@ def test_two_renders_are_the_same_and_hold_no_certificate():
 @pytest.mark.parametrize("version", VERSIONS)
 def test_helm_never_disturbs_the_bundles_of_a_release_that_moves(cluster, gpugate, version):
     name = f"moving-{version}"
-    values = {"fullnameOverride": name, "accounts": [], "webhook": {"failurePolicy": "Ignore"}}
+    values = {"fullnameOverride": name, "accounts": [], "webhook": {
+        "failurePolicy": "Ignore",
+        "namespaceSelector": {"matchLabels": {"another-release": "yes"}}}}
 
     def versions():
         """A configuration's generation counts every change to its webhooks."""

@@ -176,9 +176,13 @@ def test_the_recipe(cluster, release, gpugate, tmp_path):
                 *(f"--policy={each}" for each in policies))
             await_count(cluster, "vision")
 
+    class BesideTheRelease(Reader):
+        def _store(self, objects):
+            """The cluster has its own Deployment of that name."""
+
     cluster.namespace("vision")
     (tmp_path / "values.yaml").write_text(json.dumps({"image": ANY_IMAGE}))
     with Installation() as installation:
-        reader = Reader(cluster, installation, gpugate, tmp_path)
+        reader = BesideTheRelease(cluster, installation, gpugate, tmp_path)
         assert reader.follow(sections("quotas.md")["A quota for each namespace"]) > 2
     cluster.admin.delete("/api/v1/namespaces/vision/pods").require()

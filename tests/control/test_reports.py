@@ -78,8 +78,11 @@ def test_with_no_crd_it_says_so_once_and_serves_the_totals(cluster, writer, team
     serve(cluster)
     cluster.admin.create(pod(container(gpus=2), name="gpu", nodeName="absent"), team).require()
     last_day = datetime.datetime.utcnow().date() + datetime.timedelta(10)
-    writer.custom_policy.write_text(json.dumps({"rules": {"gpuBypass": "ignore"}, "grants": [
-        grant("soon", "hostPath", namespace=team, expires=str(last_day))]}))
+    writer.custom_policy.write_text(json.dumps({
+        "rules": {"gpuBypass": "ignore"}, "maxGPUsPerPod": 1,
+        "grants": [grant("soon", "hostPath", namespace=team, expires=str(last_day))],
+        "tenants": [{"name": "soon", "namespaces": [team], "maxGPUsPerPod": 8,
+                     "expires": str(last_day)}]}))
     success = 'gpugate_control_last_success_timestamp_seconds{task="reports"}'
     with writer.running("--interval=1", **ONLY) as started:
         first = started.metrics()
@@ -90,6 +93,8 @@ def test_with_no_crd_it_says_so_once_and_serves_the_totals(cluster, writer, team
             "gpu_pods": 1, "gpus": 2, "privileged_pods": 1, "refused_pods": 1, "unmutated_pods": 2}
         ends = first['gpugate_audit_expiring_grant_timestamp_seconds{grant="soon"}']
         assert datetime.datetime.utcfromtimestamp(ends - 1).date() == last_day
+        assert first['gpugate_audit_expiring_tenant_timestamp_seconds{tenant="soon"}'] == ends
+        assert first['gpugate_audit_expiring_tenant_pods{tenant="soon"}'] == 1
         run("promtool", "check", "metrics", input=started.get("/metrics"))
 
         serve(cluster, WORKING_GROUP)
