@@ -1,3 +1,4 @@
+/* Adds the namespaces up into the rows of a report. */
 #include "analysis/usage.h"
 
 #include <stdlib.h>
