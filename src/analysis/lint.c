@@ -3,8 +3,11 @@
 #include "analysis/lint/grants.h"
 #include "analysis/lint/profiles.h"
 #include "analysis/lint/settings.h"
+#include "analysis/lint/tenants.h"
 #include "base/arena.h"
 #include "base/glob.h"
+
+#define SPELLINGS_MAX 10 /* each is compared with every name */
 
 static const struct node *find_exemption(const struct lint *lint, const char *key, const char *name)
 {
@@ -54,7 +57,9 @@ static void lint_names(struct lint *lint)
         if (!((const struct namespaces *)list_at(&policy->sets.named.values, set_at))->is_used)
             lint_report(lint, "unused-set", set->key,
                         text_format("namespace set \"%s\" is never used%s", set->key->text,
-                                    text_suggest(set->key->text, &used)));
+                                    lint->findings.count < SPELLINGS_MAX
+                                        ? text_suggest(set->key->text, &used)
+                                        : ""));
     LIST_EACH (const struct node, entry, &policy->merge_notes.ignored_combines)
         lint_report(lint, "combine-ignored", entry,
                     "combine is ignored outside the presets: this entry replaces any earlier one "
@@ -98,6 +103,8 @@ static void lint_folders(struct lint *lint)
             lint_name_in_folder(lint, &seen, "profile", node_text(entry, "name"), entry);
         LIST_EACH (const struct node, entry, node_items(document, "grants"))
             lint_name_in_folder(lint, &seen, "grant", node_text(entry, "name"), entry);
+        LIST_EACH (const struct node, entry, node_items(document, "tenants"))
+            lint_name_in_folder(lint, &seen, "tenant entry", node_text(entry, "name"), entry);
     }
 }
 
@@ -110,19 +117,66 @@ static void lint_order(struct lint *lint)
                     "first, then the other presets, then your files");
 }
 
+/* All that outlasts the check of one entry. */
+static void prepare(struct lint *lint)
+{
+    const struct policy *policy = lint->policy;
+    lint->by_name = *policy;
+    lint->by_name.sets.selectors = (struct list){0};
+    lint->sets = arena_alloc(policy->sets.count * sizeof *lint->sets);
+    LIST_EACH (const struct node, document, &policy->documents)
+        map_put(&lint->files, document->file, &policy->documents.items[document_at]);
+    LIST_EACH (const struct tenant, tenant, &policy->tenants) {
+        lint_set_facts(lint, tenant->namespaces);
+        if (tenant->sets_modes & ~lint_enforced(&tenant->settings) &&
+            !tenant_has_expired(tenant, lint->now))
+            list_add(&lint->relaxing, tenant);
+    }
+    LIST_EACH (const struct profile, profile, &policy->profiles)
+        lint_set_facts(lint, profile->namespaces);
+    LIST_EACH (const struct grant, grant, &policy->grants)
+        lint_set_facts(lint, grant->namespaces);
+}
+
+struct run {
+    struct lint lint;
+    struct arena scratch;
+};
+
+static void run_checks(void *context)
+{
+    struct run *run = context;
+    struct lint *lint = &run->lint;
+    arena_switch(&run->scratch);
+    prepare(lint);
+    lint_names(lint);
+    lint_folders(lint);
+    lint_order(lint);
+    lint_exemptions(lint);
+    lint_settings(lint);
+    struct arena_mark mark = arena_mark();
+    LIST_EACH (const struct tenant, tenant, &lint->policy->tenants) {
+        lint_tenant(lint, tenant);
+        arena_rewind(mark);
+    }
+    LIST_EACH (const struct profile, profile, &lint->policy->profiles) {
+        lint_profile(lint, profile);
+        arena_rewind(mark);
+    }
+    LIST_EACH (const struct grant, grant, &lint->policy->grants) {
+        lint_grant(lint, grant);
+        arena_rewind(mark);
+    }
+}
+
+static void end_checks(void *context)
+{
+    arena_release(&((struct run *)context)->scratch);
+}
+
 struct list policy_lint(const struct policy *policy, time_t now)
 {
-    struct lint lint = {policy, now, .sets = arena_alloc(policy->sets.count * sizeof *lint.sets)};
-    LIST_EACH (const struct node, document, &policy->documents)
-        map_put(&lint.files, document->file, &policy->documents.items[document_at]);
-    lint_names(&lint);
-    lint_folders(&lint);
-    lint_order(&lint);
-    lint_exemptions(&lint);
-    lint_settings(&lint);
-    LIST_EACH (const struct profile, profile, &policy->profiles)
-        lint_profile(&lint, profile);
-    LIST_EACH (const struct grant, grant, &policy->grants)
-        lint_grant(&lint, grant);
-    return lint.findings;
+    struct run run = {{policy, now, arena_running()}, {.limit = arena_running()->limit}};
+    arena_guard(run_checks, end_checks, &run);
+    return run.lint.findings;
 }

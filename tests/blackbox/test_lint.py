@@ -4,9 +4,11 @@ import json
 
 import pytest
 
+from bench import large_policy
 from support.pods import VISIBLE, env
-from support.policies import PRESETS, grant, profile
+from support.policies import grant, profile
 
+PERMISSIVE = ["kops", "permissive"]
 TEAM = {"namespaces": ["team"]}
 
 
@@ -44,8 +46,8 @@ def checks(cli, *policies):
     ("unused-set", {"namespaceSets": {"sytem": ["a"]}}, {"exempt": {"namespaces": ["@sytem"]}}),
 ], ids=lambda value: value if isinstance(value, str) else "")
 def test_each_risk_is_found_until_it_is_mended(cli, check, risky, mended):
-    assert checks(cli, "kops", risky) == [check]
-    assert checks(cli, "kops", risky, mended) == []
+    assert checks(cli, *PERMISSIVE, risky) == [check]
+    assert checks(cli, *PERMISSIVE, risky, mended) == []
 
 
 @pytest.mark.parametrize("exempt, found", [
@@ -58,25 +60,19 @@ def test_exempting_a_controller(cli, exempt, found):
 
 
 def test_presets_in_the_wrong_order(cli):
-    assert checks(cli, "multi-tenant", "kops") == ["preset-order"]
-    assert checks(cli, {"rules": {"seccomp": "enforce"}}, "kops") == ["preset-order"]
+    assert checks(cli, "permissive", "kops") == ["preset-order"]
+    assert checks(cli, {"rules": {"seccomp": "warn"}}, "kops") == ["preset-order"]
     assert checks(cli, "kops", "multi-tenant", {"rules": {"seccomp": "warn"}}) == []
 
 
 def test_an_accepted_warning_does_not_fail_strict(cli):
     strict = ("lint", "--strict", "--ignore", "wildcard-namespace")
     cli(*strict, policies=["gke"])
-    cli(*strict, policies=["gke", {"hideUnrequestedGPUs": True}], status=1)
-
-
-@pytest.mark.parametrize("preset", PRESETS)
-def test_presets_under_multi_tenant_risk_only_their_platforms_wildcards(cli, preset):
-    assert checks(cli, preset, "multi-tenant") == ["wildcard-namespace"] * (
-        preset in ("openshift", "gke"))
+    cli(*strict, policies=["gke", {"rules": {"gpuBypass": "warn"}}], status=1)
 
 
 def test_warnings_have_a_place_and_fail_only_when_strict(cli):
-    policies = ["kops", cli.write("site.yaml", "\nhideUnrequestedGPUs: true\n")]
+    policies = [*PERMISSIVE, cli.write("site.yaml", "\nhideUnrequestedGPUs: true\n")]
     assert "\nsite.yaml:2: warning: hideUnrequestedGPUs" in cli("lint", policies=policies).stdout
     cli("lint", "--strict", policies=policies, status=1)
     cli("lint", "--strict", policies=["kops"])
@@ -102,7 +98,8 @@ def test_who_can_get_privilege(cli, policy, words):
     ("wildcard-namespace", {"exempt": {"namespaces": ["infra-*"]}}),
     ("wildcard-namespace", {"namespaceSets": {"system": ["kube-*"]}}),
     ("wildcard-namespace", {"namespaceSets": {"trusted": ["robots-*"]}}),
-    ("hiding-without-bypass", {"rules": {"gpuBypass": "warn"}}),
+    ("hiding-without-bypass",
+     {"tenants": [{"namespaces": ["team"], "rules": {"gpuBypass": "warn"}}]}),
     ("narrowing-not-enforced", {"rules": {"hostPath": "warn"}}),
     ("narrowing-not-enforced",
      {"tenants": [{"namespaces": ["nvidia"], "rules": {"hostPath": "warn"}}]}),
@@ -123,3 +120,11 @@ def test_many_grants_that_share_a_large_set(cli):
               "grants": [grant(f"g{number}", "hostPath", namespace="@teams", hostPaths=[])
                          for number in range(1000)]}
     assert checks(cli, "kops", "multi-tenant", policy) == []
+
+
+@pytest.mark.parametrize("by_label", [False, True], ids=["by name", "by label"])
+def test_among_thousands_of_teams_the_one_without_a_grant_is_found(cli, by_label):
+    policy = large_policy.policy(1500, by_label)
+    del policy["grants"][1234]
+    warning, = lint(cli, "default", cli.write("teams.json", json.dumps(policy)))["warnings"]
+    assert warning["message"].startswith('profile "team-1234" would always be skipped')

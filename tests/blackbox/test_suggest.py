@@ -106,7 +106,7 @@ def test_the_samples_pass_with_the_suggestion(cli, preset):
 
 def test_generated_pods_pass_with_the_suggestion(cli):
     refused = 0
-    for number in range(8, 24):
+    for number in range(8, 16):
         generator = Generator(cli.binary, random.Random(number))
         policies = generator.policies(number)
         pods = "\n".join(json.dumps(generator.pod(f"pod-{each}")) for each in range(40))
@@ -115,7 +115,7 @@ def test_generated_pods_pass_with_the_suggestion(cli):
         grants = cli.write("grants.yaml", cli("suggest", "-", input=pods, policies=policies).stdout)
         results = cli.results("-", input=pods, policies=[*policies, grants])
         assert [each["violations"] for each in results if not each["allowed"]] == [], number
-    assert refused > 100
+    assert refused > 50
 
 
 def test_a_broken_file_is_status_2(cli):

@@ -1,8 +1,8 @@
 /* What lint's checks share: their findings, and what they know of the policy's sets and files. */
 #pragma once
 
+#include "analysis/lint/stand_ins.h"
 #include "base/text.h"
-#include "policy/policy.h"
 
 struct finding {
     const char *check; /* a stable name, such as "expired-grant" */
@@ -13,7 +13,8 @@ struct finding {
 /* Worked out once for a set, however many entries use it. */
 struct set_facts {
     struct map wildcards; /* struct node, by pattern */
-    rule_set enforced;    /* in each of its namespaces */
+    rule_set enforced;
+    bool knows_enforced;
     bool has_selector;
     const struct node *changed; /* its part that was laid last */
     const struct namespaces *compared;
@@ -23,17 +24,20 @@ struct set_facts {
 struct lint {
     const struct policy *policy;
     time_t now;
+    struct arena *arena; /* of the findings. The checks run in another, and keep nothing */
     struct list findings;
-    struct map files; /* for each, the slot of its last document in the policy */
+    struct policy by_name; /* the policy without its selectors, which nothing then waits on */
+    struct list relaxing;  /* struct tenant: those that leave some rule unenforced */
+    struct map files;      /* for each, the slot of its last document in the policy */
     struct set_facts *sets;
+    const char *overridden; /* the file that `override` was last worked out for */
+    const struct node *override;
 };
 
 /* A risk that two entries make together is the work of the later file. Either may be NULL. */
 const struct node *lint_later(const struct lint *lint, const struct node *a, const struct node *b);
 
-/* What holds in one namespace that stands for the set: the first that it names or selects. */
-struct settings lint_settings_in(const struct lint *lint, const struct namespaces *set);
-
+/* The first call for a set allocates. */
 struct set_facts *lint_set_facts(struct lint *lint, const struct namespaces *set);
 
 /* `origin` is NULL for the policy as a whole. */
@@ -55,5 +59,5 @@ const struct node *lint_mode_origin(const struct lint *lint, enum rule_id rule);
 const struct node *lint_find_holder(const struct lint *lint, const struct namespaces *set,
                                     const char *name);
 
-/* `own` is NULL for every namespace. */
-bool lint_may_share(struct lint *lint, const struct namespaces *own, const struct namespaces *set);
+/* Warns of each pattern in `list`, which may be NULL. `is_plain`: it is matched as text. */
+void lint_images(struct lint *lint, const char *subject, const struct node *list, bool is_plain);

@@ -1,5 +1,6 @@
 #include "analysis/lint/grants.h"
 
+#include "analysis/root_grant.h"
 #include "engine/grants.h"
 
 /* The last entry to leave the rule unenforced, for the whole policy or for a tenant. */
@@ -7,10 +8,9 @@ static const struct node *find_relaxation(struct lint *lint, const struct grant 
                                           enum rule_id rule)
 {
     const struct node *last = lint_mode_origin(lint, rule);
-    if (lint->policy->settings.modes[rule] == MODE_ENFORCE)
-        LIST_EACH (const struct tenant, tenant, &lint->policy->tenants)
-            if ((tenant->sets_modes & RULE_BIT(rule)) &&
-                tenant->settings.modes[rule] != MODE_ENFORCE &&
+    if (lint_enforced(&lint->policy->settings) & RULE_BIT(rule))
+        LIST_EACH (const struct tenant, tenant, &lint->relaxing)
+            if (tenant->sets_modes & ~lint_enforced(&tenant->settings) & RULE_BIT(rule) &&
                 lint_may_share(lint, grant->namespaces, tenant->namespaces))
                 last = tenant->origin;
     return last;
@@ -23,7 +23,7 @@ static void lint_narrowing(struct lint *lint, const struct grant *grant, enum ru
         lint_report(lint, "no-effect", grant->origin,
                     text_format("grant \"%s\" lists %s but does not allow %s", grant->name, key,
                                 rule_names[rule]));
-    else if (!(lint_set_facts(lint, grant->namespaces)->enforced & RULE_BIT(rule)))
+    else if (!(lint_enforced_in(lint, grant->namespaces) & RULE_BIT(rule)))
         lint_report_unless_preset(
             lint, "narrowing-not-enforced",
             lint_later(lint, grant->origin, find_relaxation(lint, grant, rule)),
@@ -56,6 +56,27 @@ static void lint_width(struct lint *lint, const struct grant *grant)
             text_format("grant \"%s\" lists no containers, so it covers nothing", grant->name));
 }
 
+/* One that allows privileged says what it is. */
+static void lint_root(struct lint *lint, const struct grant *grant)
+{
+    struct grant paths = *grant;
+    paths.allowed &= RULE_BIT(RULE_HOST_PATH);
+    const char *route = grant_route_to_root(&paths);
+    LIST_EACH (const struct node, name, node_items(grant->origin, "allow"))
+        if (text_is(name->text, "restricted")) {
+            lint_report(lint, "restricted-granted", name,
+                        text_format("grant \"%s\" allows restricted, which holds all of baseline, "
+                                    "such as hostPath; name the rules that it needs",
+                                    grant->name));
+            return;
+        }
+    if (route && !(grant->allowed & RULE_BIT(RULE_PRIVILEGED)))
+        lint_report(lint, "root-path", grant->origin,
+                    text_format("grant \"%s\" covers %s, which makes a pod root on its node; list "
+                                "only the hostPaths that it needs",
+                                grant->name, route));
+}
+
 void lint_grant(struct lint *lint, const struct grant *grant)
 {
     if (grant_has_expired(grant, lint->now)) {
@@ -69,4 +90,7 @@ void lint_grant(struct lint *lint, const struct grant *grant)
         if (grant->items[rule])
             lint_narrowing(lint, grant, rule);
     lint_width(lint, grant);
+    lint_root(lint, grant);
+    lint_images(lint, text_format("grant \"%s\" has", grant->name),
+                node_get(grant->origin, "images"), true);
 }

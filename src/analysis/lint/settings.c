@@ -30,6 +30,11 @@ static bool hides(const struct level *level)
     return json_is_true(level->settings.json[SETTING_HIDE_GPUS]);
 }
 
+static bool enforces(const struct settings *settings, enum rule_id rule)
+{
+    return lint_enforced(settings) & RULE_BIT(rule);
+}
+
 /* `{}` takes back what an earlier entry set. */
 static bool has(const struct level *level, enum setting_id id)
 {
@@ -39,7 +44,7 @@ static bool has(const struct level *level, enum setting_id id)
 
 static void lint_hiding(struct lint *lint, const struct level *level)
 {
-    if (hides(level) && level->settings.modes[RULE_GPU_BYPASS] != MODE_ENFORCE &&
+    if (hides(level) && !enforces(&level->settings, RULE_GPU_BYPASS) &&
         (level->own->values[SETTING_HIDE_GPUS] || sets_mode(level, RULE_GPU_BYPASS)))
         lint_report(lint, "hiding-without-bypass",
                     lint_later(lint, level->settings.values[SETTING_HIDE_GPUS],
@@ -48,27 +53,47 @@ static void lint_hiding(struct lint *lint, const struct level *level)
                     "set " VISIBLE_DEVICES " itself");
 }
 
-static void lint_limit(struct lint *lint, const struct level *level, enum setting_id id,
-                       enum rule_id rule)
+/* A limit may stand at the top for the tenants that enforce it. */
+static bool is_enforced_by_a_tenant(const struct lint *lint, enum rule_id rule)
 {
-    const struct node *origin = level->settings.values[id];
-    if (!has(level, id))
+    LIST_EACH (const struct tenant, tenant, &lint->policy->tenants)
+        if (enforces(&tenant->settings, rule) && !tenant_has_expired(tenant, lint->now))
+            return true;
+    return false;
+}
+
+/* An entry that only relaxes the rule means to lift the limit, and is not at fault. */
+static void lint_limit_mode(struct lint *lint, const struct level *level, enum setting_id id)
+{
+    enum rule_id rule = setting_rules[id];
+    if (rule == RULE_NONE || !level->own->values[id] || !has(level, id) ||
+        enforces(&level->settings, rule) || (!level->tenant && is_enforced_by_a_tenant(lint, rule)))
         return;
-    if (level->settings.modes[rule] != MODE_ENFORCE &&
-        (level->own->values[id] || sets_mode(level, rule)))
-        lint_report(lint, "limit-not-enforced",
-                    lint_later(lint, origin, mode_origin(lint, level, rule)),
-                    text_format("%s is set, but %s is not enforced, so it holds no pod back",
-                                setting_keys[id], rule_names[rule]));
-    else if (id != SETTING_MAX_CLAIMS && !hides(level) &&
-             (level->own->values[id] || level->own->values[SETTING_HIDE_GPUS]))
+    lint_report(lint, "limit-not-enforced",
+                lint_later(lint, level->own->values[id], mode_origin(lint, level, rule)),
+                text_format("%s is set, but %s is not enforced, so %s", setting_keys[id],
+                            rule_names[rule],
+                            id == SETTING_QUOTA ? "a GPU that it omits has no limit"
+                                                : "it holds no pod back"));
+}
+
+static void lint_limits_in_sight(struct lint *lint, const struct level *level)
+{
+    for (enum setting_id id = 0; id < SETTING_COUNT && !hides(level); id++) {
+        enum rule_id rule = setting_rules[id];
+        if (rule == RULE_NONE || !text_starts(rule_names[rule], "gpu") ||
+            id == SETTING_MAX_CLAIMS || !has(level, id) || !enforces(&level->settings, rule) ||
+            !(level->own->values[id] || level->own->values[SETTING_HIDE_GPUS]))
+            continue;
         lint_report(
             lint, "limit-without-hiding",
-            lint_later(lint, origin, level->settings.values[SETTING_HIDE_GPUS]),
+            lint_later(lint, level->settings.values[id], level->settings.values[SETTING_HIDE_GPUS]),
             text_format(
                 "%s is set, but hideUnrequestedGPUs is off, so a pod that requests no GPU can "
                 "use any on its node; turn it on",
                 setting_keys[id]));
+        return;
+    }
 }
 
 static void lint_limit_names(struct lint *lint, const struct level *level)
@@ -101,24 +126,16 @@ static void lint_limit_names(struct lint *lint, const struct level *level)
 static void lint_level(struct lint *lint, const struct level *level)
 {
     lint_hiding(lint, level);
-    lint_limit(lint, level, SETTING_LIMITS, RULE_GPU_LIMIT);
-    lint_limit(lint, level, SETTING_MAX_CLAIMS, RULE_GPU_LIMIT);
-    lint_limit(lint, level, SETTING_POOL, RULE_GPU_POOL);
-    lint_limit(lint, level, SETTING_RUNTIME, RULE_GPU_RUNTIME);
+    for (enum setting_id id = 0; id < SETTING_COUNT; id++)
+        lint_limit_mode(lint, level, id);
+    lint_limits_in_sight(lint, level);
     lint_limit_names(lint, level);
+    lint_images(lint, "allowedImages has", level->own->values[SETTING_IMAGES], false);
 }
 
-static void lint_tenant(struct lint *lint, const struct tenant *tenant)
+void lint_tenant_settings(struct lint *lint, const struct tenant *tenant, struct settings around)
 {
-    const struct namespaces *untrusted = tenant->namespaces->untrusted;
-    if (untrusted)
-        lint_report(
-            lint, "untrusted-labels", lint_later(lint, tenant->origin, untrusted->origin),
-            text_format(
-                "a tenant entry rests on the labels of \"@%s\", which is not labelsTrusted: a "
-                "tenant who can label a namespace can leave or join it",
-                untrusted->name));
-    struct level level = {&tenant->settings, lint_settings_in(lint, tenant->namespaces), tenant};
+    struct level level = {&tenant->settings, around, tenant};
     tenant_apply(tenant, &level.settings);
     lint_level(lint, &level);
 }
@@ -127,12 +144,9 @@ void lint_settings(struct lint *lint)
 {
     const struct policy *policy = lint->policy;
     lint_level(lint, &(struct level){&policy->settings, policy->settings});
-    LIST_EACH (const struct tenant, tenant, &policy->tenants)
-        lint_tenant(lint, tenant);
     const struct node *scheduler = list_at(node_items(policy->merged, "kaiSchedulers"), 0);
     if (scheduler)
         lint_report(lint, "editable-share", scheduler,
                     "KAI names a fraction's GPU in a ConfigMap of the pod's namespace: a tenant "
-                    "who can edit "
-                    "that ConfigMap can take every GPU of the node");
+                    "who can edit that ConfigMap can take every GPU of the node");
 }
