@@ -25,12 +25,18 @@ static const char *cost_of(struct edit *edit, const struct list *violations, con
 {
     if (scc_needs_own_account(edit->pod))
         return "the pod pins an SCC that the account may not hold";
-    LIST_EACH (const struct violation, violation, violations)
-        if (!violation->is_mendable && grants_find(&edit->grants, DEFAULT_ACCOUNT, violation) &&
-            scope_would_enforce(edit->scope, violation->rule) &&
-            !grants_find(&edit->grants, account, violation))
-            return text_format("the pod would lose its grant for %s", rule_names[violation->rule]);
-    return NULL;
+    const struct violation *lost = NULL;
+    LIST_EACH (const struct violation, violation, violations) {
+        bool has_now = grants_find(&edit->grants, DEFAULT_ACCOUNT, violation) != NULL;
+        if (violation->is_mendable ||
+            has_now == (grants_find(&edit->grants, account, violation) != NULL) ||
+            !scope_would_enforce(edit->scope, violation->rule))
+            continue;
+        if (!has_now) /* `default` would not do either, and a profile may mend the rest */
+            return NULL;
+        lost = lost ? lost : violation;
+    }
+    return lost ? text_format("the pod would lose its grant for %s", rule_names[lost->rule]) : NULL;
 }
 
 /* The API server has filled in the pull secret that OpenShift made for `default`. It fills in the
