@@ -190,12 +190,32 @@ static const struct node *apply_type(const struct schema *schema, const struct n
     return node;
 }
 
+static bool is_unchanged(const struct node *node, const struct node *applied)
+{
+    if (applied->kind != node->kind || applied->is_none ||
+        applied->pairs.values.count != node->pairs.values.count)
+        return false;
+    LIST_EACH (const struct node, item, &applied->items)
+        if (item != list_at(&node->items, item_at))
+            return false;
+    LIST_EACH (const struct pair, pair, &applied->pairs.values)
+        if (memcmp(pair, list_at(&node->pairs.values, pair_at), sizeof *pair) != 0)
+            return false;
+    return true;
+}
+
+/* Most nodes fit as they are. A copy of each would be a quarter of a policy's memory. */
 const struct node *schema_apply(const struct schema *schema, const struct node *node,
                                 const char *name, struct error *error)
 {
     if (schema->or_map && node->kind == NODE_MAP)
         schema = schema->or_map;
+    struct arena_mark mark = arena_mark();
     const struct node *applied = apply_type(schema, node, name, error);
+    if (applied && is_unchanged(node, applied)) {
+        arena_rewind(mark);
+        applied = node;
+    }
     return applied && (!schema->check || schema->check(applied, error)) ? applied : NULL;
 }
 
