@@ -34,6 +34,8 @@ bool yaml_events_advance(struct yaml_events *events)
                               parser->context_mark.line + events->first_line);
     else if (strstr(parser->problem, "cannot start any token"))
         context = " (indent with spaces, not a tab; quote a value that starts with @, ` or %)";
+    else if (strstr(parser->problem, "Unicode character escape"))
+        context = " (YAML has no surrogate pairs: write the character itself, or as \\U0001F600)";
     else if (strstr(parser->problem, "mapping values are not allowed"))
         context = " (on this line and the one before, check the indentation, that an ordinary "
                   "space follows each colon, and that a comment starts with #; quote a value with "

@@ -141,3 +141,9 @@ items:
     assert first["patch"] == second["patch"]
     assert {f"/spec/containers/{number}/env" for number in (0, 1)} <= {
         step["path"].rpartition("/")[0] for step in first["patch"]}
+
+
+@pytest.mark.parametrize("text, hint", [("helpText:\xa0a\nrules: {}", "an ordinary space"),
+                                        ('{"helpText": "\\ud83d\\ude00"}', "surrogate pairs")])
+def test_an_error_that_cannot_be_seen_gets_a_hint(cli, text, hint):
+    assert hint in cli.error("policy", "-p", cli.write("site.yaml", text))
