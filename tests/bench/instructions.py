@@ -35,8 +35,13 @@ def profile(case, folder):
     run("callgrind_control", "--instr=off", pid)
     printed = run("callgrind_annotate", "--inclusive=yes", "--threshold=100", "--auto=no",
                   max(folder.glob(f"profile.{pid}.*"))).stdout
-    return [int(re.search(rf"^ *([\d,]+) .*\b{name}( \[.*)?$", printed, re.M)[1].replace(",", ""))
-            / REVIEWS for name in ("PROGRAM TOTALS", *PARTS.values())]
+
+    def cost(name):
+        found = re.search(rf"^ *([\d,]+) .*\b{name}( \[.*)?$", printed, re.M)
+        return int(found[1].replace(",", "")) / REVIEWS if found else None
+
+    # The policy's files are read by the clock, which runs on while callgrind slows the reviews.
+    return [cost("PROGRAM TOTALS") - (cost("reload_look") or 0), *map(cost, PARTS.values())]
 
 
 def measure(binary, folder):

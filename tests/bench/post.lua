@@ -5,10 +5,9 @@ function init(arguments)
   wrk.body = assert(io.open(arguments[1])):read("*a")
 end
 
-function done(summary, latency)
+function done(summary)
   local errors = summary.errors
-  print(string.format('{"rate": %f, "p50": %f, "p99": %f, "errors": %d}',
-    summary.requests / summary.duration * 1e6,
-    latency:percentile(50) / 1e3, latency:percentile(99) / 1e3,
+  print(string.format('{"requests": %d, "rate": %f, "errors": %d}',
+    summary.requests, summary.requests / summary.duration * 1e6,
     errors.connect + errors.read + errors.write + errors.status + errors.timeout))
 end

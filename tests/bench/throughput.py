@@ -28,13 +28,19 @@ def mutated_pod(port, path, tls):
     return patched(json.loads(REVIEW.read_text())["request"]["object"], response)
 
 
-def load(url, body, cpu):
+def cpu_seconds(process):
+    return sum(int(path.read_text().split()[0])
+               for path in Path(f"/proc/{process.pid}/task").glob("*/schedstat")) / 1e9
+
+
+def load(process, url, body, cpu):
+    before = cpu_seconds(process)
     printed = run("taskset", "--cpu-list", cpu, tools.locate("wrk"), "--threads", 1,
                   "--connections", 16, "--duration", SECONDS, "--script", HERE / "post.lua", url,
                   "--", body).stdout
     figures = json.loads(printed.splitlines()[-1])
     assert figures["errors"] == 0, printed
-    return figures
+    return {**figures, "cpu": (cpu_seconds(process) - before) / figures["requests"]}
 
 
 def row(names, process, rounds, opa, default):
@@ -42,14 +48,13 @@ def row(names, process, rounds, opa, default):
     def median(key):
         return statistics.median(each[key] for each in rounds)
 
-    def ratio(above, below):
-        return statistics.median(a["rate"] / b["rate"] for a, b in zip(above, below))
+    def ratio(key, above, below, digits):
+        ratios = [a[key] / b[key] for a, b in zip(above or (), below or ())]
+        return f"{statistics.median(ratios):.{digits}f}" if ratios else ""
 
-    rates = [each["rate"] for each in rounds]
-    return [*names, f"{median('rate'):,.0f}", f"{min(rates):,.0f} to {max(rates):,.0f}",
-            f"{ratio(rounds, opa):.1f}" if opa else "",
-            f"{ratio(default, rounds):.2f}" if default else "",
-            f"{median('p50'):.1f} ms", f"{median('p99'):.1f} ms",
+    return [*names, f"{median('rate'):,.0f}", ratio("rate", rounds, opa, 1),
+            ratio("rate", default, rounds, 2), f"{median('cpu') * 1e6:,.0f} µs",
+            ratio("cpu", opa, rounds, 1), ratio("cpu", rounds, default, 2),
             f"{memory_of(process) / 1e6:.1f} MB"]
 
 
@@ -67,13 +72,14 @@ def measure(binary, folder):
         assert peer.wait_for(lambda: mutated_pod(opa_port, "/", gpugate.tls),
                              "OPA") == mutated_pod(gpugate.port, "/mutate", gpugate.tls)
 
-        targets = [(f"https://127.0.0.1:{opa_port}/", REVIEW),
-                   *((case.server.url + case.route, case.body) for case in cases)]
+        targets = [(peer.process, f"https://127.0.0.1:{opa_port}/", REVIEW),
+                   *((case.server.process, case.server.url + case.route, case.body)
+                     for case in cases)]
         opa_rounds, *case_rounds = zip(*([load(*target, client_cpu) for target in targets]
                                          for _ in range(ROUNDS)))
 
-        rows = [["Server", "Route", "Reviews a second", "Range", "Times OPA",
-                 "Cost against default", "p50", "p99", "Peak memory"],
+        rows = [["Server", "Route", "Reviews a second", "Times OPA", "Cost against default",
+                 "CPU time a review", "OPA's is this many times", "Against default", "Peak memory"],
                 row(["OPA " + run(opa, "version").stdout.split()[1], "/mutate"], peer.process,
                     opa_rounds, None, None)]
         defaults = {}
