@@ -91,10 +91,7 @@ env:
   - {name: NVIDIA_VISIBLE_DEVICES, value: void}
 {{- end }}
 
-{{/*
-JSON: the jobs of `gpugate control` that are on. `helm upgrade --reuse-values` brings none of the
-defaults that are newer than the release, so here and elsewhere those values may be absent.
-*/}}
+{{/* JSON: the writer's jobs that are on. Under --reuse-values, any newer value may be absent. */}}
 {{- define "gpugate.controlJobs" -}}
 {{- $jobs := list -}}
 {{- range $job, $on := dict "accounts" (.Values.control).accounts "certificates" (eq .Values.tls.mode "auto") "quotas" (.Values.control).quotas "reports" (.Values.control).reports -}}

@@ -19,38 +19,25 @@
 {{- default (list dict) $live.webhooks | first | dig "clientConfig" "caBundle" "" -}}
 {{- end }}
 
-{{/* JSON: the data of the Secret for tls.mode=helm. */}}
+{{/* JSON: the Secret's data for tls.mode=helm. A new one is random, so it is made once a render. */}}
 {{- define "gpugate.helmSecretData" -}}
-{{- /* A new one is random, and the Secret and every caBundle must have the same. */ -}}
-{{- if not (hasKey . "helmSecretData") }}{{ $_ := set . "helmSecretData" (include "gpugate.findOrMakeSecretData" .) }}{{ end -}}
+{{- if not (hasKey . "helmSecretData") -}}
+  {{- $secret := lookup "v1" "Secret" .Release.Namespace (include "gpugate.tlsSecretName" .) -}}
+  {{- $data := default dict $secret.data -}}
+  {{- if ne (dig "metadata" "annotations" "gpugate.io/generation" "" $secret) (toString (int .Values.tls.helm.generation)) -}}
+    {{- $days := int .Values.tls.helm.validityDays -}}
+    {{- $host := include "gpugate.serviceHost" . -}}
+    {{- $ca := genCAWithKey "gpugate-ca" $days (genPrivateKey "ecdsa") -}}
+    {{- $leaf := genSignedCertWithKey (include "gpugate.fullname" .) nil (list $host) $days $ca (genPrivateKey "ecdsa") -}}
+    {{- $previous := get $data "ca.crt" | default (include "gpugate.liveCABundle" .) -}}
+    {{- $data = dict "ca.crt" (b64enc $ca.Cert) "tls.crt" (b64enc $leaf.Cert) "tls.key" (b64enc $leaf.Key) -}}
+    {{- /* Replicas serve the old certificate until their kubelet notices the new one, even if
+           the Secret was deleted. */ -}}
+    {{- with $previous }}{{ $_ := set $data "previous-ca.crt" . }}{{ end -}}
+  {{- end -}}
+  {{- $_ := set . "helmSecretData" (toJson $data) -}}
+{{- end -}}
 {{- .helmSecretData -}}
-{{- end }}
-
-{{- define "gpugate.findOrMakeSecretData" -}}
-{{- $secret := lookup "v1" "Secret" .Release.Namespace (include "gpugate.tlsSecretName" .) -}}
-{{- $data := default dict $secret.data -}}
-{{- if ne (dig "metadata" "annotations" "gpugate.io/generation" "" $secret) (toString (int .Values.tls.helm.generation)) -}}
-  {{- $days := int .Values.tls.helm.validityDays -}}
-  {{- $host := include "gpugate.serviceHost" . -}}
-  {{- $ca := genCAWithKey "gpugate-ca" $days (genPrivateKey "ecdsa") -}}
-  {{- $leaf := genSignedCertWithKey (include "gpugate.fullname" .) nil (list $host) $days $ca (genPrivateKey "ecdsa") -}}
-  {{- $previous := get $data "ca.crt" | default (include "gpugate.liveCABundle" .) -}}
-  {{- $data = dict "ca.crt" (b64enc $ca.Cert) "tls.crt" (b64enc $leaf.Cert) "tls.key" (b64enc $leaf.Key) -}}
-  {{- /* Replicas serve the old certificate until their kubelet notices the new one, even if
-         the Secret was deleted. */ -}}
-  {{- with $previous }}{{ $_ := set $data "previous-ca.crt" . }}{{ end -}}
-{{- end -}}
-{{- toJson $data -}}
-{{- end }}
-
-{{/* The caBundle for tls.mode=existing, or nothing if an annotation may ask an injector for it. */}}
-{{- define "gpugate.existingCABundle" -}}
-{{- if .Values.tls.existing.caBundle -}}
-  {{- b64enc .Values.tls.existing.caBundle -}}
-{{- else if not (regexMatch "inject" (default dict .Values.webhook.annotations | keys | join " ")) -}}
-  {{- lookup "v1" "Secret" .Release.Namespace (include "gpugate.tlsSecretName" .) | dig "data" "ca.crt" ""
-      | required "tls.mode=existing needs tls.existing.caBundle, or a ca.crt in the Secret that Helm can read" -}}
-{{- end -}}
 {{- end }}
 
 {{/*
@@ -69,10 +56,13 @@ and on a new install, this gives nothing.
 {{- .movingCABundle -}}
 {{- end }}
 
-{{/* Nothing in the modes where another program writes it. */}}
+{{/* Nothing where another program writes it: by the mode, or by an annotation for an injector. */}}
 {{- define "gpugate.caBundle" -}}
-{{- if eq .Values.tls.mode "existing" -}}
-  {{- include "gpugate.existingCABundle" . -}}
+{{- if and (eq .Values.tls.mode "existing") .Values.tls.existing.caBundle -}}
+  {{- b64enc .Values.tls.existing.caBundle -}}
+{{- else if and (eq .Values.tls.mode "existing") (not (contains "inject" (default dict .Values.webhook.annotations | keys | join " "))) -}}
+  {{- lookup "v1" "Secret" .Release.Namespace (include "gpugate.tlsSecretName" .) | dig "data" "ca.crt" ""
+      | required "tls.mode=existing needs tls.existing.caBundle, or a ca.crt in the Secret that Helm can read" -}}
 {{- else if eq .Values.tls.mode "auto" -}}
   {{- include "gpugate.movingCABundle" . -}}
 {{- else if eq .Values.tls.mode "helm" -}}
@@ -81,7 +71,8 @@ and on a new install, this gives nothing.
 {{- end -}}
 {{- end }}
 
-{{- define "gpugate.webhookAnnotations" -}}
+{{/* The metadata of the two webhook configurations. */}}
+{{- define "gpugate.configurationMetadata" -}}
 {{- /* AKS would otherwise edit the namespaceSelectors, and the next upgrade would conflict. */ -}}
 {{- $annotations := merge (deepCopy (default dict .Values.webhook.annotations)) (dict "admissions.enforcer/disabled" "true") -}}
 {{- if eq .Values.tls.mode "cert-manager" -}}
@@ -92,5 +83,6 @@ and on a new install, this gives nothing.
 {{- else if eq .Values.tls.mode "openshift" -}}
   {{- $_ := set $annotations "service.beta.openshift.io/inject-cabundle" "true" -}}
 {{- end -}}
-{{- toYaml $annotations -}}
+{{ include "gpugate.clusterMetadata" (list . "") }}
+{{ dict "annotations" $annotations | toYaml }}
 {{- end }}

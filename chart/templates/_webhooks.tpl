@@ -3,12 +3,6 @@ What the two webhook configurations share. The API server converts the pod anew 
 that has a condition, whatever that says. So what needs one is registered apart from new pods.
 */}}
 
-{{- define "gpugate.configurationMetadata" -}}
-{{ include "gpugate.clusterMetadata" (list . "") }}
-annotations:
-  {{- include "gpugate.webhookAnnotations" . | nindent 2 }}
-{{- end }}
-
 {{/*
 One webhook. Takes (list $ NAME FAILS RULES CONDITIONS). NAME ends in its route. FAILS is "closed"
 to follow webhook.failurePolicy, "open", or "brief": open within 2 seconds. RULES names a template.

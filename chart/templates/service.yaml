@@ -13,18 +13,15 @@ spec:
     - {name: https, port: 443, targetPort: https}
     - {name: metrics, port: {{ .Values.metrics.port }}, targetPort: metrics}
 {{- if include "gpugate.controlJobs" . | fromJsonArray }}
-{{- $control := dict "app.kubernetes.io/component" "control" }}
 ---
 apiVersion: v1
 kind: Service
 metadata:
-  name: {{ include "gpugate.fullname" . }}-control
-  namespace: {{ .Release.Namespace | quote }}
-  labels:
-    {{- include "gpugate.labels" (list .) | fromYaml | merge (deepCopy $control) | toYaml | nindent 4 }}
+  {{- include "gpugate.control.metadata" (list . "") | nindent 2 }}
+  namespace: {{ quote .Release.Namespace }}
 spec:
   selector:
-    {{- include "gpugate.selectorLabels" . | fromYaml | merge (deepCopy $control) | toYaml | nindent 4 }}
+    {{- include "gpugate.control.selectorLabels" . | nindent 4 }}
   ports:
     - {name: metrics, port: {{ .Values.metrics.port }}, targetPort: metrics}
 {{- end }}
