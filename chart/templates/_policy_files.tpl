@@ -29,7 +29,7 @@
 
 {{/*
 A ConfigMap's data. Every file is there whether in use or not, so that replicas with the previous
-arguments can still restart during an upgrade.
+arguments can still restart during an upgrade. The presets' texts are for --installed-policy.
 */}}
 {{- define "gpugate.policyFiles" -}}
 {{- (.Files.Glob "policies/*.yaml").AsConfig }}
@@ -37,14 +37,13 @@ arguments can still restart during an upgrade.
     "registration.json" (include "gpugate.registration" .) | toYaml }}
 {{- end }}
 
+{{/* Presets go by name, since `combine` has no effect in a file. */}}
 {{- define "gpugate.policyArguments" -}}
-{{- range concat (include "gpugate.presets" . | fromJsonArray) (list (and (include "gpugate.proposalAPI" .) "proposals") "custom") | compact }}
+{{- range concat (include "gpugate.presets" . | fromJsonArray) (list
+    (and (include "gpugate.proposalAPI" .) "/etc/gpugate/policy/proposals.yaml") "/etc/gpugate/policy/custom.yaml"
+    (and .Values.policy.files "/etc/gpugate/policy.d")) | compact }}
 - --policy
-- /etc/gpugate/policy/{{ . }}.yaml
-{{- end }}
-{{- if .Values.policy.files }}
-- --policy
-- /etc/gpugate/policy.d
+- {{ . }}
 {{- end }}
 {{- end }}
 

@@ -15,7 +15,7 @@ from support import helm
 from support.chart_pods import HOST_PATH, container, limited, pod
 from support.pods import PRIVILEGED
 from support.policies import profile
-from support.process import eventually
+from support.process import eventually, run
 
 API = "--api-versions=admissionregistration.k8s.io/v1beta1/MutatingAdmissionPolicy"
 ACCOUNT = "nvidia-deviceplugin"
@@ -84,13 +84,13 @@ def test_it_proposes_only_for_a_pod_that_needs_an_scc(cluster):
             "nvidia", "lab-a"]
 
 
-def test_the_server_is_told_whether_it_runs(tmp_path):
+def test_the_server_is_told_whether_it_runs(gpugate, tmp_path):
     for enabled in True, False:
         words = helm.mounted_arguments(
             helm.render({"mutatingAdmissionPolicy": {"enabled": enabled}}), "Deployment",
             tmp_path / str(enabled))
-        texts = [open(path).read() for flag, path in zip(words, words[1:]) if flag == "--policy"]
-        assert ("accountProposals: true" in texts) == enabled
+        merged = run(gpugate, "policy", *words[1:words.index("--listen")]).stdout
+        assert ("accountProposals: true" in merged) == enabled
 
 
 def generated_values(draw):

@@ -146,9 +146,17 @@ def test_every_document_of_a_file_from_windows_counts(version, tmp_path, gpugate
                                             version=version, check=False).stderr
 
 
+def test_presets_combine_in_a_release_as_they_do_by_name(gpugate, tmp_path):
+    words = helm.mounted_arguments(render({"policy": {"presets": ["jetson", "openshift"]}}),
+                                   "Deployment", tmp_path)
+    served, named = (json.loads(run(gpugate, "policy", "-o", "json", *flags).stdout) for flags in (
+        words[1:words.index("--listen")], ["-p", "jetson", "-p", "openshift"]))
+    assert served == named
+
+
 def test_the_hook_lints_what_the_server_loads_in_order():
     objects = render({"policy": {"presets": ["gke", "multi-tenant"]}})
-    files = [f"/etc/gpugate/policy/{name}.yaml" for name in ("gke", "multi-tenant", "custom")]
+    files = ["gke", "multi-tenant", "/etc/gpugate/policy/custom.yaml"]
     for kind in "Deployment", "Job":
         arguments = pod_spec(objects, kind)["containers"][0]["args"]
         assert [arguments[at + 1] for at, word in enumerate(arguments)
