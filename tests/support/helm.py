@@ -84,7 +84,8 @@ class Release:
         else:
             image = ANY_IMAGE
         if not self._hooks:
-            arguments += ("--no-hooks",)
+            # The schemas take seconds to fetch, and the API server checks each object anyway.
+            arguments += ("--no-hooks", "--disable-openapi-validation")
         return self.helm("upgrade", "--install", "gpugate", chart, "--create-namespace", *arguments,
                          values={"image": image, **(values or {})}, check=check)
 
