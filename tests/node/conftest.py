@@ -1,7 +1,6 @@
 import pytest
 
 from support import image, tools
-from support.cluster import MUTATING_POLICY_FLAGS
 from support.helm import VERSIONS, Release
 from support.node import NodeCluster
 
@@ -11,7 +10,7 @@ def cluster():
     """A node that holds the image. Not for the session: other suites need the real network."""
     for program in VERSIONS.values():
         tools.require(program)
-    with NodeCluster([image.build()], MUTATING_POLICY_FLAGS) as started:
+    with NodeCluster([image.build()]) as started:
         started.namespace("team")
         yield started
 
@@ -20,4 +19,4 @@ def cluster():
 def release(cluster):
     """Each test applies the values that it needs. The release ends with the cluster."""
     cluster.namespace("gpugate", {"pod-security.kubernetes.io/enforce": "restricted"})
-    return Release(cluster, image.build())
+    return Release(cluster, image.build(), hooks=False)

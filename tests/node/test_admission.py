@@ -1,4 +1,4 @@
-"""What the chart's webhooks do to pods while gpugate runs."""
+"""What an installed chart does to a tenant's pods. The tenant has the role `edit`."""
 
 import base64
 import http.server
@@ -10,12 +10,19 @@ import pytest
 
 from support import node
 from support.api import STRATEGIC_PATCH
-from support.chart_pods import HOST_PATH, attempt, container, deployment, path_of, pod
+from support.chart_pods import (HOST_PATH, SLEEP, attempt, container, deployment, outcome, path_of,
+                                pod)
+from support.continuity import served, uids
 from support.pods import PRIVILEGED
 from support.process import eventually, run, wait_for
 
 QUICK = {"server": {"shutdownDelaySeconds": 1}}
-CAPABILITIES = {"name": "NVIDIA_DRIVER_CAPABILITIES", "value": "compute,utility"}
+CAPABILITIES = {"name": "NVIDIA_DRIVER_CAPABILITIES", "value": "compute,utility,video,graphics"}
+HIDDEN = {"name": "NVIDIA_VISIBLE_DEVICES", "value": "void"}
+ROOT_POD = pod(container(securityContext=PRIVILEGED))
+HOST_POD = pod(container(securityContext={"capabilities": {"add": ["ALL"]}},
+                         volumeMounts=[{"name": "root", "mountPath": "/host"}]),
+               volumes=HOST_PATH, hostPID=True)
 
 
 class SidecarInjector(http.server.BaseHTTPRequestHandler):
@@ -63,31 +70,100 @@ def apply(release, values=None):
     """Applies values, and waits until only replicas that have them are left."""
     release.apply({**QUICK, **(values or {})})
     eventually(lambda: len(release.replicas()), 2)
-    eventually(lambda: attempt(release.cluster, pod(container(securityContext=PRIVILEGED)),
-                               "team"), "refused")
+    eventually(lambda: attempt(release.cluster, ROOT_POD, "team"), "refused")
+
+
+@pytest.fixture(scope="module")
+def defaults(release):
+    """For the tests that come first. Of the default values only the shutdown delay is changed."""
+    apply(release)
+
+
+def test_no_tenant_gets_the_node(cluster, defaults):
+    refusal = cluster.tenant.create(HOST_POD, "team")
+    assert outcome(refusal) == "refused"
+    assert all(f"- {rule}: " in refusal.message
+               for rule in ("hostPath", "hostNamespaces", "capabilities"))
+    answer = cluster.tenant.create(deployment(container(securityContext=PRIVILEGED)), "team",
+                                   dry_run=True)
+    assert answer.ok and [warning for warning in answer.warnings if "privileged" in warning]
+
+
+def visible(printed):
+    return [line.partition("=")[2] for line in printed.splitlines()
+            if line.startswith("NVIDIA_VISIBLE_DEVICES=")]
+
+
+def test_a_container_that_was_given_no_gpu_sees_none(cluster, defaults):
+    """The image says `all`. No device plugin runs, so the GPU container is left with that."""
+    cluster.tenant.create({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "gpus"},
+                           "data": {"NVIDIA_VISIBLE_DEVICES": "0,1"}}, "team").require()
+    sourced = container("sourced", envFrom=[{"configMapRef": {"name": "gpus"}}])
+    printed = cluster.run_pod(pod(container("plain"), sourced), "team")
+    assert [visible(each) for each in printed.values()] == [["void"], ["void"]]
+
+    path = path_of(cluster.tenant.create(
+        pod(container(gpus=1, command=["/bin/busybox", "sh", "-c", "env; exec sleep 600"]),
+            container("sidecar"), initContainers=[container("init")],
+            terminationGracePeriodSeconds=0), "team").require())
+    cluster.tenant.patch(f"{path}/ephemeralcontainers", {
+        "spec": {"ephemeralContainers": [container("debug")]}}, STRATEGIC_PATCH).require()
+    expected = {"main": ["all"], "sidecar": ["void"], "init": ["void"], "debug": ["void"]}
+    eventually(lambda: {name: visible(str(cluster.admin.get(f"{path}/log", container=name).body))
+                        for name in expected}, expected)
+    cluster.tenant.delete(path).require()
+
+
+def test_neither_gpugate_nor_a_neighbour_is_evicted_by_priority(cluster, release, defaults):
+    neighbour = path_of(cluster.tenant.create(
+        pod(container(gpus=node.GPUS, command=SLEEP), terminationGracePeriodSeconds=0),
+        cluster.namespace("neighbour")).require())
+    eventually(lambda: cluster.admin.get(neighbour).body["status"]["phase"], "Running")
+    replicas = uids(release)
+    for name in "system-node-critical", "system-cluster-critical":
+        refusal = cluster.tenant.create(pod(container(gpus=1), priorityClassName=name), "team")
+        assert "- priorityClass: " in refusal.message
+
+    # The highest class that an admin can make, on a pod that fits only in gpugate's place.
+    cluster.kubectl("create", "priorityclass", "highest", "--value=1000000000")
+    cpus = cluster.admin.get(f"/api/v1/nodes/{node.NAME}").body["status"]["allocatable"]["cpu"]
+    greedy = path_of(cluster.tenant.create(pod(container(resources={"requests": {"cpu": cpus}}),
+                                               priorityClassName="highest"), "team").require())
+    [waiting] = wait_for(lambda: cluster.admin.get(greedy).body["status"].get("conditions"),
+                         "the scheduler's verdict")
+    assert "Insufficient cpu" in waiting["message"]
+    survivors = [*release.replicas(), cluster.admin.get(neighbour).require()]
+    assert not [each for each in survivors if "deletionTimestamp" in each["metadata"]]
+    assert uids(release) == replicas
+    for path in greedy, neighbour:
+        cluster.tenant.delete(path).require()
+
+
+def may_make_namespace(cluster, name):
+    answer = cluster.tenant.post("/api/v1/namespaces", {"metadata": {"name": name}}, dryRun="All")
+    return answer.ok or ("reserved" if "this name is reserved" in answer.message else False)
+
+
+@pytest.fixture(scope="module")
+def namespace_maker(cluster):
+    cluster.kubectl("create", "clusterrole", "maker", "--verb=create", "--resource=namespaces")
+    cluster.kubectl("create", "clusterrolebinding", "maker", "--clusterrole=maker", "--user=tenant")
+    eventually(lambda: may_make_namespace(cluster, "mine"), True)
+
+
+def test_a_reserved_namespace_cannot_be_made(cluster, defaults, namespace_maker):
+    assert may_make_namespace(cluster, "gpu-operator") == "reserved"
 
 
 @pytest.mark.parametrize("first", [{"gpus": 1}, {}], ids=["gpu-pod", "ordinary-pod"])
-def test_a_sidecar_from_a_later_webhook_is_mutated_too(cluster, release, later_webhook, first):
-    apply(release)
+def test_a_sidecar_from_a_later_webhook_is_mutated_too(cluster, defaults, later_webhook, first):
     manifest = pod(container(**first), metadata={"labels": {"sidecar": "yes"}})
     eventually(lambda: [each.get("env") for each in cluster.tenant.create(
         manifest, "team", dry_run=True).require()["spec"]["containers"]],
-        [[CAPABILITIES] if first else None, [CAPABILITIES]])
-    assert "NVIDIA_DRIVER_CAPABILITIES=compute,utility" in cluster.run_pod(manifest, "team")["late"]
+        [[CAPABILITIES if first else HIDDEN], [CAPABILITIES]])
 
 
-def test_ordinary_pods_and_workloads_get_their_warnings(cluster, release):
-    apply(release)
-    for manifest, rule in ((pod(volumes=HOST_PATH), "hostPath"),
-                           (deployment(container(securityContext=PRIVILEGED)), "privileged")):
-        answer = cluster.tenant.create(manifest, "team", dry_run=True)
-        assert answer.ok
-        assert [warning for warning in answer.warnings if rule in warning]
-
-
-def test_a_gpu_pod_with_a_toleration_of_its_own_can_be_applied_again(cluster, release):
-    apply(release)
+def test_a_gpu_pod_with_a_toleration_of_its_own_can_be_applied_again(cluster, defaults):
     manifest = pod(container(gpus=1), metadata={"name": "applied"},
                    tolerations=[{"key": "example.com/own", "operator": "Exists"}])
     for _ in range(2):
@@ -97,59 +173,46 @@ def test_a_gpu_pod_with_a_toleration_of_its_own_can_be_applied_again(cluster, re
         each["key"] for each in stored["spec"]["tolerations"]}
 
 
-def test_a_gpu_pod_is_refused_if_only_the_call_to_the_mutator_fails(cluster, release):
-    def aim(path):
-        cluster.admin.patch(
-            "/apis/admissionregistration.k8s.io/v1/mutatingwebhookconfigurations/gpugate",
-            {"webhooks": [{"name": "pods.mutate.gpugate.io",
-                           "clientConfig": {"service": {"path": path}}}]},
-            STRATEGIC_PATCH).require()
+def test_an_outage_admits_none_of_it_and_ends_by_itself(cluster, release, defaults,
+                                                        namespace_maker):
+    """tests/chart has the finer cases."""
+    held = path_of(cluster.tenant.create(
+        pod(container(gpus=1), metadata={"finalizers": ["example.com/hold"]}), "team").require())
+    cluster.kubectl("-n", "gpugate", "scale", "deployment", "gpugate", "--replicas=0")
+    eventually(release.replicas, [])
+    for manifest in (HOST_POD, ROOT_POD, pod(), pod(container(gpus=1)),
+                     pod(priorityClassName="system-node-critical")):
+        assert attempt(cluster, manifest, "team") == "unreachable"
+    assert may_make_namespace(cluster, "gpu-operator") == "reserved"
 
-    apply(release)
-    aim("/absent")
-    try:
-        eventually(lambda: attempt(cluster, pod(container(gpus=1)), "team"), "refused")
-        assert attempt(cluster, pod(), "team") == "admitted"
-    finally:
-        aim("/mutate")
-    eventually(lambda: attempt(cluster, pod(container(gpus=1)), "team"), "admitted")
+    assert attempt(cluster, deployment(container(securityContext=PRIVILEGED)), "team") == "admitted"
+    assert "HOSTNAME=" in cluster.run_pod(pod(), cluster.namespace("kube-system"))["main"]
+    cluster.tenant.delete(held).require()
+    cluster.tenant.patch(held, {"metadata": {"finalizers": None}}).require()
+    eventually(lambda: cluster.tenant.get(held).status, 404)
 
-
-def test_multi_tenant_hides_gpus_from_containers_that_ask_for_none(cluster, release):
-    apply(release, {"policy": {"presets": ["default", "multi-tenant"]}})
-    printed = cluster.run_pod(pod(container(gpus=1), container("sidecar")), "team")
-    assert "NVIDIA_VISIBLE_DEVICES=void" in printed["sidecar"].splitlines()
-    assert "NVIDIA_DRIVER_CAPABILITIES" in printed["main"]
-    assert "NVIDIA_VISIBLE_DEVICES" not in printed["main"]
-    assert attempt(cluster, pod(volumes=HOST_PATH), "team") == "refused"
-
-    path = path_of(cluster.tenant.create(
-        pod(container(gpus=1, command=["/bin/busybox", "sleep", "600"])), "team").require())
-    cluster.tenant.patch(f"{path}/ephemeralcontainers", {
-        "spec": {"ephemeralContainers": [container("debug")]}}, STRATEGIC_PATCH).require()
-    wait_for(lambda: "NVIDIA_VISIBLE_DEVICES=void\n" in cluster.admin.get(
-        f"{path}/log", container="debug").body, "the debug container to print its variables")
+    cluster.kubectl("-n", "gpugate", "scale", "deployment", "gpugate", "--replicas=2")
+    eventually(lambda: attempt(cluster, ROOT_POD, "team"), "refused")
+    assert attempt(cluster, pod(container(gpus=1)), "team") == "admitted"
 
 
-def test_a_teams_file_chooses_namespaces_by_label(cluster, release):
-    apply(release, {"watchNamespaces": True, "policy": {"files": {"robots.yaml": {
-        "namespaceSets": {"robots": {"matchLabels": {"team": "robots"}}},
-        "profiles": [{"name": "robots", "match": {"namespaces": ["@robots"]}, "add": {
-            "env": [{"name": "TEAM", "value": "robots"}]}}]}}}})
+def test_an_existing_secret_and_a_teams_file_that_chooses_by_label(cluster, release, gpugate,
+                                                                   tmp_path):
+    run(gpugate, "certs", "--dns", "gpugate.gpugate.svc", "--out", tmp_path)
+    cluster.kubectl("-n", "gpugate", "create", "secret", "generic", "ours",
+                    f"--from-file={tmp_path}")
+    apply(release, {
+        "tls": {"mode": "existing", "existing": {"secretName": "ours"}},
+        "podSecurityContext": {"runAsUser": 1000680000},
+        "watchNamespaces": True, "policy": {"files": {"robots.yaml": {
+            "namespaceSets": {"robots": {"matchLabels": {"team": "robots"}}},
+            "profiles": [{"name": "robots", "match": {"namespaces": ["@robots"]}, "add": {
+                "env": [{"name": "TEAM", "value": "robots"}]}}]}}}})
+    assert served(release) == {(tmp_path / "tls.crt").read_text()}
     cluster.namespace("labelled", {"team": "robots"})
     eventually(lambda: [cluster.tenant.create(pod(container(gpus=1)), namespace, dry_run=True)
                         .require()["metadata"]["annotations"]["gpugate.io/profiles"]
                         for namespace in ("labelled", "team")], ["gpu,robots", "gpu"])
-
-
-def test_an_existing_secret_is_served(cluster, release, gpugate, tmp_path):
-    run(gpugate, "certs", "--dns", "gpugate.gpugate.svc", "--out", tmp_path)
-    cluster.kubectl("-n", "gpugate", "create", "secret", "generic", "ours",
-                    f"--from-file={tmp_path}")
-    apply(release, {"tls": {"mode": "existing", "existing": {"secretName": "ours"}},
-                    "podSecurityContext": {"runAsUser": 1000680000}})
-    assert {ssl.get_server_certificate((each["status"]["podIP"], 10250))
-            for each in release.replicas()} == {(tmp_path / "tls.crt").read_text()}
 
 
 def test_on_the_host_network(cluster, release):
@@ -157,5 +220,4 @@ def test_on_the_host_network(cluster, release):
     release.apply({"replicaCount": 1, "hostNetwork": True,
                    "server": {"shutdownDelaySeconds": 0, "port": 10260}})
     eventually(lambda: [each["status"]["podIP"] for each in release.replicas()], [node.ADDRESS])
-    eventually(lambda: attempt(cluster, pod(container(securityContext=PRIVILEGED)), "team"),
-               "refused")
+    eventually(lambda: attempt(cluster, ROOT_POD, "team"), "refused")

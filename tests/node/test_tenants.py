@@ -8,13 +8,13 @@ import pytest
 from cluster.gate import Gate
 from cluster.objects import pods_of
 from support import pods
-from support.chart_pods import container, path_of, pod
+from support.chart_pods import SLEEP, container, path_of, pod
 from support.node import NAME, NodeCluster
 from support.pods import GPU, PRODUCT, pinned_to
 from support.process import eventually, wait_for
 
 ANY_TAINT = [{"operator": "Exists"}]
-SLEEPING = container(gpus=1, command=["/bin/busybox", "sleep", "600"])
+SLEEPING = container(gpus=1, command=SLEEP)
 POLICY = {"tenants": [{"namespaces": ["students"], "gpuPool": {PRODUCT: ["Tesla-T4"]}},
                       {"namespaces": ["research"], "gpuPool": {PRODUCT: ["H100"]}},
                       {"namespaces": ["notebooks"], "gpuPool": {PRODUCT: ["Tesla-T4"]},

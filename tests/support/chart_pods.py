@@ -3,6 +3,7 @@
 from support import pods
 from support.image import BUSYBOX
 
+SLEEP = ["/bin/busybox", "sleep", "600"]
 HOST_PATH = [{"name": "root", "hostPath": {"path": "/"}}]
 
 

@@ -5,6 +5,7 @@ import ssl
 import threading
 
 from support.chart_pods import container, path_of, pod
+from support.pods import with_spec
 from support.process import eventually, wait_for
 
 CREATORS = 3
@@ -12,12 +13,23 @@ PODS_AFTERWARDS = 30
 
 
 @contextlib.contextmanager
-def pods_being_created(cluster):
-    """Creates GPU pods for as long as the block lasts. Each must be stored, and mutated."""
+def pods_being_created(cluster, others=()):
+    """Creates GPU pods for as long as the block lasts. Each must be stored, and mutated.
+
+    Between them come the `others`, each a pod and its namespace. Each must be stored, and then take
+    a label and an annotation.
+    """
     # The gate keeps thousands of pods away from the scheduler and the node.
-    manifest = pod(container(gpus=1), schedulingGates=[{"name": "example.com/hold"}])
+    gated = {"schedulingGates": [{"name": "example.com/hold"}]}
+    manifest = pod(container(gpus=1), **gated)
     eventually(lambda: cluster.tenant.create(manifest, "team", dry_run=True).message, "")
     created, failures, stop = [], [], threading.Event()
+
+    def create_other(other, namespace):
+        path = path_of(cluster.tenant.create(with_spec(other, **gated), namespace).require())
+        for key in "labels", "annotations":
+            cluster.tenant.patch(path, {"metadata": {key: {"edited": "yes"}}}).require()
+        cluster.tenant.delete(path).require()
 
     def create():
         while not stop.wait(0.05):
@@ -26,6 +38,8 @@ def pods_being_created(cluster):
                 assert "gpugate.io/profiles" in stored["metadata"]["annotations"]
                 cluster.tenant.delete(path_of(stored)).require()
                 created.append(stored)
+                if others:
+                    create_other(*others[len(created) % len(others)])
             except Exception as error:
                 failures.append(repr(error))
 
@@ -41,7 +55,7 @@ def pods_being_created(cluster):
         for thread in threads:
             thread.join()
     print(f"{len(created)} pods were created, and {len(failures)} failed")
-    assert failures == []
+    assert not failures, "\n".join(sorted(set(failures))[:10])
 
 
 def uids(release):

@@ -5,9 +5,18 @@ import tempfile
 from pathlib import Path
 
 from support import ROOT, tools
+from support.chart_pods import container, pod
+from support.pods import PRIVILEGED
 from support.process import run
 
 COMMIT = "00881f3"
+
+# Pods that it and today's version admit, also under `multi-tenant`, each with its namespace.
+ADMITTED = [(pod(), "team"),
+            (pod(container(gpus=1, env=[{"name": "OWN", "value": "1"}]), container("sidecar"),
+                 initContainers=[container("init")]), "team"),
+            (pod(container(gpus=1, securityContext=PRIVILEGED)), "nvidia"),
+            (pod(container(gpus=1), nodeSelector={"kubernetes.io/arch": "arm64"}), "nvidia")]
 
 
 @functools.cache
