@@ -34,7 +34,7 @@ static const struct {
     {"deviceClassName gpuDeviceClasses", "gpu.nvidia.com mig.nvidia.com nic.example.com"},
     {"schedulerName kaiSchedulers priorityClassName priorityClasses allowedPriorityClasses",
      "default-scheduler kai-scheduler batch system-node-critical"},
-    {"maxGPURuntime", "1s 8h 1h30m none"},
+    {"maxGPURuntime", "1s 8h 1h30m"},
     {"maxPerGPU overhead", "cpu memory"},
     {"hostPorts", "1 2-9"},
     {"quantity sharedMemory", "0 1 2 9 500m 1Gi 5E 1e30"},
@@ -206,6 +206,9 @@ static json_t *schema_value(json_t *value, const struct schema *schema, const ch
             return schema_value(value, schema->or_map, key, random);
         return with_item(value, index,
                          schema_value(json_array_get(value, index), schema->item, key, random));
+    case SCHEMA_NONE_OR:
+        return below(6, random) ? schema_value(value, schema->item, key, random)
+                                : json_string("none");
     case SCHEMA_MAP:
         return schema_map(as_object(value), schema, key, random);
     case SCHEMA_RECORD:
