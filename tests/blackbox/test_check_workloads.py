@@ -89,7 +89,7 @@ def test_claims_are_counted_against_the_limits(cli):
 
     name, policies = cli.write("claims.yaml", claim(2), claim(3)), [{"maxGPUsPerPod": 2}]
     assert [each["allowed"] for each in cli.results(name, policies=policies)] == [True, False]
-    assert "ResourceClaim" in cli("suggest", name, policies=policies, status=1).stderr
+    assert "maxGPUsPerPod: 3" in cli("suggest", name, policies=policies).stdout
 
 
 def test_an_unknown_kind_is_counted_with_the_entry_that_adds_it(cli):
