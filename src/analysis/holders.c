@@ -47,7 +47,8 @@ static const char *find_item_obstacle(const struct violation *violation)
     const char *item = violation->item;
     if (violation->is_absolute)
         return "what is refused under every policy";
-    if (!item)
+    /* This pod tolerates every taint, so a wildcard is exact. */
+    if (!item || (violation->rule == RULE_TOLERATION && !violation->allowance))
         return NULL;
     long port = violation->rule == RULE_HOST_PORTS ? strtol(item, NULL, 10) : 1;
     if (!is_literal(item) || (violation->rule == RULE_HOST_PATH && *item != '/') || port < 1 ||
@@ -68,6 +69,9 @@ static void add_holder(struct search *search, const struct container *container,
     else if (search->pod && !search->query->any_image)
         POD_EACH_CONTAINER (each, search->pod)
             set_add(&images, each->image);
+    LIST_EACH (const struct violation, violation, &holder.violations)
+        if (violation->image && !search->query->any_image)
+            set_add(&images, violation->image);
     const char *obstacle = search->unnamable;
     struct list sorted = map_sorted_keys(&images);
     LIST_EACH (const char, image, &sorted)

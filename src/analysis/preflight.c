@@ -70,7 +70,8 @@ void preflight_add_pod(struct preflight *preflight, const struct subject *pod)
     if (decision_refusing_rules(&next).count == 0)
         return;
     suspect->ready_pods++;
-    suggestion_add(&preflight->suggestion, namespace_of(pod->object), &next);
+    struct facts facts = subject_facts(pod);
+    suggestion_cover(&preflight->suggestion, &facts, &next);
     LIST_EACH (const struct violation, violation, &next.violations) {
         const char *fault = fault_of(violation);
         struct arena *own = arena_switch(preflight->suggestion.arena);
@@ -106,7 +107,13 @@ void preflight_confirm(struct preflight *preflight, const struct subject *worklo
     const char *title = owner_describe(&owner, suspect->ready_pods);
     keep_line(preflight, &preflight->blockers,
               text_format("%s: %s", title, text_join(&rules, ", ")));
-    struct list obstacles = suggestion_add(&preflight->suggestion, owner.namespace, &next);
+    /* A limit or list is raised for the ready pods alone, whatever the template now asks. */
+    next.violations = (struct list){0};
+    LIST_EACH (const struct violation, violation, &confirmed)
+        if (violation->is_absolute || (!violation->allowance && violation->rule != RULE_GPU_LIMIT))
+            list_add(&next.violations, violation);
+    struct facts facts = subject_facts(workload);
+    struct list obstacles = suggestion_cover(&preflight->suggestion, &facts, &next);
     LIST_EACH (const char, obstacle, &obstacles)
         keep_line(preflight, &preflight->obstacles, text_format("%s: %s", title, obstacle));
 }

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "engine/gpu.h"
 #include "engine/grants.h"
+#include "k8s/selector.h"
 
 /* Each of these alone can make a pod root on its node. */
 static const enum rule_id powerful[] = {RULE_PRIVILEGED, RULE_HOST_NAMESPACES, RULE_HOST_PATH,
@@ -22,15 +23,23 @@ static const char *describe_set(const char **known, const struct namespaces *set
 }
 
 static void add_unenforced(struct list *routes, const struct settings *settings, rule_set among,
-                           const char *where)
+                           const char *where, const char *terms)
 {
     struct list names = {0};
     for (size_t i = 0; i < sizeof powerful / sizeof *powerful; i++)
-        if ((among & RULE_BIT(powerful[i])) && settings->modes[powerful[i]] != MODE_ENFORCE)
+        if ((among & ~settings->on_trial & RULE_BIT(powerful[i])) &&
+            settings->modes[powerful[i]] != MODE_ENFORCE)
             list_add(&names, rule_names[powerful[i]]);
     if (names.count)
-        list_add(routes, text_format("any pod in %s may use %s (not enforced)", where,
-                                     text_join(&names, ", ")));
+        list_add(routes, text_format("any pod in %s may use %s%s (not enforced)", where,
+                                     text_join(&names, ", "), terms));
+}
+
+static const char *describe_terms(const struct tenant *tenant)
+{
+    return text_format("%s%s%s%s", tenant->pods ? ", if labelled " : "",
+                       tenant->pods ? selector_describe(tenant->pods) : "",
+                       *tenant->last_day ? ", through " : "", tenant->last_day);
 }
 
 static const char *describe_items(const struct list *items)
@@ -92,13 +101,19 @@ struct list policy_privilege_routes(const struct policy *policy, time_t now)
         list_add(&routes,
                  text_format("members of %s, anywhere (exempt)", shown(&policy->exempt_groups)));
 
+    if (policy->is_trial)
+        list_add(&routes, text_format("any pod anywhere, as the policy is on trial (%s); the rest "
+                                      "is as it will be afterwards",
+                                      node_place(node_get(policy->merged, "trial"))));
     add_unenforced(&routes, &policy->settings, rule_set_named("*"),
                    policy->tenants.count ? "any namespace that no tenant entry tightens"
-                                         : "any namespace");
+                                         : "any namespace",
+                   "");
     LIST_EACH (const struct tenant, tenant, &policy->tenants)
-        if (tenant->namespaces->has_members)
-            add_unenforced(&routes, &tenant->settings, tenant->sets_modes,
-                           describe_set(known, tenant->namespaces));
+        if (tenant->sets_modes && tenant->namespaces->has_members &&
+            !tenant_has_expired(tenant, now))
+            add_unenforced(&routes, &tenant->settings, tenant->sets_modes & ~tenant->only_raises,
+                           describe_set(known, tenant->namespaces), describe_terms(tenant));
 
     LIST_EACH (const struct grant, grant, &policy->grants)
         if (!grant_has_expired(grant, now) && grant->allowed && grant->namespaces->has_members &&

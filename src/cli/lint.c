@@ -39,14 +39,15 @@ static enum status run(const struct arguments *arguments)
         (path && (!registration_check(offline.policy, path, &error) ||
                   !registration_read(&registration, path, &error))))
         return command_fail(&error);
-    const char *warning = path ? registration_warning(offline.policy, &registration) : NULL;
-    if (warning)
-        fprintf(stderr, "gpugate: warning: %s\n", warning);
     offline_announce(&offline);
     const struct policy *policy = offline.policy;
     time_t now = time(NULL);
     struct list routes = policy_privilege_routes(policy, now);
     struct list all = policy_lint(policy, now);
+    const char *warning = path ? registration_warning(policy, &registration) : NULL;
+    struct finding quota = {"quota-not-kept", "", warning};
+    if (warning)
+        list_add(&all, &quota);
     struct list ignored = flag_values(arguments, "ignore");
     struct list findings = {0};
     LIST_EACH (const struct finding, finding, &all)

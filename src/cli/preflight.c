@@ -63,10 +63,7 @@ static void print_comments(const char *heading, const struct list *lines)
 static void print_stop(const struct preflight *preflight)
 {
     const struct suggestion *suggestion = &preflight->suggestion;
-    json_t *file = json_pack("{so}", "grants", suggestion_grants(suggestion));
-    json_t *profiles = suggestion_profiles(suggestion);
-    if (json_array_size(profiles))
-        json_object_set(file, "profiles", profiles);
+    json_t *file = suggestion_document(suggestion);
     print_comments("The release is stopped. These run now, and the policy would refuse their next "
                    "pods:",
                    &preflight->blockers);
