@@ -3,10 +3,9 @@
 #include "analysis/owners.h"
 #include "k8s/stored.h"
 
-#define LINE_MAX_BYTES 1024
-
 struct suspect {
-    struct map faults; /* a set: those of its ready pods */
+    struct map faults;    /* a set: those of its ready pods */
+    struct map obstacles; /* a set */
     size_t ready_pods;
 };
 
@@ -60,7 +59,14 @@ void preflight_suspect(struct preflight *preflight, const struct subject *worklo
     arena_switch(own);
 }
 
-/* A pod can need more than its template shows, such as a grant for an injected sidecar's image. */
+static void keep_text(const struct preflight *preflight, struct map *set, const char *text)
+{
+    struct arena *own = arena_switch(preflight->suggestion.arena);
+    set_keep(set, text);
+    arena_switch(own);
+}
+
+/* Grants are written for the pods: they hold any injected sidecar, and no edit to the template. */
 void preflight_add_pod(struct preflight *preflight, const struct subject *pod)
 {
     struct suspect *suspect = map_get(&preflight->suspects, key_of_maker(pod->object));
@@ -71,21 +77,12 @@ void preflight_add_pod(struct preflight *preflight, const struct subject *pod)
         return;
     suspect->ready_pods++;
     struct facts facts = subject_facts(pod);
-    suggestion_cover(&preflight->suggestion, &facts, &next);
-    LIST_EACH (const struct violation, violation, &next.violations) {
-        const char *fault = fault_of(violation);
-        struct arena *own = arena_switch(preflight->suggestion.arena);
+    struct list obstacles = suggestion_cover(&preflight->suggestion, &facts, &next);
+    LIST_EACH (const char, obstacle, &obstacles)
+        keep_text(preflight, &suspect->obstacles, obstacle);
+    LIST_EACH (const struct violation, violation, &next.violations)
         if (violation->mode == MODE_ENFORCE)
-            set_keep(&suspect->faults, fault);
-        arena_switch(own);
-    }
-}
-
-static void keep_line(struct preflight *preflight, struct list *lines, const char *line)
-{
-    struct arena *own = arena_switch(preflight->suggestion.arena);
-    list_add(lines, text_escape(line, LINE_MAX_BYTES));
-    arena_switch(own);
+            keep_text(preflight, &suspect->faults, fault_of(violation));
 }
 
 void preflight_confirm(struct preflight *preflight, const struct subject *workload)
@@ -105,15 +102,8 @@ void preflight_confirm(struct preflight *preflight, const struct subject *worklo
     struct owner owner = {namespace_of(workload->object), "", workload->kind->name,
                           object_name(workload->object)};
     const char *title = owner_describe(&owner, suspect->ready_pods);
-    keep_line(preflight, &preflight->blockers,
+    keep_text(preflight, &preflight->blockers,
               text_format("%s: %s", title, text_join(&rules, ", ")));
-    /* A limit or list is raised for the ready pods alone, whatever the template now asks. */
-    next.violations = (struct list){0};
-    LIST_EACH (const struct violation, violation, &confirmed)
-        if (violation->is_absolute || (!violation->allowance && violation->rule != RULE_GPU_LIMIT))
-            list_add(&next.violations, violation);
-    struct facts facts = subject_facts(workload);
-    struct list obstacles = suggestion_cover(&preflight->suggestion, &facts, &next);
-    LIST_EACH (const char, obstacle, &obstacles)
-        keep_line(preflight, &preflight->obstacles, text_format("%s: %s", title, obstacle));
+    LIST_EACH (const char, obstacle, &suspect->obstacles.values)
+        keep_text(preflight, &preflight->obstacles, text_format("%s: %s", title, obstacle));
 }

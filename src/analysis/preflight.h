@@ -13,8 +13,8 @@
 struct preflight {
     struct suggestion suggestion;
     struct map suspects;
-    struct list blockers;  /* a line for each, safe for a terminal */
-    struct list obstacles; /* what no grant can name */
+    struct map blockers;  /* a set, with a line for each */
+    struct map obstacles; /* likewise: what no grant can name */
 };
 
 /* Call the first with each workload, then the second with each pod, then the third with each

@@ -5,11 +5,13 @@
 #include "cli/reader.h"
 #include "codec/yaml_write.h"
 
+#define LINE_MAX_BYTES 1024
 #define WAY_ROUND "--set preflight=false"
 
-static const struct inventory_kind workloads[] = {{"apps", "DaemonSet", true, "daemonsets"},
-                                                  {"apps", "Deployment", true, "deployments"},
-                                                  {"apps", "StatefulSet", true, "statefulsets"}};
+static const struct inventory_kind workloads[] = {
+    {"apps", "DaemonSet", .plural = "daemonsets", .is_required = true},
+    {"apps", "Deployment", .plural = "deployments", .is_required = true},
+    {"apps", "StatefulSet", .plural = "statefulsets", .is_required = true}};
 
 struct run {
     struct offline offline;
@@ -57,7 +59,7 @@ static void print_comments(const char *heading, const struct list *lines)
     if (lines->count)
         printf("# %s\n", heading);
     LIST_EACH (const char, line, lines)
-        printf("#   %s\n", line);
+        printf("#   %s\n", text_escape(line, LINE_MAX_BYTES));
 }
 
 static void print_stop(const struct preflight *preflight)
@@ -66,9 +68,9 @@ static void print_stop(const struct preflight *preflight)
     json_t *file = suggestion_document(suggestion);
     print_comments("The release is stopped. These run now, and the policy would refuse their next "
                    "pods:",
-                   &preflight->blockers);
+                   &preflight->blockers.values);
     print_comments("No grant can name these. Mend them, or exempt their namespace:",
-                   &preflight->obstacles);
+                   &preflight->obstacles.values);
     printf("#\n"
            "# These values admit them. Read each grant first: whoever may create pods in its\n"
            "# namespace gets it, and it ends with the images named. A namespace that the cluster\n"
@@ -101,7 +103,7 @@ static enum status run_preflight(const struct arguments *arguments)
         return command_fail(&error);
     }
     printf("# %s\n", run.offline.notice);
-    if (run.preflight.blockers.count == 0) {
+    if (run.preflight.blockers.values.count == 0) {
         puts("# It would refuse no DaemonSet, Deployment or StatefulSet that has ready pods.");
         return STATUS_FINE;
     }

@@ -79,11 +79,12 @@ def test_a_tenant_cannot_stop_it_by_editing_templates(cluster, start, preflight)
 
 def test_nor_slip_a_grant_in_among_those_that_are_needed(cluster, start, preflight):
     start("Deployment", host_path_pod("/sys", read_only=True, name="reader"))
-    greedy = {"hostPID": True, "initContainers": [privileged("init")]}
+    greedy = {"hostPID": True, "initContainers": [privileged("init", image="evil.example/a")]}
     cluster.kubectl("patch", "deployment/reader", "-n", NAMESPACE, "--type=merge", "-p",
                     json.dumps({"spec": {"template": {"spec": greedy}}}), user="tenant")
     values = yaml.safe_load(preflight(status=1).stdout)
     grants = values["policy"]["files"]["preflight.yaml"]["grants"]
+    assert "evil" not in str(grants)
     assert [(each["allow"], each["hostPaths"]) for each in grants] == [
         (["hostPath"], [{"path": "/sys", "readOnly": True}])]
     preflight(values)
