@@ -82,15 +82,12 @@ struct audit_namespace {
     struct list replicas; /* the state of each is a list of findings that have no owner yet */
 };
 
-#define audit_grant audit_use
-
 /* A grant or a tenant entry, and the pods that depend on it. */
 struct audit_use {
     const char *name;
     const struct node *origin;
     const char *last_day; /* "" if it never expires */
     time_t expiry;
-    const struct grant *grant;
     size_t pods;
     struct list dependents; /* struct audit_finding */
 };

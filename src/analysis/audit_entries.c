@@ -12,8 +12,7 @@ static struct audit_use *use_new(struct audit_use use)
 
 static struct audit_use *use_of_grant(const struct grant *grant)
 {
-    return use_new(
-        (struct audit_use){grant->name, grant->origin, grant->last_day, grant->expiry, grant});
+    return use_new((struct audit_use){grant->name, grant->origin, grant->last_day, grant->expiry});
 }
 
 struct list audit_unused_grants(const struct audit *audit)

@@ -4,23 +4,23 @@
 
 #define PATH(path, must_write)                                  \
     {                                                           \
-        RULE_HOST_PATH, path, must_write, "the host path " path \
+        RULE_HOST_PATH, must_write, path, "the host path " path \
     }
 #define CAPABILITY(name)                                       \
     {                                                          \
-        RULE_CAPABILITIES, name, false, "the capability " name \
+        RULE_CAPABILITIES, false, name, "the capability " name \
     }
 /* A socket takes commands through a read-only mount too. */
 #define SOCKET(path) PATH("/run/" path, false), PATH("/var/run/" path, false)
 
 static const struct {
     enum rule_id rule;
-    const char *item;
     bool must_write;
+    const char *item;
     const char *route;
 } routes[] = {
-    {RULE_PRIVILEGED, NULL, false, "privileged"},
-    {RULE_HOST_PROCESS, NULL, false, "hostProcess"},
+    {RULE_PRIVILEGED, false, NULL, "privileged"},
+    {RULE_HOST_PROCESS, false, NULL, "hostProcess"},
     PATH("/", false),
     SOCKET("containerd/containerd.sock"),
     SOCKET("k3s/containerd/containerd.sock"),

@@ -5,7 +5,8 @@
 #include "codec/yaml_write.h"
 
 static const struct inventory_kind device_classes = {"resource.k8s.io", "DeviceClass"};
-static const struct inventory_kind namespace_kind = {"", "Namespace", false, "namespaces", true};
+static const struct inventory_kind namespace_kind = {"", "Namespace", .plural = "namespaces",
+                                                     .is_cluster_wide = true};
 static const struct inventory_kind rbac_kinds[] = {{RBAC_GROUP, "ClusterRole"},
                                                    {RBAC_GROUP, "ClusterRoleBinding"},
                                                    {RBAC_GROUP, "Role"},

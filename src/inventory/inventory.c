@@ -6,7 +6,7 @@
 #include "k8s/workload.h"
 #include "kube/objects.h"
 
-const struct inventory_kind inventory_pods = {"", "Pod", true, "pods"};
+const struct inventory_kind inventory_pods = {"", "Pod", .plural = "pods", .is_required = true};
 const struct inventory_kind inventory_claim_templates = {"resource.k8s.io",
                                                          "ResourceClaimTemplate"};
 

@@ -5,7 +5,7 @@
 #include "kube/client.h"
 
 /* A kind to list. The cluster is asked where it serves a group that has a dot; any other group is
- * Kubernetes' own, at v1, and needs the last two. */
+ * Kubernetes' own, at v1, and needs `plural` and `is_cluster_wide`. */
 struct inventory_kind {
     const char *group;
     const char *name;

@@ -1,5 +1,4 @@
-#include "analysis/audit.h"
-
+/* What each pod and workload adds to an audit. */
 #include <string.h>
 
 #include "analysis/audit_findings.h"
