@@ -26,27 +26,67 @@ struct list list_of(const char *const *texts)
     return list;
 }
 
+/* Most maps are this small. A hash table takes several times their memory, and longer to ask. */
+#define FEW_KEYS 8
+
+/* values.count if it is absent. */
+static size_t position_of(const struct map *map, const char *key)
+{
+    size_t count = map->values.count, at = 0;
+    if (!key)
+        return count;
+    if (count > FEW_KEYS) {
+        const json_t *position = json_object_get(map->index, key);
+        return position ? (size_t)json_integer_value(position) : count;
+    }
+    for (char *const *keys = map->index; at < count; at++)
+        if (*keys[at] == *key && strcmp(keys[at], key) == 0)
+            break;
+    return at;
+}
+
+static char *copy_key(const char *key)
+{
+    size_t size = strlen(key) + 1;
+    return memcpy(arena_alloc(size), key, size);
+}
+
+/* The index changes only once nothing more can run out of memory. */
+static void append(struct map *map, const char *key, const void *value)
+{
+    size_t count = map->values.count;
+    char **few = count ? map->index : arena_alloc(FEW_KEYS * sizeof *few);
+    void *index = count == FEW_KEYS ? json_object() : (void *)few;
+    if (count < FEW_KEYS)
+        few[count] = copy_key(key);
+    for (size_t at = 0; count == FEW_KEYS && at < count; at++)
+        json_object_set_new_nocheck(index, few[at], json_integer((json_int_t)at));
+    if (count >= FEW_KEYS)
+        json_object_set_new_nocheck(index, key, json_integer((json_int_t)count));
+    list_add(&map->values, value);
+    map->index = index;
+}
+
 void *map_get(const struct map *map, const char *key)
 {
-    const json_t *position = json_object_get(map->positions, key);
-    return position ? list_at(&map->values, (size_t)json_integer_value(position)) : NULL;
+    return list_at(&map->values, position_of(map, key));
 }
 
 bool map_add(struct map *map, const char *key, const void *value)
 {
-    if (json_object_get(map->positions, key))
-        return false;
-    if (!map->positions)
-        map->positions = json_object();
-    json_object_set_new_nocheck(map->positions, key, json_integer((json_int_t)map->values.count));
-    list_add(&map->values, value);
-    return true;
+    bool is_new = position_of(map, key) == map->values.count;
+    if (is_new)
+        append(map, key, value);
+    return is_new;
 }
 
 void map_put(struct map *map, const char *key, const void *value)
 {
-    if (!map_add(map, key, value))
-        map->values.items[json_integer_value(json_object_get(map->positions, key))] = value;
+    size_t at = position_of(map, key);
+    if (at < map->values.count)
+        map->values.items[at] = value;
+    else
+        append(map, key, value);
 }
 
 bool set_add(struct map *set, const char *key)
@@ -56,9 +96,11 @@ bool set_add(struct map *set, const char *key)
 
 const char *set_keep(struct map *set, const char *key)
 {
-    /* The index has made a copy already. */
+    size_t at = set->values.count;
     if (set_add(set, key))
-        map_put(set, key, json_object_iter_key(json_object_iter_at(set->positions, key)));
+        set->values.items[at] = at < FEW_KEYS
+                                    ? ((char **)set->index)[at]
+                                    : json_object_iter_key(json_object_iter_at(set->index, key));
     return map_get(set, key);
 }
 
@@ -72,8 +114,12 @@ struct list map_sorted_keys(const struct map *map)
     struct list keys = {0};
     const char *key;
     json_t *position;
-    json_object_foreach (map->positions, key, position)
+    bool is_hashed = map->values.count > FEW_KEYS;
+    json_t *hashed = is_hashed ? map->index : NULL;
+    json_object_foreach (hashed, key, position)
         list_add(&keys, key);
+    for (size_t at = 0; !is_hashed && at < map->values.count; at++)
+        list_add(&keys, ((char **)map->index)[at]);
     if (keys.count)
         qsort((void *)keys.items, keys.count, sizeof *keys.items, by_text);
     return keys;

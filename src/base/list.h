@@ -31,7 +31,7 @@ static inline void *list_at(const struct list *list, size_t index)
 
 /* Keeps the order in which keys were first put. */
 struct map {
-    json_t *positions;
+    void *index; /* while they are few, copies of the keys; then a jansson map to their positions */
     struct list values;
 };
 
