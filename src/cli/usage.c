@@ -11,17 +11,17 @@ static const struct source_kind {
     bool (*add)(struct usage *usage, json_t *object, struct error *error);
     const char *effect; /* of not reading it */
 } sources[SOURCE_COUNT] = {
-    {{"", "Node", false, "nodes", true},
+    {{"", "Node", .plural = "nodes", .is_cluster_wide = true},
      usage_add_node,
      "models and free GPUs are unknown, and a share or a slice may pass for a whole GPU"},
     {{DEVICE_GROUP, "ResourceSlice", .is_cluster_wide = true},
      usage_add_slice,
      "the models of claimed GPUs are unknown, and free ones are left out"},
     {{DEVICE_GROUP, "ResourceClaim"}, usage_add_claim, "GPUs that claims hold are left out"},
-    {{"", "ResourceQuota", false, "resourcequotas"},
+    {{"", "ResourceQuota", .plural = "resourcequotas"},
      usage_add_quota,
      "quotas are those that the policy asks for"},
-    {{"", "Pod", true, "pods"}, usage_add_pod},
+    {{"", "Pod", .plural = "pods", .is_required = true}, usage_add_pod},
 };
 
 struct run {
