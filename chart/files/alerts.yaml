@@ -85,7 +85,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: gpugate's writer does not answer.
-          description: Admission carries on, but no account, certificate or report is made.
+          description: Admission carries on, but no account, quota, certificate or report is made.
 
       - alert: GpugateControlFailing
         expr: gpugate_control_failing{job="gpugate-control"} > 0
@@ -95,13 +95,31 @@ groups:
           summary: "gpugate's writer keeps failing at {{ $labels.task }}."
           description: Its log names the object and the cause.
 
-      - alert: GpugateRunningPodsBreakRules
-        expr: gpugate_audit_refused_pods{job="gpugate-control"} > 0
+      - alert: GpugateQuotaNotInForce
+        expr: gpugate_control_quotas{job="gpugate-control", state!="ours"} > 0
         for: 15m
         labels: {severity: warning}
         annotations:
-          summary: "Pods in {{ $labels.namespace }} run that gpugate would refuse."
-          description: Their replacements will not start. Run gpugate audit for the findings.
+          summary: "A namespace is not held to its gpuQuota: the quota is {{ $labels.state }}."
+          description: The writer's log names the namespace.
+
+      - alert: GpugateRunningPodsCannotRestart
+        expr: gpugate_audit_blocked_pods{job="gpugate-control"} > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Pods in {{ $labels.namespace }} run whose replacements gpugate would refuse."
+          description: Do not restart them. Run gpugate audit for each remedy.
+
+      - alert: GpugateRunningPodsBreakRules
+        expr: >-
+          gpugate_audit_refused_pods{job="gpugate-control"} > 0
+          unless gpugate_audit_blocked_pods{job="gpugate-control"} > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: "Pods in {{ $labels.namespace }} run that break gpugate's rules."
+          description: A restart mends them. Run gpugate audit for the findings.
 
       - alert: GpugateGrantExpiring
         expr: gpugate_audit_expiring_grant_pods{job="gpugate-control"} > 0
@@ -110,3 +128,11 @@ groups:
         annotations:
           summary: "The grant {{ $labels.grant }} expires within 30 days."
           description: Running pods depend on it, and their replacements will then be refused.
+
+      - alert: GpugateGrantExpiring
+        expr: gpugate_audit_expiring_tenant_pods{job="gpugate-control"} > 0
+        for: 15m
+        labels: {severity: warning, entry: tenant}
+        annotations:
+          summary: "The tenant entry {{ $labels.tenant }} expires within 30 days."
+          description: Pods run under it, and their replacements will meet the limits without it.

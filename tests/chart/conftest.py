@@ -15,4 +15,7 @@ def version(request):
 @pytest.fixture(scope="session")
 def cluster():
     with Cluster([*MUTATING_POLICY_FLAGS, OLDER_CLAIMS]) as started:
+        # No kubelet is behind it. Pods that are bound to an absent node would be deleted.
+        started.admin.create({"apiVersion": "v1", "kind": "Node",
+                              "metadata": {"name": "any"}}).require()
         yield started

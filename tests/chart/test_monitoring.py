@@ -14,17 +14,21 @@ import yaml
 
 from support import ROOT, tools
 from support.helm import of_kind, one, render
-from support.pods import PRIVILEGED, container, pod
+from support.pods import PRIVILEGED, container, pod, pod_path
 from support.policies import grant
 from support.process import Daemon, eventually, free_port, run
 
 JOB = "site-gpugate"
 WRITER_JOB = f"{JOB}-control"
 # Under this policy a GPU pod has one profile applied and one, which no grant covers, skipped.
+SOON = str(datetime.date.today() + datetime.timedelta(10))
 POLICY = {"profiles": [{"name": "ungranted", "match": {"namespaces": ["team"]},
                         "add": {"privileged": True}}],
           "grants": [grant("soon", "privileged", account="default", namespace="granted",
-                           expires=str(datetime.date.today() + datetime.timedelta(10)))]}
+                           expires=SOON)],
+          "tenants": [{"name": "share", "namespaces": ["team"], "gpuQuota": {"nvidia.com/gpu": 4}},
+                      {"name": "deadline", "namespaces": ["granted"], "maxGPUsPerPod": 8,
+                       "expires": SOON}]}
 
 
 @pytest.fixture(scope="module")
@@ -77,7 +81,7 @@ class Monitored:
 
     def report(self, gpugate):
         self.writer = Daemon(
-            [gpugate, "control", *self._shared, "--reports", "--interval", "1",
+            [gpugate, "control", *self._shared, "--reports", "--quotas", "--interval", "1",
              "--metrics-listen", f"127.0.0.1:{self.writer_port}"],
             self.folder / "control.log", cwd=self.folder)
         return self.writer
@@ -134,8 +138,12 @@ def monitored(gpugate, cluster, rules, tmp_path):
 
 
 def store_privileged_pod(cluster, namespace):
-    cluster.tenant.create(pod(container(gpus=1, securityContext=PRIVILEGED), nodeName="any"),
+    """It is bound as a scheduler would do it: a GPU pod that names its node breaks a rule."""
+    cluster.tenant.create(pod(container(gpus=1, securityContext=PRIVILEGED)),
                           cluster.namespace(namespace)).require()
+    cluster.admin.post(f"{pod_path(namespace, 'pod')}/binding", {
+        "apiVersion": "v1", "kind": "Binding", "metadata": {"name": "pod"},
+        "target": {"name": "any"}}).require()
 
 
 @pytest.mark.parametrize("job", [JOB, WRITER_JOB])
@@ -164,8 +172,7 @@ def test_every_panel_and_every_alert_finds_its_series(monitored, cluster, object
     queries = [target["expr"].replace("$job", JOB).replace("$__rate_interval", "1m")
                for panel in dashboard["panels"] for target in panel["targets"]]
     for rule in alerts(rules):
-        [selector] = re.findall(r"\w+\{.*?\}", rule["expr"])
-        queries.append(selector)
+        queries += re.findall(r"\w+\{.*?\}", rule["expr"])
 
     def empty():
         monitored.review_pods()
@@ -178,7 +185,7 @@ def test_alerts_fire_as_things_go_wrong(monitored, cluster):
     expected = set()
     eventually(monitored.firing, expected)
     for namespace, alert in (("granted", "GpugateGrantExpiring"),
-                             ("team", "GpugateRunningPodsBreakRules")):
+                             ("team", "GpugateRunningPodsCannotRestart")):
         store_privileged_pod(cluster, namespace)
         expected.add(alert)
         eventually(monitored.firing, expected)
@@ -204,24 +211,37 @@ def test_alerts_fire_as_things_go_wrong(monitored, cluster):
     eventually(lambda: "GpugateDown" in monitored.firing(), True)
 
 
-@pytest.mark.parametrize("alert, series", [
-    ("GpugateOverloaded", ['gpugate_reviews_total{decision="overloaded",']),
-    ("GpugateLogLinesDropped", ["gpugate_log_lines_dropped_total{"]),
-    ("GpugateNamespacesStale", ["gpugate_namespace_cache_age_seconds{"]),
-    ("GpugateControlFailing", ['gpugate_control_failing{task="accounts",']),
-    ("GpugatePolicyDiffers", [f'gpugate_policy_info{{digest="{each}",' for each in "ab"]),
-    ("GpugateSlow", [f'gpugate_review_duration_seconds_bucket{{le="{each}",'
-                     for each in ("1", "+Inf")]),
-])
-def test_the_other_alerts_fire_on_made_up_series(rules, tmp_path, alert, series):
-    job = WRITER_JOB if "Control" in alert else JOB
+# An alert, whether it fires, and series, each with its values.
+MADE_UP = [
+    ("GpugateOverloaded", True, {'gpugate_reviews_total{decision="overloaded",': "1+60x30"}),
+    ("GpugateLogLinesDropped", True, {"gpugate_log_lines_dropped_total{": "1+60x30"}),
+    ("GpugateNamespacesStale", True, {"gpugate_namespace_cache_age_seconds{": "1+60x30"}),
+    ("GpugateControlFailing", True, {'gpugate_control_failing{task="accounts",': "1x30"}),
+    ("GpugatePolicyDiffers", True, {f'gpugate_policy_info{{digest="{each}",': "1x30"
+                                    for each in "ab"}),
+    ("GpugateSlow", True, {f'gpugate_review_duration_seconds_bucket{{le="{each}",': "1+60x30"
+                           for each in ("1", "+Inf")}),
+    *(("GpugateQuotaNotInForce", state != "ours",
+       {f'gpugate_control_quotas{{state="{state}",': "1x30"}) for state in ("ours", "missing")),
+    *(("GpugateRunningPodsBreakRules", not blocked,
+       {'gpugate_audit_refused_pods{namespace="a",': "28x30",
+        'gpugate_audit_blocked_pods{namespace="a",': f"{blocked}x30"}) for blocked in (0, 4)),
+    ("GpugateGrantExpiring", True, {'gpugate_audit_expiring_tenant_pods{tenant="a",': "1x30"}),
+]
+
+
+def test_the_other_alerts_fire_on_made_up_series(rules, tmp_path):
+    def job(series):
+        return WRITER_JOB if series.startswith(("gpugate_control", "gpugate_audit")) else JOB
+
     (tmp_path / "rules.yaml").write_text(yaml.safe_dump(rules))
     (tmp_path / "test.yaml").write_text(yaml.safe_dump({"rule_files": ["rules.yaml"], "tests": [{
         "interval": "1m",
-        "input_series": [{"series": f'{start}job="{job}"}}', "values": "1+60x30"}
-                         for start in series],
+        "input_series": [{"series": f'{start}job="{job(start)}"}}', "values": values}
+                         for start, values in series.items()],
         "promql_expr_test": [{
             "expr": f'count(ALERTS{{alertname="{alert}", alertstate="firing"}})',
-            "eval_time": "20m", "exp_samples": [{"labels": "{}", "value": 1}]}]}]}))
+            "eval_time": "20m", "exp_samples": fires * [{"labels": "{}", "value": 1}]}]}
+        for alert, fires, series in MADE_UP]}))
     done = run(tools.require("promtool"), "test", "rules", "test.yaml", cwd=tmp_path)
     assert "SUCCESS" in done.stdout
