@@ -9,9 +9,9 @@
 struct inventory_kind {
     const char *group;
     const char *name;
-    bool is_required; /* there is no answer without it */
     const char *plural;
     bool is_cluster_wide;
+    bool is_required; /* there is no answer without it */
 };
 
 extern const struct inventory_kind inventory_pods, inventory_claim_templates;
@@ -32,8 +32,7 @@ struct inventory {
     void *context;
     void (*take)(void *context, json_t *object);
 
-    /* Filled in with a struct unlisted for each kind that the cluster serves, and would not list.
-     */
+    /* Gets a struct unlisted for each kind that the cluster serves, and would not list. */
     struct list unlisted;
 };
 
