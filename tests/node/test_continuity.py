@@ -60,7 +60,8 @@ def test_a_rotation_whose_writer_is_killed_at_each_step(cluster, release, gpugat
 
     with pods_being_created(cluster) as created:
         cluster.admin.patch(SECRET, RENEW).require()
-        while any(old["ca.crt"] in bundle for bundle in bundles(cluster)):
+        while "next-step-at" in secret_data(cluster) or any(
+                old["ca.crt"] in bundle for bundle in bundles(cluster)):
             kills += killed_after_one_write(writer, "--overlap=1")
             eventually(lambda: served(release), {secret_data(cluster)["tls.crt"]})
             so_far = len(created)
