@@ -1,4 +1,4 @@
-"""Random valid pods that come near the Baseline rules, from either side."""
+"""Random valid pods that come near the Baseline or Restricted rules, from either side."""
 
 import random
 
@@ -6,6 +6,9 @@ from support.pods import container, pod
 
 PROFILES = [{"type": "RuntimeDefault"}, {"type": "Localhost", "localhostProfile": "local"},
             {"type": "Unconfined"}]
+
+CONFINED = {"allowPrivilegeEscalation": False, "runAsNonRoot": True,
+            "capabilities": {"drop": ["ALL"]}, "seccompProfile": PROFILES[0]}
 
 CAPABILITIES = (
     "AUDIT_WRITE CHOWN DAC_OVERRIDE FOWNER FSETID KILL MKNOD NET_BIND_SERVICE SETFCAP SETGID "
@@ -24,6 +27,16 @@ SELINUX = [*({"type": name} for name in (
     "Container_t", "container_t2")),
     {}, {"level": "s0:c1,c2"}, {"user": "system_u"}, {"role": "system_r"},
     {"user": "container_t"}, {"user": "", "role": ""}]
+
+VOLUMES = [
+    {}, {"emptyDir": {}}, {"configMap": {"name": "a"}}, {"secret": {"secretName": "a"}},
+    {"csi": {"driver": "csi.example"}}, {"downwardAPI": {}}, {"projected": {"sources": []}},
+    {"persistentVolumeClaim": {"claimName": "a"}},
+    {"ephemeral": {"volumeClaimTemplate": {"spec": {
+        "accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}}}}},
+    {"hostPath": {"path": "/"}}, {"nfs": {"server": "nfs.example", "path": "/"}},
+    {"cephfs": {"monitors": ["ceph.example"]}}, {"flexVolume": {"driver": "example/flex"}},
+    {"gitRepo": {"repository": "git.example/a"}}, {"fc": {"wwids": ["a"]}}]
 
 APP_ARMOR_ANNOTATION = "container.apparmor.security.beta.kubernetes.io/"
 
@@ -59,17 +72,24 @@ class Generator:
         return self._containers[0], self._touch(self.EPHEMERAL_RULES)
 
     def _touch(self, rules):
+        self._conform()
         chosen = self._random.sample(rules, self._pick([1, 1, 2, 3, 4]))
         for rule in chosen:
             getattr(self, f"_{rule}")()
         return set(chosen)
+
+    def _conform(self):
+        """Makes the pod pass the level. A plain one passes Baseline."""
 
     def _context(self, pod_too=False):
         owners = self._containers + ([self._spec] if pod_too and self._pod else [])
         return self._pick(owners).setdefault("securityContext", {})
 
     def _privileged(self):
-        self._context()["privileged"] = self._pick([True, False, None])
+        context = self._context()
+        context["privileged"] = self._pick([True, False, None])
+        if context["privileged"]:
+            context.pop("allowPrivilegeEscalation", None)
 
     def _hostNamespaces(self):
         self._spec[self._pick(["hostNetwork", "hostPID", "hostIPC"])] = self._pick([True, False])
@@ -88,9 +108,9 @@ class Generator:
             {"containerPort": 80, **self._pick([{}, {"hostPort": 0}, {"hostPort": 80}])}]
 
     def _capabilities(self):
-        self._context()["capabilities"] = {
-            self._pick(["add", "add", "add", "drop"]):
-            self._random.sample(CAPABILITIES, self._pick([0, 1, 1, 2]))}
+        self._context().setdefault("capabilities", {})[
+            self._pick(["add", "add", "add", "drop"])] = self._random.sample(
+                CAPABILITIES, self._pick([0, 1, 1, 2]))
 
     def _hostProbes(self):
         action = {self._pick(["httpGet", "tcpSocket"]): {
@@ -132,3 +152,52 @@ class Generator:
             owner.setdefault("securityContext", {})["windowsOptions"] = {"hostProcess": wanted}
         if wanted:
             self._spec["hostNetwork"] = True
+
+
+class RestrictedGenerator(Generator):
+    """Starts from a pod that passes Restricted, by its own context or its containers'."""
+
+    OWN_RULES = ("volumeTypes", "privilegeEscalation", "runAsNonRoot", "seccompRequired",
+                 "dropCapabilities")
+    RULES = Generator.RULES + OWN_RULES * 2 + ("windows",)
+    EPHEMERAL_RULES = Generator.EPHEMERAL_RULES + OWN_RULES[1:]
+
+    def _conform(self):
+        for each in self._containers:
+            each["securityContext"] = {"allowPrivilegeEscalation": False,
+                                       "capabilities": {"drop": ["ALL"]}}
+        for key, value in ("runAsNonRoot", True), ("seccompProfile", PROFILES[0]):
+            for owner in self._pick([self._containers, [self._spec] if self._pod else
+                                     self._containers]):
+                owner.setdefault("securityContext", {})[key] = value
+
+    def _volumeTypes(self):
+        self._spec.setdefault("volumes", []).extend(
+            {"name": f"v{self._random.randrange(10 ** 6)}", **source}
+            for source in self._random.sample(VOLUMES, self._pick([1, 2])))
+
+    def _privilegeEscalation(self):
+        self._context()["allowPrivilegeEscalation"] = self._pick([True, False, False, None])
+
+    def _runAsNonRoot(self):
+        for _ in range(self._pick([1, 2])):
+            key, values = self._pick([("runAsNonRoot", [True, False, None]),
+                                      ("runAsUser", [0, 1000]), ("runAsGroup", [0])])
+            self._context(pod_too=True)[key] = self._pick(values)
+
+    def _seccompRequired(self):
+        for _ in range(2):
+            self._context(pod_too=True)["seccompProfile"] = self._pick([*PROFILES, None, None])
+
+    def _dropCapabilities(self):
+        self._context()["capabilities"] = {
+            "drop": self._pick([["ALL"]] * 5 + [["KILL", "ALL"], ["all"], ["NET_RAW"], []]),
+            "add": self._pick([[], ["NET_BIND_SERVICE"]] * 3 + [
+                ["CAP_NET_BIND_SERVICE"], ["CHOWN"], ["NET_BIND_SERVICE", "IPC_LOCK"]])}
+
+    def _windows(self):
+        """The API server forbids such a pod the fields that only Linux has."""
+        self._spec["os"] = {"name": "windows"}
+        for owner in self._spec, *self._containers:
+            owner["securityContext"] = {
+                "runAsNonRoot": owner.get("securityContext", {}).get("runAsNonRoot")}
