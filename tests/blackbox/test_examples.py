@@ -1,10 +1,9 @@
 """The suites and the worked examples under policies/."""
 
-import json
-
 from support import ROOT
 
 POLICIES = ROOT / "policies"
+UNIVERSITY = POLICIES / "examples" / "university" / "policy"
 
 
 def test_every_suite_passes(cli):
@@ -12,8 +11,6 @@ def test_every_suite_passes(cli):
     assert "university.test.yaml" in shown and shown.endswith(" passed, 0 failed\n")
 
 
-def test_lint_finds_in_the_university_only_that_the_host_network_is_wide(cli):
-    done = cli("lint", "-o", "json", policies=[
-        "jetson", "multi-tenant", POLICIES / "examples" / "university" / "policy"])
-    [warning] = json.loads(done.stdout)["warnings"]
-    assert "nccl" in warning["message"]
+def test_the_university_is_short_and_lints_clean(cli):
+    cli("lint", "--strict", policies=["default", UNIVERSITY])
+    assert sum(len(path.read_text().splitlines()) for path in UNIVERSITY.iterdir()) < 60

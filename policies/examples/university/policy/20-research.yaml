@@ -1,35 +1,23 @@
-# Researchers get the large GPUs, and their trainers what NCCL needs between nodes.
-apiVersion: gpugate.io/v1
-kind: Policy
-
-namespaceSets:
-  research: [vision, language]
-
 tenants:
-  - namespaces: ["@research"]
-    gpuPool:
-      university.example/pool: [a100, h100]
+  - name: research
+    namespaces: ["@research"]
+    gpuPool: {university.example/pool: [a100, h100]}
+    gpuQuota: {nvidia.com/gpu: 16}
+    requiredLabels: {project: {oneOf: ["p-*"]}}
+  - name: paper-deadline
+    namespaces: [vision]
+    expires: 2030-03-31
     maxGPUsPerPod: 8
-
+    maxGPURuntime: none
 profiles:
   - name: rdma
-    match:
-      namespaces: ["@research"]
-      labels: {university.example/rdma: "true"}
-    add:
-      serviceAccountName: trainer
-      capabilities: [IPC_LOCK]
-      env: [{name: NVIDIA_GDRCOPY, value: enabled}]
-      annotations: {cluster-autoscaler.kubernetes.io/safe-to-evict: "false"}
-
+    match: {namespaces: ["@research"], labels: {university.example/rdma: "true"}}
+    add: {serviceAccountName: trainer, capabilities: [IPC_LOCK]}
 grants:
   - name: nccl
     owner: research-computing
-    reason: RDMA between nodes
+    reason: RDMA between nodes pins memory, and only root can use a capability
     namespaces: ["@research"]
     serviceAccounts: [trainer]
-    allow: [hostNamespaces, hostPorts, capabilities, gpuBypass]
-    hostNamespaces: [network]
-    hostPorts: ["29500-29599"]
+    allow: [capabilities, runAsNonRoot]
     capabilities: [IPC_LOCK]
-    variables: [NVIDIA_GDRCOPY]
