@@ -122,19 +122,3 @@ json_t *suggestion_document(const struct suggestion *suggestion)
                      json_array_size(tenants) ? tenants : NULL, "profiles",
                      json_array_size(profiles) ? profiles : NULL);
 }
-
-struct list suggestion_add(struct suggestion *suggestion, const char *namespace,
-                           const struct decision *decision)
-{
-    return grants_draft(suggestion, namespace, decision);
-}
-
-json_t *suggestion_grants(const struct suggestion *suggestion)
-{
-    return member(suggestion_document(suggestion), "grants");
-}
-
-json_t *suggestion_profiles(const struct suggestion *suggestion)
-{
-    return member(suggestion_document(suggestion), "profiles");
-}

@@ -23,8 +23,3 @@ struct list suggestion_cover(struct suggestion *suggestion, const struct facts *
 /* `grants`, then `tenants` and `profiles` if there are any. No entry has the name of one in the
  * policy. */
 json_t *suggestion_document(const struct suggestion *suggestion);
-
-struct list suggestion_add(struct suggestion *suggestion, const char *namespace,
-                           const struct decision *decision);
-json_t *suggestion_grants(const struct suggestion *suggestion);
-json_t *suggestion_profiles(const struct suggestion *suggestion);
