@@ -68,7 +68,8 @@ def test_an_image_pattern_that_reaches_other_registries(cli, pattern, in_list, a
                                          "profiles": [profile("p", {"images": [pattern]},
                                                               labels={"a": "b"})]}))["warnings"]
     assert [(each["check"], each["place"][:4]) for each in found] == (
-        [("wildcard-registry", "list")] * 2 * in_list + [("wildcard-registry", "text")] * 2 * as_text)
+        [("wildcard-registry", "list")] * 2 * in_list
+        + [("wildcard-registry", "text")] * 2 * as_text)
 
 
 ONE = {"maxGPUsPerPod": 1}

@@ -7,8 +7,8 @@ import random
 import pytest
 import yaml
 
-from support.pods import (CLAIM, GPU, container, context_pod, gpu_pod, host_path_pod, limited, pod,
-                          privileged, variables, workload)
+from support.pods import (CLAIM, GPU, affinity, container, context_pod, gpu_pod, host_path_pod,
+                          limited, pod, privileged, variables, workload)
 
 TEAM = {"namespaces": ["team"]}
 TEAMS = {"namespaces": ["team", "other"]}
@@ -71,6 +71,11 @@ def claims(count):
      {"allowedPriorityClasses": ["low", "none"]}, pod(priorityClassName="high")),
     ({"allowedTolerations": []}, [tolerating("a"), tolerating("b", "a")],
      {"allowedTolerations": ["a", "b"]}, tolerating("c")),
+    ({"gpuPool": {"model": ["t4"], "zone": ["a"]}},
+     [gpu_pod(nodeSelector={"model": "l4"}),
+      gpu_pod(affinity=affinity([("model", "In", ["a100", "t4", "h100"])]))],
+     {"gpuPool": {"model": ["t4", "l4", "a100", "h100"], "zone": ["a"]}},
+     gpu_pod(nodeSelector={"model": "b200"})),
     ({"gpuQuota": {MIG: 8}}, [gpus(2), gpus(3), workload("Job", gpus(3))], {"gpuQuota": {GPU: 5}},
      pod(limited("app", {"nvidia.com/mig-7g.40gb": "1"}))),
 ], ids=lambda value: next(iter(value)) if isinstance(value, dict) else "")
@@ -148,7 +153,8 @@ def test_each_kind_of_pod_keeps_a_limit_of_its_own(cli, seed):
 
 
 @pytest.mark.parametrize("site, seen", [
-    ({"allowedTolerations": []}, tolerating("*")), ({"allowedImages": []}, pod(container(image="*"))),
+    ({"allowedTolerations": []}, tolerating("*")),
+    ({"allowedImages": []}, pod(container(image="*"))),
     ({"allowedPriorityClasses": []}, pod(priorityClassName="*"))], ids=["key", "image", "class"])
 def test_a_star_in_a_pod_does_not_get_into_a_list(cli, site, seen):
     done = cli("suggest", cli.write("pod.yaml", seen), policies=["default", site], status=1)

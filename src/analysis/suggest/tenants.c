@@ -37,6 +37,11 @@ static struct allowance allowance_of(const struct violation *violation)
                                 : (struct allowance){SETTING_QUOTA, gpu_class_of(violation->value)};
 }
 
+static const json_t *items_of(const json_t *value)
+{
+    return json_is_array(value) ? value : json_pack("[O*]", value);
+}
+
 /* A pod's `*` must not become a wildcard. */
 static bool fits_schema(struct allowance allowance)
 {
@@ -47,8 +52,12 @@ static bool fits_schema(struct allowance allowance)
     for (; schema->item; schema = schema->item)
         if (schema->key && !schema_accepts(schema->key, allowance.key))
             return false;
-    const char *text = json_string_value(allowance.value);
-    return !text || (!strchr(text, '*') && schema_accepts(schema, text));
+    JSON_EACH (item, items_of(allowance.value)) {
+        const char *text = json_string_value(item);
+        if (text && (strchr(text, '*') || !schema_accepts(schema, text)))
+            return false;
+    }
+    return true;
 }
 
 bool tenants_can_admit(const char *namespace, const struct violation *violation)
@@ -96,29 +105,39 @@ static size_t find_layer(const struct needs *needs, const struct slot *slot,
     return found;
 }
 
-static struct slot *slot_of(struct needs *needs, struct allowance allowance, const char *name)
+static struct slot *slot_of(struct suggestion *suggestion, struct needs *needs,
+                            struct allowance allowance)
 {
+    const char *key = setting_is_whole[allowance.setting] ? NULL : allowance.key;
+    const char *name = text_format("%02d %s", allowance.setting, key ? key : "");
     struct slot *slot = map_get(&needs->slots, name);
     if (slot)
         return slot;
+    struct arena *own = arena_switch(suggestion->arena);
     slot = ARENA_NEW(struct slot);
-    *slot =
-        (struct slot){allowance.setting, allowance.key ? text_format("%s", allowance.key) : NULL,
-                      (json_t **)arena_alloc(needs->layers.count * sizeof(json_t *))};
+    *slot = (struct slot){allowance.setting, key ? text_format("%s", key) : NULL,
+                          (json_t **)arena_alloc(needs->layers.count * sizeof(json_t *))};
     map_put(&needs->slots, name, slot);
+    arena_switch(own);
     return slot;
 }
 
-static void raise_to(struct slot *slot, size_t layer, const json_t *set, const json_t *needed)
+/* A setting that is replaced whole is raised whole, though only the list under `key` grows. */
+static void raise_to(struct slot *slot, size_t layer, const json_t *set, const char *key,
+                     const json_t *needed)
 {
     json_t **raised = &slot->raised[layer];
-    if (json_is_array(set)) {
+    if (setting_is_whole[slot->id] && (key || json_is_array(set))) {
         *raised = *raised ? *raised : json_deep_copy(set);
-        if (!json_holds(*raised, needed))
-            json_array_append_new(*raised, json_deep_copy(needed));
-    } else if (!*raised || setting_amount(slot->id, needed) > setting_amount(slot->id, *raised)) {
-        *raised = json_deep_copy(needed);
+        json_t *list = key ? member(*raised, key) : *raised;
+        JSON_EACH (item, needed)
+            if (!json_holds(list, item))
+                json_array_append_new(list, json_deep_copy(item));
+        return;
     }
+    const json_t *amount = json_array_get(needed, 0);
+    if (!*raised || setting_amount(slot->id, amount) > setting_amount(slot->id, *raised))
+        *raised = json_deep_copy(amount);
 }
 
 static int64_t count_asked(const struct policy *policy, const struct decision *decision,
@@ -136,28 +155,31 @@ static int64_t count_asked(const struct policy *policy, const struct decision *d
     return count;
 }
 
+static void admit_label(struct suggestion *suggestion, struct needs *needs,
+                        const struct violation *violation)
+{
+    const char *key = violation->allowance->key;
+    struct arena *own = arena_switch(suggestion->arena);
+    if (!map_get(&needs->labels, key))
+        map_put(&needs->labels, key, ARENA_NEW(struct map));
+    set_keep(map_get(&needs->labels, key), violation->value);
+    arena_switch(own);
+}
+
 static void admit(struct suggestion *suggestion, struct needs *needs,
                   const struct decision *decision, const struct violation *violation)
 {
     struct allowance allowance = allowance_of(violation);
-    const char *name =
-        text_format("%02d %s", allowance.setting, allowance.key ? allowance.key : "");
-    int64_t asked =
-        lacks_quota(violation) ? count_asked(suggestion->policy, decision, violation->value) : 0;
-    struct arena *own = arena_switch(suggestion->arena);
-    if (allowance.setting == SETTING_LABELS) {
-        if (!map_get(&needs->labels, allowance.key))
-            map_put(&needs->labels, allowance.key, ARENA_NEW(struct map));
-        set_keep(map_get(&needs->labels, allowance.key), violation->value);
-    } else {
-        struct slot *slot = slot_of(needs, allowance, name);
-        size_t layer = find_layer(needs, slot, &decision->tenants);
-        /* A template's pods may be among those that are read too. */
+    struct slot *slot = slot_of(suggestion, needs, allowance);
+    size_t layer = find_layer(needs, slot, &decision->tenants);
+    if (lacks_quota(violation)) { /* a template's pods may be among those that are read too */
         int64_t *sum = *violation->template ? &slot->in_templates : &slot->in_pods;
-        *sum = quantity_add(*sum, asked);
-        raise_to(slot, layer, value_in(list_at(&needs->layers, layer), slot),
-                 allowance.value ? allowance.value : json_integer(*sum));
+        *sum = quantity_add(*sum, count_asked(suggestion->policy, decision, violation->value));
+        allowance.value = json_integer(*sum);
     }
+    const json_t *needed = items_of(allowance.value);
+    struct arena *own = arena_switch(suggestion->arena);
+    raise_to(slot, layer, value_in(list_at(&needs->layers, layer), slot), allowance.key, needed);
     arena_switch(own);
 }
 
@@ -170,8 +192,12 @@ void tenants_admit(struct suggestion *suggestion, const struct facts *facts,
         map_put(&suggestion->needs, facts->namespace, needs_new(&scope));
         arena_switch(own);
     }
+    struct needs *needs = map_get(&suggestion->needs, facts->namespace);
     LIST_EACH (const struct violation, violation, violations)
-        admit(suggestion, map_get(&suggestion->needs, facts->namespace), decision, violation);
+        if (violation->rule == RULE_LABEL)
+            admit_label(suggestion, needs, violation);
+        else
+            admit(suggestion, needs, decision, violation);
 }
 
 static json_t *entry_new(const char *namespace, const json_t *pods, const char *last_day)
