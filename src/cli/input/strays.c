@@ -6,9 +6,9 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/arena.h"
 #include "base/file.h"
 #include "cli/input/kustomize.h"
-#include "cli/input/manifests.h"
 #include "codec/json.h"
 #include "codec/json_stream.h"
 #include "codec/yaml_read.h"
@@ -112,7 +112,7 @@ static bool is_no_manifest(const char *path)
     struct probe probe = {{path, fopen(path, "rbe"), 1}};
     if (!probe.source.file)
         return false;
-    struct arena arena = {.limit = MANIFEST_MEMORY_MAX};
+    struct arena arena = {.limit = arena_running()->limit};
     bool is_none = arena_run(&arena, probe_source, &probe) == ARENA_OK && !probe.source.fault &&
                    !(probe.is_broken && text_resembles_manifest(probe.source.file));
     arena_release(&arena);
