@@ -18,7 +18,7 @@ enum occasion {
 struct allowance {
     enum setting_id setting;
     const char *key; /* the entry, in a setting that is a map; or NULL */
-    json_t *value;   /* a number, a quantity, a time or one more item of a list; null for `none` */
+    json_t *value;   /* a number, a quantity, a time, or more items of a list; null for `none` */
 };
 
 /* One rule, field and value. */

@@ -72,12 +72,15 @@ static void check_term(struct inspection *inspection, const struct label *label,
             text_is(comparison, "In") ? find_stranger(values, label->values) : NULL;
         bool shuns = text_is(comparison, "DoesNotExist") ||
                      (text_is(comparison, "NotIn") && !find_stranger(label->values, values));
-        if (stranger || shuns)
-            report(
-                inspection, label,
-                text_format("spec." NODE_TERMS "[%zu].matchExpressions[%zu]", index, expression_at),
-                stranger ? text_format("selects %s", text_quote(stranger))
-                         : "rules out the whole pool");
+        if (!stranger && !shuns)
+            continue;
+        struct violation *violation = report(
+            inspection, label,
+            text_format("spec." NODE_TERMS "[%zu].matchExpressions[%zu]", index, expression_at),
+            stranger ? text_format("selects %s", text_quote(stranger))
+                     : "rules out the whole pool");
+        if (stranger)
+            rule_would_allow(violation, SETTING_POOL, label->key, json_whole(values));
     }
 }
 
@@ -88,8 +91,10 @@ static void check_label(struct inspection *inspection, const struct label *label
     bool selects = member_exists(pod_node_selector(pod), label->key);
     const char *selected = member_text(pod_node_selector(pod), label->key);
     if (selects && !json_holds(label->values, json_string(selected)))
-        report(inspection, label, text_format("spec.nodeSelector[%s]", text_quote(label->key)),
-               text_format("selects %s", text_quote(selected)));
+        rule_would_allow(report(inspection, label,
+                                text_format("spec.nodeSelector[%s]", text_quote(label->key)),
+                                text_format("selects %s", text_quote(selected))),
+                         SETTING_POOL, label->key, json_string(selected));
     bool confined = json_array_size(pod_node_terms(pod)) > 0;
     JSON_EACH (term, pod_node_terms(pod)) {
         check_term(inspection, label, term, term_at);
