@@ -98,7 +98,7 @@ def test_the_hook_stops_only_a_misreading_that_does_harm(gpugate, tmp_path, actu
 def test_the_hook_warns_of_a_quota_that_nothing_keeps(gpugate, tmp_path, quota, on, warns):
     done = hook(gpugate, rendered({"custom": {"tenants": [
         {"namespaces": ["a"], "gpuQuota": quota}]}}, control={"quotas": on}), tmp_path)
-    assert (done.returncode, "control.quotas=true" in done.stderr) == (0, warns)
+    assert (done.returncode, "control.quotas=true" in done.stdout) == (0, warns)
 
 
 def test_a_file_that_is_no_registration_is_named(gpugate, tmp_path):

@@ -145,8 +145,9 @@ def test_a_preflight_that_cannot_list_says_so_and_a_trial_passes_it(cluster):
             log = stopped(release, values)
         assert "cannot list" in log and "--set preflight=false" in log
         release.apply(values)
-        eventually(lambda: [warning.split(":")[0] for warning in cluster.tenant.create(
-            pod(volumes=HOST_PATH), "team", dry_run=True).warnings], ["hostPath"])
+        eventually(lambda: [warning.split(": ")[:2] for warning in cluster.tenant.create(
+            pod(volumes=HOST_PATH), "team", dry_run=True).warnings],
+            [["would be refused", "hostPath"]])
     eventually(release.replicas, [])
 
 
