@@ -13,7 +13,7 @@ struct source {
 static json_t *json_of(const struct node *node)
 {
     struct error unused; /* what fits the schema holds no number that JSON cannot */
-    return node ? node_to_json(node, &unused) : NULL;
+    return node_to_json(node, &unused);
 }
 
 static const char *source_text(struct source source)
