@@ -65,7 +65,8 @@ tenants:
      hideUnrequestedGPUs: true, gpuPool: {model: [t4]}, gpuLimits: {nvidia.com/gpu: 1},
      maxClaimsPerPod: 1, maxGPURuntime: 8h, helpText: Ask a tutor., name: students,
      expires: "2027-06-30", maxPerGPU: {cpu: 12}, allowedImages: ["registry.example/*"],
-     allowedPriorityClasses: [batch], allowedTolerations: [a.io/spot], gpuQuota: {nvidia.com/gpu: 8},
+     allowedPriorityClasses: [batch], allowedTolerations: [a.io/spot],
+     gpuQuota: {nvidia.com/gpu: 8},
      requiredLabels: {a: {value: b}, c: {oneOf: ["d*"]}, e: {fromNamespaceLabel: f}}}
   - {namespaces: [lab], pods: {matchLabels: {a: b}}, maxGPURuntime: none}
 grants:

@@ -20,7 +20,8 @@ PODS = 50
 CASES = ["changed", "unchanged", "exempt", "skipped", "account", "made privileged", "host mount",
          "read-only mount", "stamp removed", "user removed", "renamed", "hidden", "name taken",
          "granted", "refused", "allowed before", "rescued", "secret removed",
-         "restored", "schedulerName replaced", "priority removed", "capability", "confined", "deadline"]
+         "restored", "schedulerName replaced", "priority removed", "capability", "confined",
+         "deadline"]
 GROUPS = {"baseline", "restricted"}
 FOR_GPU_PODS = {"gpuLimit", "gpuPool", "gpuRuntime", "gpuRatio", "gpuBypass", "gpuEnvFrom"}
 

@@ -155,7 +155,8 @@ def test_a_grace_period_cannot_outlast_the_run_time(server):
 
 
 @pytest.mark.parametrize("text", [
-    "\u0645\u06cc\u200c\u062e\u0648\u0627\u0647\u0645", "Ask \U0001f469\u200d\U0001f4bb", "é" * 500],
+    "\u0645\u06cc\u200c\u062e\u0648\u0627\u0647\u0645",
+    "Ask \U0001f469\u200d\U0001f4bb", "é" * 500],
     ids=["Persian", "emoji", "500 characters"])
 def test_help_text_is_shown_as_written(webhook, tmp_path, text):
     (tmp_path / "site.yaml").write_text(f"helpText: {text}")
