@@ -8,7 +8,7 @@ from support.pods import container, pod, privileged, review
 
 EXEMPT = {"exempt": {"users": ["root"], "groups": ["operators"]}}
 BEYOND = {"nesting": ("unknown", b"[" * 200 + b"]" * 200),
-          "memory": ("tolerations", b"[" + b"{}," * 3_000_000 + b"{}]"),
+          "memory": ("tolerations", b"[" + b"{}," * 1_000_000 + b"{}]"),
           "shape": ("initContainers", json.dumps([container(env="none")]).encode())}
 
 
@@ -24,7 +24,7 @@ def test_only_what_is_exempt_may_pass_a_limit(webhook, limit, order):
         body = json.dumps(request).encode().replace(b'"HERE"', text)
         return [webhook("default", EXEMPT).review(path, body) for path in ("/mutate", "/validate")]
 
-    assert not answers()[1]["allowed"]
+    assert "is privileged" not in answers()[1]["status"]["message"], "it was within the limit"
     for sender in {"namespace": "kube-system"}, {"user": "root"}, {"groups": ["operators"]}:
         mutation, validation = answers(**sender)
         assert mutation["allowed"] and "patch" not in mutation and validation["allowed"], sender

@@ -79,7 +79,7 @@ def test_as_a_plugin_it_names_itself_as_kubectl_does(gpugate, tmp_path):
     plugin.symlink_to(gpugate)
     assert "Usage: kubectl gpugate COMMAND" in run(plugin, "--help").stdout
     assert "Usage: kubectl gpugate check" in run(plugin, "check", "--help").stdout
-    assert "`kubectl gpugate check --help`" in run(plugin, "check", check=False).stderr
+    assert "`kubectl gpugate check --help`" in run(plugin, "check", "--absent", check=False).stderr
 
 
 def test_only_a_near_spelling_is_offered(cli):

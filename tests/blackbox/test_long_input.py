@@ -73,7 +73,8 @@ def test_an_audit_of_ten_thousand_owners_needs_under_12_mib_of_data(gpugate_rele
                 "spec": {**POD["spec"], "hostPID": True}}
 
     done = subprocess.run(
-        ["prlimit", f"--data={12 * MIB}", gpugate_release, "audit", "-o", "json", "-"],
+        ["prlimit", f"--data={12 * MIB}", gpugate_release, "audit", "-o", "json", "-",
+         "--policy", "default", "--policy", "permissive"],
         input="\n".join(json.dumps(owned(number)) for number in range(PODS)),
         capture_output=True, text=True)
     assert done.returncode == 0, done.stderr

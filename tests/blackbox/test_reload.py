@@ -39,7 +39,7 @@ def server(gpugate, volume):
 
 
 def admits_privilege(server):
-    return server.validate(pod(privileged())).allowed
+    return server.admit(pod(privileged())).allowed
 
 
 def served(server):
