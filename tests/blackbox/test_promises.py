@@ -21,7 +21,8 @@ CASES = ["changed", "unchanged", "exempt", "skipped", "account", "made privilege
          "read-only mount", "stamp removed", "user removed", "renamed", "hidden", "name taken",
          "granted", "refused", "allowed before", "rescued", "secret removed",
          "restored", "schedulerName replaced", "priority removed", "capability", "confined",
-         "deadline"]
+         "deadline", "allowedImages", "allowedPriorityClasses", "allowedTolerations",
+         "requiredLabels", "maxPerGPU"]
 GROUPS = {"baseline", "restricted"}
 FOR_GPU_PODS = {"gpuLimit", "gpuPool", "gpuRuntime", "gpuRatio", "gpuBypass", "gpuEnvFrom"}
 
@@ -151,6 +152,37 @@ def check_tenancy(grants, outcome):
     return cases
 
 
+def check_rails(grants, outcome):
+    """An admitted pod is within each list that holds for it, unless a grant may lift that."""
+    if not outcome.allowed or "exempt" in outcome.audit:
+        return set()
+    metadata, spec = outcome.pod["metadata"], outcome.spec
+    settings, labels = grants.settings(metadata), metadata.get("labels", {})
+    limits = [each.get("resources", {}).get("limits", {}) for each in spec["containers"]]
+    given = {each.get("key") for profile in grants.policy.get("profiles", [])
+             for each in profile.get("add", {}).get("tolerations", [])}
+    within = {
+        ("image", "allowedImages"): lambda allowed: all(
+            grants.among(each["image"], allowed) for each in containers(outcome.pod)),
+        ("priorityClass", "allowedPriorityClasses"): lambda allowed: (
+            spec.get("priorityClassName") in [None, *allowed]),
+        ("toleration", "allowedTolerations"): lambda allowed: "nodeName" not in spec and all(
+            each.get("key") in [*allowed, *given, GPU] for each in spec.get("tolerations", [])),
+        ("label", "requiredLabels"): lambda required: all(
+            grants.among(labels.get(key, ""), each.get("oneOf") or [each["value"]])
+            for key, each in required.items()),
+        ("gpuRatio", "maxPerGPU"): lambda _: (
+            "initContainers" in spec or [set(each) for each in limits] != [{GPU, "cpu"}]
+            or not 0 < int(limits[0][GPU]) < int(limits[0]["cpu"]))}
+    cases = set()
+    for (rule, key), holds in within.items():
+        if (key in settings and settings["rules"][rule] == "enforce"
+                and not grants.holding(outcome.pod, [rule], [])):
+            assert holds(settings[key]), key
+            cases.add(key)
+    return cases
+
+
 def check_agreement(result, before, outcome):
     assert result["allowed"] == outcome.allowed
     assert jsonpatch.apply_patch(before, result["patch"]) == outcome.pod
@@ -184,7 +216,7 @@ def check_pod(server, grants, manifest, result):
     before, outcome = server.validate(manifest, namespace), server.admit(manifest, namespace)
     cases = check_only_adds(manifest, outcome.pod)
     cases |= check_within_grants(grants, manifest, outcome.pod)
-    cases |= check_tenancy(grants, outcome)
+    cases |= check_tenancy(grants, outcome) | check_rails(grants, outcome)
     excused = FOR_GPU_PODS if "renamed" in cases else set()
     if before.allowed:
         assert set(outcome.refusals) <= excused, outcome.message

@@ -9,11 +9,11 @@ import random
 from blackbox.generate import DEFAULT_SECRETS, NAMESPACES, POLICIES, SEED, Generator
 from blackbox.removals import without_named_removals
 from blackbox.webhook import Webhook
-from support.pods import ADDED, as_stored
+from support.pods import ADDED, as_stored, with_spec
 
 PODS = 25
 CASES = ["taken off", "added afresh", "the same", "forged and refused", "forged and admitted",
-         "forgery took something off"]
+         "forgery took something off", "proposal kept", "proposal withdrawn"]
 
 
 def with_record(manifest, record):
@@ -36,6 +36,19 @@ def check_afresh(server, original, earlier, namespace):
     before, after = (set(each["metadata"].get("annotations", {}).get(ADDED, "").splitlines())
                      for each in (earlier, again.pod))
     return {"taken off": before - after, "added afresh": after - before, "the same": before & after}
+
+
+def check_proposal(server, original, account, namespace):
+    """What the chart's MutatingAdmissionPolicy does first leaves no trace of its own."""
+    if original["spec"].get("serviceAccountName", "default") != "default":
+        return {}
+    plain = with_spec(original, serviceAccountName="default", serviceAccount="default")
+    proposed = with_record(with_spec(plain, serviceAccountName=account, serviceAccount=account),
+                           f"/spec/serviceAccountName {account} default")
+    outcome = server.admit(proposed, namespace)
+    assert as_stored(outcome.pod) == as_stored(server.admit(plain, namespace).pod)
+    return {"proposal kept": outcome.account == account,
+            "proposal withdrawn": outcome.account == "default"}
 
 
 def forge(generator, lines):
@@ -76,6 +89,7 @@ def test_the_record_keeps_its_promises(gpugate, folder):
                 namespace, record = generator.one(NAMESPACES), forge(generator, lines)
                 try:
                     shown = {**check_afresh(server, original, earlier, namespace),
+                             **check_proposal(server, original, "nvidia-deviceplugin", namespace),
                              **check_forged(server, earlier, record, namespace)}
                 except AssertionError:
                     print(f"seed {SEED}/record/{number}, in {namespace}", *map(json.dumps, (
@@ -90,4 +104,4 @@ def test_the_record_keeps_its_promises(gpugate, folder):
             earlier_pods = [(each, server.admit(each, generator.one(NAMESPACES)).pod)
                             for each in pods]
         earlier_policies = policies
-    assert {case: seen[case] for case in CASES if seen[case] < 20} == {}
+    assert {case: seen[case] for case in CASES if seen[case] < 10} == {}

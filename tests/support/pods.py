@@ -72,13 +72,6 @@ def host_path_pod(path, read_only=False, **fields):
                volumes=[{"name": "host", "hostPath": {"path": path}}], **fields)
 
 
-# One for each mark that /validate-others passes over. All break the rule hostPath.
-MARKED = [with_spec(host_path_pod("/"), containers=[privileged()]),
-          host_path_pod("/", initContainers=[privileged("init")]),
-          host_path_pod("/", resourceClaims=[CLAIM]),
-          *(host_path_pod("/", initContainers=[
-              container("init", resources={"limits": {name: "1"}, "requests": {name: "1"}})])
-            for name in (GPU, "nvidia.com/gpu.shared", "nvidia.com/mig-1g.5gb"))]
 FORGED = {"gpugate.io/profiles": "gpu"}
 
 
