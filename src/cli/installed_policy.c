@@ -18,6 +18,7 @@ struct installation {
     const json_t *container;
     struct list *files;
     struct map *folders;
+    const char **registration;
 };
 
 static const json_t *list_labelled(struct kube *kube, const char *api_version, const char *resource,
@@ -96,6 +97,9 @@ static bool read_keys(const struct installation *installation, const char *name,
                  &(struct kube_target){"v1", "configmaps", installation->namespace, name}, error);
     if (!config_map)
         return false;
+    const json_t *registration = member(member(config_map, "data"), "registration.json");
+    if (*key && registration)
+        *installation->registration = json_string_value(registration);
     struct map texts = {0};
     MEMBER_EACH (each, text, member(config_map, "data"))
         if (json_is_string(text) && (*key ? text_is(each, key) : policy_is_file_name(each)))
@@ -161,7 +165,8 @@ bool installed_policy_read(struct kube *kube, struct installed *installed, struc
                                         spec,
                                         json_array_get(member(spec, "containers"), 0),
                                         &installed->files,
-                                        &installed->folders};
+                                        &installed->folders,
+                                        &installed->registration};
     const char *title = text_format("%s/%s", installation.namespace, kube_name(deployment));
     const char *previous = "";
     JSON_EACH (argument, member(installation.container, "args")) {

@@ -5,10 +5,11 @@
 #include "kube/client.h"
 
 struct installed {
-    const char *deployment; /* "namespace/name" */
-    struct list files;      /* struct file, in order */
-    struct map folders;     /* as in struct policy */
-    const json_t *selector; /* of the namespaces that the API server sends it */
+    const char *deployment;   /* "namespace/name" */
+    struct list files;        /* struct file, in order */
+    struct map folders;       /* as in struct policy */
+    const json_t *selector;   /* of the namespaces that the API server sends it */
+    const char *registration; /* its text; NULL before version 0.2.0 */
 };
 
 bool installed_policy_read(struct kube *kube, struct installed *installed, struct error *error);

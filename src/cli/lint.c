@@ -39,12 +39,16 @@ static enum status run(const struct arguments *arguments)
         (path && (!registration_check(offline.policy, path, &error) ||
                   !registration_read(&registration, path, &error))))
         return command_fail(&error);
+    const char *installed = path ? NULL : offline.registration;
+    if (installed && !registration_parse(&registration, "the installed registration.json",
+                                         installed, strlen(installed), &error))
+        return command_fail(&error);
     offline_announce(&offline);
     const struct policy *policy = offline.policy;
     time_t now = time(NULL);
     struct list routes = policy_privilege_routes(policy, now);
     struct list all = policy_lint(policy, now);
-    const char *warning = path ? registration_warning(policy, &registration) : NULL;
+    const char *warning = path || installed ? registration_warning(policy, &registration) : NULL;
     struct finding quota = {"quota-not-kept", "", warning};
     if (warning)
         list_add(&all, &quota);

@@ -123,6 +123,7 @@ bool offline_load(struct offline *offline, const struct arguments *arguments, bo
                             *title ? " + " : "", title);
     load_within_limit(&loading, title);
     offline->written = loading.policy;
+    offline->registration = loading.installed.registration;
     if (!offline->written)
         return false;
     offline->notice = text_format(

@@ -20,7 +20,8 @@ struct offline {
     const struct policy *written; /* as the server holds it */
     const struct file *unsent;    /* see unsent.h; or NULL */
     bool is_installed;
-    const char *notice; /* which policy it is, until that has been said */
+    const char *registration; /* as in struct installed */
+    const char *notice;       /* which policy it is, until that has been said */
     struct list excludes;
 
     bool wants_labels;          /* set if the policy needs them; a command may set it too */

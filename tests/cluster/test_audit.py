@@ -40,7 +40,7 @@ def installed(cluster, namespace="gpugate", kinds=("ConfigMap", "Deployment"), s
     """Some of the chart's objects. With no node, its pods never run."""
     cluster.namespace(namespace)
     objects = helm.render(namespace=namespace, chart=chart, values={
-        "policy": policy,
+        "policy": policy, "watchNamespaces": "namespaceSets" in policy.get("custom", {}),
         "webhook": {"failurePolicy": "Ignore", "namespaceSelector": selector or {}}})
     with contextlib.ExitStack() as stored:
         for each in (each for kind in kinds for each in helm.of_kind(objects, kind)):
@@ -135,6 +135,18 @@ def test_the_installed_policy_leaves_out_what_the_api_server_never_sends(cluster
         exempt = json.loads(live("lint", "--installed-policy", "-o", "json").stdout)["privilege"][0]
         assert all(part in exempt for part in (" gpugate", "pilot notin (yes)", "legacy"))
         assert "not-sent" not in live("policy", "--installed-policy").stdout
+
+
+def test_describe_and_lint_ask_the_cluster(cluster, live):
+    cluster.namespace("described", labels={"tier": "described"})
+    custom = {"namespaceSets": {"labs": {"matchLabels": {"tier": "described"}}},
+              "tenants": [{"namespaces": ["@labs"], "gpuQuota": {"nvidia.com/gpu": 3}}]}
+    with installed(cluster, custom=custom):
+        describe = ("describe", "--installed-policy", "-o", "json", "-n")
+        quota = json.loads(live(*describe, "described").stdout)["settings"]["gpuQuota"]
+        assert quota["value"] == {"nvidia.com/gpu": 3} and "custom.yaml:" in quota["source"]
+        assert "no such namespace" in live(*describe, "absent", status=2).stderr
+        assert "[quota-not-kept]" in live("lint", "--installed-policy").stdout
 
 
 def test_check_and_suggest_read_workloads_and_pods(cluster, live):
