@@ -75,7 +75,7 @@ def test_recipes(reader):
 
 
 def test_tenants(gate, reader):
-    gate.use("default", "multi-tenant")
+    gate.use("default", {"maxGPUsPerPod": 2, "maxGPURuntime": "8h"})
     assert sum(map(reader.follow, sections("tenants.md").values())) > 0
 
 
