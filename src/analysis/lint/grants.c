@@ -3,17 +3,28 @@
 #include "analysis/root_grant.h"
 #include "engine/grants.h"
 
-/* The last entry to leave the rule unenforced, for the whole policy or for a tenant. */
+static const struct tenant *last_to_relax(struct lint *lint, const struct list *tenants,
+                                          const struct grant *grant, enum rule_id rule)
+{
+    const struct tenant *last = NULL;
+    LIST_EACH (const struct tenant, tenant, tenants)
+        if (tenant->sets_modes & ~lint_enforced(&tenant->settings) & RULE_BIT(rule) &&
+            lint_may_share(lint, grant->namespaces, tenant->namespaces))
+            last = tenant;
+    return last;
+}
+
+/* An entry that leaves the rule unenforced, for the whole policy or for a tenant. */
 static const struct node *find_relaxation(struct lint *lint, const struct grant *grant,
                                           enum rule_id rule)
 {
-    const struct node *last = lint_mode_origin(lint, rule);
-    if (lint_enforced(&lint->policy->settings) & RULE_BIT(rule))
-        LIST_EACH (const struct tenant, tenant, &lint->relaxing)
-            if (tenant->sets_modes & ~lint_enforced(&tenant->settings) & RULE_BIT(rule) &&
-                lint_may_share(lint, grant->namespaces, tenant->namespaces))
-                last = tenant->origin;
-    return last;
+    const struct tenant *tenant = NULL;
+    if (lint_enforced(&lint->policy->settings) & RULE_BIT(rule)) {
+        struct scope near = lint_scope(lint, lint_first_stand_in(grant->namespaces));
+        tenant = last_to_relax(lint, &near.tenants, grant, rule);
+        tenant = tenant ? tenant : last_to_relax(lint, &lint->relaxing, grant, rule);
+    }
+    return tenant ? tenant->origin : lint_mode_origin(lint, rule);
 }
 
 static void lint_narrowing(struct lint *lint, const struct grant *grant, enum rule_id rule)

@@ -219,6 +219,9 @@ static void lint_idle_keys(struct lint *lint, const struct profile *profile, con
 
 static bool may_have_own_pool(struct lint *lint, const struct profile *profile)
 {
+    struct scope near = lint_scope(lint, lint_first_stand_in(reach_of(profile)));
+    if (near.settings.values[SETTING_POOL] != lint->policy->settings.values[SETTING_POOL])
+        return true;
     LIST_EACH (const struct tenant, tenant, &lint->policy->tenants)
         if (tenant->settings.values[SETTING_POOL] &&
             lint_may_share(lint, reach_of(profile), tenant->namespaces))
