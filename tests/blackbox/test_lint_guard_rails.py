@@ -97,7 +97,7 @@ def test_an_entry_that_a_later_one_wholly_shadows(cli, earlier, later, is_shadow
 
 def test_every_setting_of_a_rule_is_tried_here(cli):
     assert set(keys_of(cli.binary).settings) - set(SETTINGS) == {
-        "gpuQuota", "hideUnrequestedGPUs", "helpText"}
+        "rules", "gpuQuota", "hideUnrequestedGPUs", "helpText"}
 
 
 @pytest.mark.parametrize("key", SETTINGS)
