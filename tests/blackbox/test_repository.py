@@ -147,3 +147,14 @@ items:
                                         ('{"helpText": "\\ud83d\\ude00"}', "surrogate pairs")])
 def test_an_error_that_cannot_be_seen_gets_a_hint(cli, text, hint):
     assert hint in cli.error("policy", "-p", cli.write("site.yaml", text))
+
+
+@pytest.mark.parametrize("fault, cause", [
+    (b"a: [}", "invalid YAML"), (b"a: \xff", "not UTF-8"), (b"a: *b", "no finished anchor")])
+def test_a_fault_far_into_a_file_is_placed_and_all_before_it_is_judged(cli, fault, cause):
+    sound = f"{POD}---\n".encode() * 1000
+    done = cli("check", "-o", "json", cli.write("long.yaml", sound + fault + b"\n---\n" + sound),
+               status=2)
+    assert len([each for each in json.loads(done.stdout)["results"] if "allowed" in each]) == 1000
+    line = len(sound.splitlines()) + 1
+    assert f"long.yaml:{line}: " in done.stderr and cause in done.stderr
