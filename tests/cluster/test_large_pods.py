@@ -60,11 +60,13 @@ def test_a_stored_pod_with_17_mb_reviews_can_be_updated(cluster):
     assert_judged_on_update(cluster, "escaped")
 
 
-def test_600000_empty_projected_sources(cluster):
+def test_200000_empty_projected_sources(cluster):
+    """Three times as many can be stored, but a busy API server then times out. The blackbox tests
+    send those."""
     manifest = pod(container(gpus=1), name="projected", volumes=[
-        {"name": "many", "projected": {"sources": [{}] * 600_000}}])
+        {"name": "many", "projected": {"sources": [{}] * 200_000}}])
     stored = create(cluster, manifest).require()
-    assert len(stored["spec"]["volumes"][0]["projected"]["sources"]) == 600_000
+    assert len(stored["spec"]["volumes"][0]["projected"]["sources"]) == 200_000
     assert GPU_TOLERATION in stored["spec"]["tolerations"]
     assert_judged_on_update(cluster, "projected")
 
