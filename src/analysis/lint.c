@@ -3,6 +3,7 @@
 #include "analysis/lint/grants.h"
 #include "analysis/lint/profiles.h"
 #include "analysis/lint/settings.h"
+#include "analysis/lint/stand_ins.h"
 #include "analysis/lint/tenants.h"
 #include "base/arena.h"
 #include "base/glob.h"

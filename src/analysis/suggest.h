@@ -1,19 +1,7 @@
 /* The narrowest policy that, laid over another, would admit the pods seen. */
 #pragma once
 
-#include "engine/decision.h"
-#include "engine/scope.h"
-
-/* Set the first four. The rest are filled in as pods are covered. */
-struct suggestion {
-    const struct policy *policy;
-    enum mode least_mode;
-    bool any_image;
-    struct arena *arena; /* outlives the pods */
-    struct map drafts;
-    struct map watchers; /* for each namespace, a set of images */
-    struct map needs;    /* for each namespace, what its tenant entries must allow */
-};
+#include "analysis/suggest/context.h"
 
 /* Covers the violations and hiding of a pod or claim that was decided with these facts. Returns a
  * sentence for each violation that nothing can name. */

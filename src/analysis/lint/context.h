@@ -1,8 +1,8 @@
 /* What lint's checks share: their findings, and what they know of the policy's sets and files. */
 #pragma once
 
-#include "analysis/lint/stand_ins.h"
 #include "base/text.h"
+#include "policy/policy.h"
 
 struct finding {
     const char *check; /* a stable name, such as "expired-grant" */

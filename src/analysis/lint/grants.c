@@ -1,5 +1,6 @@
 #include "analysis/lint/grants.h"
 
+#include "analysis/lint/stand_ins.h"
 #include "analysis/root_grant.h"
 #include "engine/grants.h"
 

@@ -1,5 +1,6 @@
 #include "analysis/lint/profiles.h"
 
+#include "analysis/lint/stand_ins.h"
 #include "base/arena.h"
 #include "base/glob.h"
 #include "engine/gpu.h"

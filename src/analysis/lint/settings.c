@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "analysis/lint/stand_ins.h"
 #include "base/glob.h"
 #include "engine/gpu.h"
 

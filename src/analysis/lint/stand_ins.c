@@ -1,6 +1,5 @@
 #include "analysis/lint/stand_ins.h"
 
-#include "analysis/lint/context.h"
 #include "base/arena.h"
 #include "base/glob.h"
 #include "engine/rules/rule.h"

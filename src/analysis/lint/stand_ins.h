@@ -2,9 +2,8 @@
  * for each of the set's names, patterns and selectors. */
 #pragma once
 
+#include "analysis/lint/context.h"
 #include "engine/scope.h"
-
-struct lint;
 
 struct stand_in {
     const char *name;                  /* or a pattern, which matches its own text */

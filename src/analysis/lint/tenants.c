@@ -2,6 +2,7 @@
 
 #include "analysis/lint/amount.h"
 #include "analysis/lint/settings.h"
+#include "analysis/lint/stand_ins.h"
 #include "base/arena.h"
 #include "engine/rules/rule.h"
 #include "k8s/selector.h"

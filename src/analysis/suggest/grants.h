@@ -1,7 +1,7 @@
 /* The narrowest grants for the pods seen, and the profiles that some of them need. */
 #pragma once
 
-#include "analysis/suggest.h"
+#include "analysis/suggest/context.h"
 
 /* Covers all of the decision's violations, and its hiding. Returns as suggestion_cover does. */
 struct list grants_draft(struct suggestion *suggestion, const char *namespace,

@@ -1,7 +1,7 @@
 /* Tenant entries that raise a limit, or lengthen a list, just enough for the pods seen. */
 #pragma once
 
-#include "analysis/suggest.h"
+#include "analysis/suggest/context.h"
 
 /* Whether an entry for the namespace can admit the violation, and name what it admits exactly. */
 bool tenants_can_admit(const char *namespace, const struct violation *violation);
