@@ -12,8 +12,10 @@ from support.server import Server, patched
 REVIEW = ROOT / "tests/data/reviews/job-gpu-pod.json"
 TEAMS = 200
 NAMESPACES = 1000
+RESTRICTED = {"runAsNonRoot": True, "allowPrivilegeEscalation": False,
+              "capabilities": {"drop": ["ALL"]}, "seccompProfile": {"type": "RuntimeDefault"}}
 
-Case = namedtuple("Case", "policy route server body")
+Case = namedtuple("Case", "policy pod route server body")
 shared = contextlib.ExitStack()
 
 
@@ -48,17 +50,22 @@ def labels(number):
     return {"team": f"team-{number % TEAMS}", "stage": "research", "cost-centre": str(number)}
 
 
-def cases_of(name, server, folder):
+def cases_of(policy, pod, server, folder):
     """/validate is sent the pod as /mutate left it."""
     review = json.loads(REVIEW.read_text())
     request = review["request"]
-    request["object"] = patched(request["object"], server.review("/mutate", review))
-    assert review != json.loads(REVIEW.read_text())
-    verdict = server.review("/validate", review)
-    assert verdict["allowed"] and "warnings" not in verdict, verdict
-    mutated = folder / f"{name}.json"
-    mutated.write_text(json.dumps(review, separators=(",", ":")))
-    return [Case(name, "/mutate", server, REVIEW), Case(name, "/validate", server, mutated)]
+    spec = request["object"]["spec"]
+    if pod == "Restricted":
+        for container in spec["initContainers"] + spec["containers"]:
+            container["securityContext"] = RESTRICTED
+    for route in "mutate", "validate":
+        body = folder / f"{policy}-{pod}-{route}.json"
+        body.write_text(json.dumps(review, separators=(",", ":")))
+        answer = server.review(f"/{route}", review)
+        assert answer["allowed"] and "warnings" not in answer, answer
+        assert ("patch" in answer) == (route == "mutate")
+        request["object"] = patched(request["object"], answer)
+        yield Case(policy, pod, f"/{route}", server, body)
 
 
 def require_limit_by_label(server):
@@ -85,4 +92,6 @@ def serving(binary, folder, **options):
             binary, folder, ["default", "multi-tenant", guarded_policy()],
             [*flags, *cluster.watch_flags(folder)], **options) as guarded:
         require_limit_by_label(guarded)
-        yield cases_of("default", plain, folder) + cases_of("guard rails", guarded, folder)
+        yield [case for pod in ("plain", "Restricted")
+               for policy, server in (("default", plain), ("guard rails", guarded))
+               for case in cases_of(policy, pod, server, folder)]

@@ -7,7 +7,7 @@ from bench.cases import serving
 from support import tools
 from support.process import run
 
-REVIEWS = 200
+REVIEWS = 100
 
 # Each is a function, with all that it calls.
 PARTS = {"Parsing": "json_scan", "Deciding": "webhook_answer", "Answer": "response_write",
@@ -45,12 +45,13 @@ def profile(case, folder):
 
 
 def measure(binary, folder):
-    rows = [["Policy", "Route", *PARTS, "TLS, HTTP and the rest", "All", "Against default"]]
+    rows = [["Policy", "Pod", "Route", *PARTS, "TLS, HTTP and the rest", "All", "Against default"]]
     defaults = {}
     with serving(under_callgrind(binary, folder), folder) as cases:
         for case in cases:
             total, *parts = profile(case, folder)
             counts = (*parts, total - sum(parts), total)
-            rows.append([case.policy, case.route, *(f"{round(each, -3):,.0f}" for each in counts),
-                         f"{total / defaults.setdefault(case.route, total):.2f}"])
+            rows.append([case.policy, case.pod, case.route,
+                         *(f"{round(each, -3):,.0f}" for each in counts),
+                         f"{total / defaults.setdefault((case.pod, case.route), total):.2f}"])
     return rows

@@ -12,7 +12,7 @@ from support.process import Daemon, free_port, run
 from support.server import memory_of, patched
 
 HERE = Path(__file__).parent
-ROUNDS = 15
+ROUNDS = 11
 SECONDS = 1
 
 
@@ -78,14 +78,15 @@ def measure(binary, folder):
         opa_rounds, *case_rounds = zip(*([load(*target, client_cpu) for target in targets]
                                          for _ in range(ROUNDS)))
 
-        rows = [["Server", "Route", "Reviews a second", "Times OPA", "Cost against default",
-                 "CPU time a review", "OPA's is this many times", "Against default", "Peak memory"],
-                row(["OPA " + run(opa, "version").stdout.split()[1], "/mutate"], peer.process,
-                    opa_rounds, None, None)]
+        rows = [["Program", "Pod", "Route", "Reviews a second", "Times OPA", "Against default",
+                 "CPU time a review", "Times OPA", "Against default", "Peak memory"],
+                row(["OPA " + run(opa, "version").stdout.split()[1], "plain", "/mutate"],
+                    peer.process, opa_rounds, None, None)]
         defaults = {}
         for case, rounds in zip(cases, case_rounds):
             assert case.server.metrics()["gpugate_log_lines_dropped_total"] == 0
-            rows.append(row([f"gpugate, {case.policy}", case.route], case.server.process, rounds,
-                            opa_rounds if case is cases[0] else None, defaults.get(case.route)))
-            defaults.setdefault(case.route, rounds)
+            rows.append(row([f"gpugate, {case.policy}", case.pod, case.route], case.server.process,
+                            rounds, opa_rounds if case is cases[0] else None,
+                            defaults.get((case.pod, case.route))))
+            defaults.setdefault((case.pod, case.route), rounds)
         return rows
