@@ -10,7 +10,7 @@ from support.pods import container, pod, review
 from support.process import run
 from support.server import Server
 
-SOURCE = ("CMakeLists.txt", "cmake", "packaging", "policies", "src")
+SOURCE = ("CMakeLists.txt", "chart", "cmake", "packaging", "policies", "src")
 DELIVERED = ("share/man/man1/gpugate.1*", "share/bash-completion/completions/gpugate",
              "share/gpugate/policy.schema.json")
 
