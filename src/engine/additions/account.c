@@ -59,7 +59,8 @@ static void drop_pull_secret(struct edit *edit, const struct list *matches)
 static void keep_token_out(struct edit *edit)
 {
     const json_t *spec = edit->pod->spec;
-    if (*edit->pod->path || !text_is(member_text(spec, "serviceAccount"), DEFAULT_ACCOUNT) ||
+    if (*edit->pod->path || !text_is(member_text(spec, "serviceAccountName"), DEFAULT_ACCOUNT) ||
+        !text_is(member_text(spec, "serviceAccount"), DEFAULT_ACCOUNT) ||
         member(spec, "automountServiceAccountToken"))
         return;
     JSON_EACH (volume, member(spec, "volumes"))
