@@ -1,7 +1,9 @@
-"""Pools and run time, with the real scheduler and kubelet. gpugate runs on loopback.
+"""Pools, run time and Restricted, with the real scheduler and kubelet. gpugate runs on loopback.
 
 The real node is labelled as a T4. The H100 is only a Node object: pods are bound to it, and wait.
 """
+
+import re
 
 import pytest
 
@@ -11,6 +13,7 @@ from support import pods
 from support.chart_pods import SLEEP, container, path_of, pod
 from support.node import NAME, NodeCluster
 from support.pods import GPU, PRODUCT, pinned_to
+from support.policies import grant, profile
 from support.process import eventually, wait_for
 
 ANY_TAINT = [{"operator": "Exists"}]
@@ -18,7 +21,12 @@ SLEEPING = container(gpus=1, command=SLEEP)
 POLICY = {"tenants": [{"namespaces": ["students"], "gpuPool": {PRODUCT: ["Tesla-T4"]}},
                       {"namespaces": ["research"], "gpuPool": {PRODUCT: ["H100"]}},
                       {"namespaces": ["notebooks"], "gpuPool": {PRODUCT: ["Tesla-T4"]},
-                       "maxGPURuntime": "5s"}]}
+                       "maxGPURuntime": "5s"},
+                      {"namespaces": ["confined"], "rules": {"restricted": "enforce"}}],
+          "profiles": [profile("defaults", {"namespaces": ["confined"], "containers": "all"},
+                               restrictedDefaults=True)],
+          "grants": [grant("rdma", "capabilities", "runAsNonRoot", namespace="confined",
+                           account="default", containers=["rdma-*"], capabilities=["IPC_LOCK"])]}
 
 
 @pytest.fixture(scope="module")
@@ -90,3 +98,21 @@ def test_a_pod_is_ended_at_its_run_time_and_a_deployment_replaces_it(cluster):
     wait_for(lambda: {"DeadlineExceeded", None} <= {
         each["status"].get("reason") for each in pods_of(cluster, "notebooks", "notebook")},
         "an ended pod beside its replacement")
+
+
+def test_a_plain_pod_runs_confined_and_only_root_can_use_a_granted_capability(cluster):
+    def reporting(name, **fields):
+        return container(name, command=["/bin/busybox", "cat", "/proc/self/status"], **fields)
+
+    locking = {"capabilities": {"add": ["IPC_LOCK"]}}
+    logs = cluster.run_pod(pod(
+        reporting("plain"), reporting("rdma-user", securityContext=locking),
+        reporting("rdma-root", securityContext={**locking, "runAsUser": 0}),
+        nodeSelector={PRODUCT: "Tesla-T4"}), "confined")
+    seen = {name: [int(re.search(rf"^{key}:\s+(\w+)", log, re.MULTILINE)[1], base)
+                   for key, base in (("Uid", 10), ("NoNewPrivs", 10), ("Seccomp", 10),
+                                     ("CapBnd", 16), ("CapEff", 16))]
+            for name, log in logs.items()}
+    ipc_lock = 1 << 14
+    assert seen == {"plain": [1000, 1, 2, 0, 0], "rdma-user": [1000, 1, 2, ipc_lock, 0],
+                    "rdma-root": [0, 1, 2, ipc_lock, ipc_lock]}
