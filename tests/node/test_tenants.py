@@ -22,6 +22,9 @@ POLICY = {"tenants": [{"namespaces": ["students"], "gpuPool": {PRODUCT: ["Tesla-
                       {"namespaces": ["research"], "gpuPool": {PRODUCT: ["H100"]}},
                       {"namespaces": ["notebooks"], "gpuPool": {PRODUCT: ["Tesla-T4"]},
                        "maxGPURuntime": "5s"},
+                      # So that a GPU pod may name its node, and the kubelet is what stops it.
+                      *({"namespaces": [name], "rules": {"gpuBypass": "ignore"}}
+                        for name in ("students", "research")),
                       {"namespaces": ["confined"], "rules": {"restricted": "enforce"}}],
           "profiles": [profile("defaults", {"namespaces": ["confined"], "containers": "all"},
                                restrictedDefaults=True)],
