@@ -26,8 +26,9 @@ static void warn_if_unknown(struct edit *edit, const struct container *container
     const struct policy *policy = edit->scope->policy;
     struct list names = container_resource_names(container);
     LIST_EACH (const char, name, &names)
-        if (text_starts(name, "nvidia.com/") && container_amount(container, name) > 0 &&
-            !gpu_is_wanted(policy, edit->pod, container)) {
+        if (text_starts(name, "nvidia.com/") && container_amount(container, name) > 0) {
+            if (gpu_is_wanted(policy, edit->pod, container))
+                return;
             list_add(&edit->decision->notices,
                      text_format("%s is hidden from the GPUs, as %s is not known to be one. If it "
                                  "is, ask an admin to list it in gpuResources.",

@@ -95,3 +95,9 @@ def test_the_shares_of_several_containers_add_up(server):
     annotations = {f"nvidia.com/container.{name}.gpu-memory.request": "1Gi" for name in "abc"}
     assert server.admit(pod(*map(container, "abc"), annotations=annotations, **KAI)).refusals == [
         "gpuLimit"]
+
+
+def test_a_share_beside_thousands_of_other_names_is_within_the_memory_limit(webhook):
+    names = {f"nvidia.com/card{number}": "1" for number in range(4000)}
+    server = webhook("default", "hami")
+    assert server.admit(pod(limited("app", {**names, "nvidia.com/gpumem": "1"}))).allowed

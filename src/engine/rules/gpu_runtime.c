@@ -27,14 +27,11 @@ static bool cannot_hold_deadline(const struct pod *pod)
     return *pod->path && !text_is(restarts, "Never") && !text_is(restarts, "OnFailure");
 }
 
-static void check_grace(struct inspection *inspection, const struct container *container,
-                        const json_t *holder, const char *prefix)
+static void check_grace(struct inspection *inspection, const char *longest,
+                        const struct container *container, const json_t *holder, const char *prefix)
 {
     json_int_t seconds = json_integer_value(member(holder, GRACE));
-    const char *longest = seconds > GRACE_ALWAYS_ALLOWED
-                              ? longest_for(inspection->scope, inspection->requester)
-                              : NULL;
-    if (!longest)
+    if (seconds <= GRACE_ALWAYS_ALLOWED)
         return;
     int64_t most = duration_seconds(longest);
     most = most > GRACE_MAX ? GRACE_MAX : most < GRACE_ALWAYS_ALLOWED ? GRACE_ALWAYS_ALLOWED : most;
@@ -45,18 +42,11 @@ static void check_grace(struct inspection *inspection, const struct container *c
                         (long long)seconds, longest, (long long)most));
 }
 
-static void check_probes(struct inspection *inspection, const struct container *container)
-{
-    check_grace(inspection, container, member(container->json, "livenessProbe"), "livenessProbe");
-    check_grace(inspection, container, member(container->json, "startupProbe"), "startupProbe");
-}
-
-static void check_deadline(struct inspection *inspection)
+static void check_deadline(struct inspection *inspection, const char *longest)
 {
     const struct pod *pod = inspection->pod;
-    const char *longest = longest_for(inspection->scope, inspection->requester);
     const json_t *deadline = member(pod->spec, DEADLINE);
-    if (!longest || (deadline && json_integer_value(deadline) <= duration_seconds(longest)))
+    if (deadline && json_integer_value(deadline) <= duration_seconds(longest))
         return;
     bool will_get_one = inspection->is_mutated && cannot_hold_deadline(pod);
     if (!deadline && (pod->is_part || will_get_one))
@@ -75,8 +65,15 @@ static void check_deadline(struct inspection *inspection)
 
 static void check(struct inspection *inspection)
 {
-    check_deadline(inspection);
-    check_grace(inspection, NULL, inspection->pod->spec, "spec");
+    static const char *const probes[] = {"livenessProbe", "startupProbe", NULL};
+    const char *longest = longest_for(inspection->scope, inspection->requester);
+    if (!longest)
+        return;
+    check_deadline(inspection, longest);
+    check_grace(inspection, longest, NULL, inspection->pod->spec, "spec");
+    POD_EACH_CONTAINER (container, inspection->pod)
+        for (const char *const *probe = probes; *probe; probe++)
+            check_grace(inspection, longest, container, member(container->json, *probe), *probe);
 }
 
 static void mend(struct edit *edit)
@@ -93,8 +90,5 @@ static void mend(struct edit *edit)
         patch_set(edit->patch, edit->spec, DEADLINE, json_integer(duration_seconds(longest)));
 }
 
-const struct rule rule_gpu_runtime = {.check_pod = check,
-                                      .check_container = check_probes,
-                                      .mend = mend,
-                                      .needs_setting = true,
-                                      .remedy = "Set it no higher"};
+const struct rule rule_gpu_runtime = {
+    .check_pod = check, .mend = mend, .needs_setting = true, .remedy = "Set it no higher"};

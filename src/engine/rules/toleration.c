@@ -12,9 +12,16 @@ static bool is_for_any_pod(const char *taint, const json_t *toleration)
             text_is(member_text(toleration, "effect"), "NoExecute"));
 }
 
+static const char *identify(const json_t *toleration)
+{
+    return text_format("%s %s %s %s", member_text(toleration, "key"),
+                       member_text(toleration, "operator"), member_text(toleration, "value"),
+                       member_text(toleration, "effect"));
+}
+
 /* Anyone can name a DaemonSet as a pod's owner, so that counts only for what is already stored. */
-static bool is_for_daemon(const struct inspection *inspection, const char *taint,
-                          const json_t *toleration)
+static bool is_for_daemon(const struct inspection *inspection, bool has_daemon_owner,
+                          const char *taint, const json_t *toleration, struct map *stored)
 {
     static const char *const taints[] = {"disk-pressure", "pid-pressure", "unschedulable",
                                          "network-unavailable", NULL};
@@ -23,10 +30,11 @@ static bool is_for_daemon(const struct inspection *inspection, const char *taint
         return false;
     if (text_is(user, kind_find(NULL, "apps", "DaemonSet")->controller))
         return true;
-    return text_is(member_text(object_controller(inspection->pod->json), "kind"), "DaemonSet") &&
-           (text_is(user, "system:kube-controller-manager") || inspection->is_stored ||
-            (inspection->old &&
-             json_holds(member(inspection->old->spec, "tolerations"), toleration)));
+    if (inspection->old && set_add(stored, ""))
+        JSON_EACH (old, member(inspection->old->spec, "tolerations"))
+            set_add(stored, identify(old));
+    return has_daemon_owner && (text_is(user, "system:kube-controller-manager") ||
+                                inspection->is_stored || map_get(stored, identify(toleration)));
 }
 
 /* The admission plugin ExtendedResourceToleration adds one for each such resource. */
@@ -62,9 +70,7 @@ static void report(struct inspection *inspection, const json_t *toleration, size
 {
     const char *key = member_text(toleration, "key");
     struct violation *violation = rule_report(
-        inspection, NULL, text_format("spec.tolerations[%zu]", index),
-        text_format("%s %s %s %s", key, member_text(toleration, "operator"),
-                    member_text(toleration, "value"), member_text(toleration, "effect")),
+        inspection, NULL, text_format("spec.tolerations[%zu]", index), identify(toleration),
         text_format("tolerates %s, %s", *key ? text_quote(key) : "every taint",
                     rule_list_allows(SETTING_TOLERATIONS, allowed)));
     violation->item = *key ? key : "*";
@@ -75,13 +81,15 @@ static void report(struct inspection *inspection, const json_t *toleration, size
 static void check_tolerations(struct inspection *inspection)
 {
     const struct pod *pod = inspection->pod;
-    struct map resources = {0};
+    bool has_daemon_owner = text_is(member_text(object_controller(pod->json), "kind"), "DaemonSet");
+    struct map resources = {0}, stored = {0};
     struct list matches = {0};
     bool knows_matches = false;
     JSON_EACH (toleration, member(pod->spec, "tolerations")) {
         const char *key = member_text(toleration, "key");
         const char *taint = text_starts(key, NODE_TAINT) ? key + strlen(NODE_TAINT) : "";
-        if (is_for_any_pod(taint, toleration) || is_for_daemon(inspection, taint, toleration) ||
+        if (is_for_any_pod(taint, toleration) ||
+            is_for_daemon(inspection, has_daemon_owner, taint, toleration, &stored) ||
             is_for_resource(pod, key, &resources))
             continue;
         const json_t *allowed = scope_setting(inspection->scope, SETTING_TOLERATIONS);
