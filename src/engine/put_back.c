@@ -75,6 +75,21 @@ static bool fits(const struct place *place)
             (!holder || (place->key ? json_is_object(holder) : json_is_array(holder))));
 }
 
+/* The API server adds a runtime class's tolerations and node selector to a new pod. No record names
+ * them, and no update may drop either. */
+static void put_back_scheduling(struct edit *edit, const struct pod *old)
+{
+    const struct place *list = place_member(edit->spec, "tolerations");
+    const json_t *items = member(old->spec, "tolerations");
+    struct shortfall shortfall = {0};
+    JSON_EACH (item, items)
+        put_back_item(edit->patch,
+                      &(struct standing){place_item(list, item_at), json_whole(item), items},
+                      &shortfall);
+    patch_fill(edit->patch, place_member(edit->spec, "nodeSelector"),
+               json_whole(member(old->spec, "nodeSelector")));
+}
+
 void put_back_additions(struct edit *edit, const struct pod *old, const struct map *lines)
 {
     struct list found = record_find(edit, old, lines);
@@ -90,6 +105,11 @@ void put_back_additions(struct edit *edit, const struct pod *old, const struct m
         else
             put_back_item(edit->patch, lost, &shortfall);
     }
+    LIST_EACH (const struct standing, lost, &found)
+        if (text_is(lost->field->key, "runtimeClassName") && !*old->path) {
+            put_back_scheduling(edit, old);
+            break;
+        }
 }
 
 void put_back_removals(struct edit *edit, const struct pod *old)

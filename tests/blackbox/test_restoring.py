@@ -45,3 +45,13 @@ def test_a_toleration_that_no_profile_gave_is_not_put_back(webhook):
 def test_an_exempt_update_is_left_alone(webhook, stored):
     assert not webhook("default").admit(with_spec(stored, tolerations=[OWN]), "kube-system",
                                         old=stored).changed
+
+
+def test_what_came_with_our_runtime_class_is_put_back(webhook):
+    """The API server adds a RuntimeClass's `scheduling`, of which the author's manifest knows
+    nothing."""
+    server = webhook("default", {"profiles": [profile("class", runtimeClassName="sandbox")]})
+    sent = server.admit(gpu_pod(tolerations=[OWN], nodeSelector={"own": "1"})).pod
+    old = with_spec(sent, tolerations=[OWN, GPU_TOLERATION, SPOT],
+                    nodeSelector={"own": "1", "sandbox": "yes"})
+    assert server.admit(with_spec(sent, tolerations=[OWN]), old=old).pod == old
