@@ -195,9 +195,8 @@ void templates_mutate(struct scope *scope, const struct kind *kind, json_t *obje
             if (template->pod)
                 map_put(&job.old_pods, template->path, template->pod);
     }
-    /* A second call finds the first one's. `kubectl replace` drops it. */
-    bool has_own = member(member(member(object, "metadata"), "annotations"), ANNOTATION_ADDED);
-    read_record(&job, has_own ? object : old_object);
+    read_record(&job, old_object); /* `kubectl replace` drops it */
+    read_record(&job, object);     /* a second call finds the first one's */
     /* An object inside another can change no more than the outer one. */
     struct list templates = workload_templates(kind, object, &scope->policy->kinds);
     LIST_EACH (const struct template, template, &templates)
