@@ -111,7 +111,9 @@ json_t *suggestion_document(const struct suggestion *suggestion)
     struct list namespaces = map_sorted_keys(&suggestion->needs);
     LIST_EACH (const char, namespace, &namespaces)
         JSON_EACH (entry, tenants_write(suggestion, namespace))
-            json_array_append(tenants, named(&naming, entry, namespace, "in-use"));
+            json_array_append(tenants, member(entry, "disabled")
+                                           ? entry
+                                           : named(&naming, entry, namespace, "in-use"));
 
     naming = naming_begin(suggestion->policy, "profiles");
     namespaces = map_sorted_keys(&suggestion->watchers);

@@ -183,3 +183,15 @@ def test_what_an_earlier_policy_added_lifts_nothing(cli):
     new = {"maxGPURuntime": "8h", "gpuPool": {"model": ["t4"]}, "allowedPriorityClasses": [],
            "allowedTolerations": [], "requiredLabels": {"tier": {"value": "b"}}}
     assert not any(suggest(cli, new, [stored])[0].values())
+
+
+@pytest.mark.parametrize("entry, is_dropped", [
+    ({}, True), ({"expires": "2999-01-01"}, True), (TEAMS, False), ({"namespaces": ["te*"]}, False),
+    ({"maxGPURuntime": "1h"}, False), ({"rules": {"hostPath": "warn"}}, False),
+    ({"gpuLimits": {GPU: 1, MIG: 1}}, False), ({"gpuLimits": {GPU: 1}}, True)], ids=str)
+def test_an_entry_that_is_wholly_replaced_is_dropped(cli, entry, is_dropped):
+    site = {"tenants": [{"name": "small", **TEAM, "maxGPUsPerPod": 1, **entry}]}
+    suggested, policies = suggest(cli, site, [gpus(2)])
+    assert ({"disabled": True} in suggested["tenants"]) == is_dropped
+    assert verdicts(cli, policies, [gpus(3)]) == [False]
+    cli("lint", "--strict", policies=policies)

@@ -214,6 +214,28 @@ static void entry_set(json_t *entry, enum setting_id id, const char *key, json_t
                     json_is_null(value) ? json_string("none") : value);
 }
 
+static const char *place_of(const struct tenant *layer, size_t at)
+{
+    return text_format("%09zu %s", layer->pods ? at : 0, layer->last_day);
+}
+
+/* Whether the layer would do nothing beside `entry`, and has a name by which to drop it. */
+static bool is_replaced(const struct tenant *layer, const json_t *entry, const char *namespace)
+{
+    if (!entry || !layer->origin || !node_get(layer->origin, "name") || layer->sets_modes ||
+        !layer->sets_settings)
+        return false;
+    struct list namespaces = node_texts(layer->origin, "namespaces");
+    bool is_said = namespaces.count == 1 && text_is(list_at(&namespaces, 0), namespace);
+    for (enum setting_id id = 0; id < SETTING_COUNT; id++) {
+        const json_t *own = layer->settings.json[id], *theirs = member(entry, setting_keys[id]);
+        is_said &= !own || (theirs && !json_is_null(own));
+        MEMBER_EACH (key, value, own)
+            is_said &= setting_is_whole[id] || member_exists(theirs, key);
+    }
+    return is_said;
+}
+
 /* No entry for the whole namespace follows a layer that was raised, or that one would have been
  * met. So those can all come first, and be joined. */
 static void write_limits(json_t *entries, const struct needs *needs, const char *namespace)
@@ -228,12 +250,14 @@ static void write_limits(json_t *entries, const struct needs *needs, const char 
             json_t *value = slot->raised[layer_at] ? slot->raised[layer_at] : value_in(layer, slot);
             if (!is_overlaid || !value)
                 continue;
-            const char *place =
-                text_format("%09zu %s", layer->pods ? layer_at : 0, layer->last_day);
+            const char *place = place_of(layer, layer_at);
             map_add(&placed, place, entry_new(namespace, layer->pods, layer->last_day));
             entry_set(map_get(&placed, place), slot->id, slot->key, value);
         }
     }
+    LIST_EACH (const struct tenant, layer, &needs->layers)
+        if (is_replaced(layer, map_get(&placed, place_of(layer, layer_at)), namespace))
+            json_array_append_new(entries, json_pack("{sssb}", "name", layer->name, "disabled", 1));
     struct list places = map_sorted_keys(&placed);
     LIST_EACH (const char, place, &places)
         json_array_append(entries, map_get(&placed, place));
