@@ -94,7 +94,7 @@ static enum restart restart_of(const struct audit_finding *finding, const struct
     if (next->refusing)
         return RESTART_REFUSED;
     return finding->rule < RULE_COUNT && next->breaks[finding->rule] ? RESTART_STAYS
-                                                                     : RESTART_MENDS;
+                                                                     : finding->restart;
 }
 
 static void join_alike(struct list *findings)

@@ -61,15 +61,43 @@ static void keep_entry(struct entry *entry, const struct replicas *replicas)
     arena_switch(own);
 }
 
+static bool hiding_would_mend(const struct decision *decision, const struct violation *violation)
+{
+    if (violation->rule != RULE_GPU_BYPASS || !violation->container || !violation->item ||
+        !text_is(violation->item, VISIBLE_DEVICES))
+        return false;
+    LIST_EACH (const struct container, exposed, &decision->hidden)
+        if (exposed->number == violation->container->number)
+            return true;
+    return false;
+}
+
+/* Only an enforced rule adds what a pod lacks. A trial is silent on what enforcing would add. */
 static void find_violations(struct entry *entry)
 {
-    LIST_EACH (const struct violation, violation, &entry->decision.violations)
-        audit_findings_add(&entry->findings,
-                           (struct audit_finding){FINDING_VIOLATION, violation->rule,
-                                                  violation->mode, violation->field,
-                                                  violation->message});
-    entry->counts.violations = entry->decision.violations.count;
-    entry->counts.refused_pods = !entry->decision.allowed;
+    const struct decision *decision = &entry->decision;
+    LIST_EACH (const struct violation, violation, &decision->violations) {
+        if (entry->audit->policy->is_trial &&
+            (violation->is_mendable || hiding_would_mend(decision, violation)))
+            continue;
+        bool stays = violation->is_mendable && violation->mode != MODE_ENFORCE;
+        audit_findings_add(
+            &entry->findings,
+            (struct audit_finding){FINDING_VIOLATION, violation->rule, violation->mode,
+                                   violation->field, violation->message,
+                                   .restart = stays ? RESTART_STAYS : RESTART_MENDS});
+        entry->counts.violations++;
+    }
+    entry->counts.refused_pods = !decision->allowed;
+}
+
+/* By address, as a profile may have the name of a rule. */
+static bool waits_for_enforcing(const char *cause)
+{
+    for (enum rule_id rule = 0; rule < RULE_COUNT; rule++)
+        if (cause == rule_names[rule])
+            return true;
+    return cause == setting_keys[SETTING_HIDE_GPUS];
 }
 
 /* The causes of the patch. Our annotations alone are nothing that a pod lacks. */
@@ -77,7 +105,8 @@ static void find_lacks(struct entry *entry)
 {
     struct map causes = {0};
     LIST_EACH (const struct change, change, &entry->decision.patch.changes)
-        if (!text_is(change->cause, CAUSE_GPUGATE))
+        if (!text_is(change->cause, CAUSE_GPUGATE) &&
+            !(entry->audit->policy->is_trial && waits_for_enforcing(change->cause)))
             set_add(&causes, change->cause);
     entry->counts.unmutated_pods = causes.values.count > 0;
     if (causes.values.count)

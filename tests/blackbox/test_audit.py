@@ -348,3 +348,17 @@ def test_a_long_run_shows_progress_on_a_terminal(cli):
         process.stdin.close()
         assert re.search(rf"\r +\rgpugate: policy .*\n{sent} pods audited",
                          shown.decode() + read_screen(screen), re.S)
+
+
+@pytest.mark.parametrize("lax, restarts", [
+    ("trial", {}),
+    ({"rules": {"gpuPool": "warn", "gpuRuntime": "audit"}},
+     {"gpuPool": "stays", "gpuRuntime": "stays", "gpuBypass": "mends"})], ids=["trial", "modes"])
+def test_no_restart_is_advised_for_what_only_enforcing_adds(cli, lax, restarts):
+    policies = ["default", {"gpuPool": {"model": ["t4"]}, "maxGPURuntime": "8h"}, lax]
+    found = audit(cli, [stored(pod(container(gpus=1), container("sidecar")))], policies,
+                  status=None)
+    assert {each["rule"]: each["restart"] for each in found["violations"]} == restarts
+    assert found["namespaces"][0]["violations"] == len(restarts)
+    assert [each["lacks"] for each in found["unmutated"]] == [
+        ["gpu", "hideUnrequestedGPUs"] if restarts else ["gpu"]]
