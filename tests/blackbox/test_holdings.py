@@ -223,3 +223,12 @@ def test_sums_do_not_overflow(usage):
 def test_bad_input_gives_no_total(cli, bad, cause):
     done = cli("usage", cli.write("dump.yaml", bad), status=2)
     assert cause in done.stderr and done.stdout == ""
+
+
+def test_a_namespace_past_a_new_gpu_quota_is_named_before_it_holds(usage):
+    def notes(total):
+        found = usage(CLUSTER, policies=["default", {"gpuQuota": {GPU: total}}])["notes"]
+        return [each for each in found if "created again" in each]
+    assert notes(5) == [f'vision: its pods ask for 6 "{GPU}" and gpuQuota is 5, so not all could '
+                        "be created again"]
+    assert notes(6) == []

@@ -122,6 +122,12 @@ static void compare_with_policy(const struct usage *usage, struct usage_namespac
         const struct usage_quota *stored = map_get(&namespace->row.quotas, name);
         if (!is_gpu(usage->policy, name))
             continue;
+        json_int_t asked = json_integer_value(member(namespace->asked, name));
+        if (asked > json_integer_value(count))
+            list_add(&namespace->notes,
+                     text_format("its pods ask for %" JSON_INTEGER_FORMAT " %s and gpuQuota is "
+                                 "%" JSON_INTEGER_FORMAT ", so not all could be created again",
+                                 asked, text_quote(name), json_integer_value(count)));
         if (!usage->knows_quotas)
             limit(namespace, (struct usage_quota){name, json_integer_value(count), UNCOUNTED});
         else if (!stored || stored->hard > json_integer_value(count))
