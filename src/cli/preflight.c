@@ -42,15 +42,17 @@ static bool read_cluster(struct run *run, const struct arguments *arguments, boo
     return reader_run(&run->reader, arguments);
 }
 
-/* Grants pasted after an earlier stop must not be replaced by these. */
-static const char *free_file_name(const struct policy *policy)
+/* The chart lays its files last, in order of name, and the last tenant entry wins. So this one must
+ * follow them all, those that were pasted after an earlier stop too. No name has a letter past z.
+ */
+static const char *last_file_name(const struct policy *policy)
 {
-    struct buffer places = {0};
-    LIST_EACH (const struct node, document, &policy->documents)
-        buffer_format(&places, "%s\n", node_place(document));
+    const struct node *last = list_at(&policy->documents, policy->documents.count - 1);
+    const char *slash = last ? strrchr(last->file, '/') : NULL;
     const char *name = "preflight.yaml";
-    for (int number = 2; strstr(buffer_text(&places), name); number++)
-        name = text_format("preflight-%d.yaml", number);
+    for (const char *prefix = "z"; slash && strcmp(name, slash + 1) <= 0;
+         prefix = text_format("z%s", prefix))
+        name = text_format("%s-preflight.yaml", prefix);
     return name;
 }
 
@@ -76,7 +78,7 @@ static void print_stop(const struct preflight *preflight)
            "# namespace gets it, and it ends with the images named. A namespace that the cluster\n"
            "# needs in order to start, such as the network plugin's, is better listed under\n"
            "# exempt.namespaces. To go ahead without this check, use " WAY_ROUND ".\n%s",
-           yaml_block(json_pack("{s{s{so}}}", "policy", "files", free_file_name(suggestion->policy),
+           yaml_block(json_pack("{s{s{so}}}", "policy", "files", last_file_name(suggestion->policy),
                                 file)));
 }
 

@@ -61,6 +61,16 @@ def test_what_it_prints_makes_the_next_try_pass(start, preflight):
     preflight({"policy": {"files": {**values["policy"]["files"], **more}}})
 
 
+def test_a_raised_limit_follows_the_file_that_set_it(start, preflight):
+    files = {"team.yaml": {"tenants": [
+        {"name": "small", "namespaces": [NAMESPACE], "maxGPUsPerPod": 1}]}}
+    for gpus in 2, 3:
+        start("Deployment", pod(container(gpus=gpus), name=f"needs-{gpus}"))
+        printed = preflight({"policy": {"files": files}}, status=1).stdout
+        files.update(yaml.safe_load(printed)["policy"]["files"])
+        preflight({"policy": {"files": files}})
+
+
 def test_it_passes_where_nothing_would_be_refused(start, preflight):
     start("Deployment", EXPORTER)
     preflight({"policy": {"presets": ["default", "permissive"]}})
