@@ -75,7 +75,9 @@ static void take(void *context, const struct manifest *manifest)
 
 static void take_listed(void *context, json_t *object)
 {
-    take(context, &(struct manifest){"cluster", 0, object});
+    struct reader *reader = context;
+    reader->has_namespaced |= *member_text(member(object, "metadata"), "namespace") != '\0';
+    take(reader, &(struct manifest){"cluster", 0, object});
 }
 
 static bool read_cluster(void *context, struct kube *kube, struct error *error)
@@ -132,6 +134,9 @@ bool reader_run(struct reader *reader, const struct arguments *arguments)
     }
     progress_clear(&reader->progress);
     fflush(stdout);
+    if (reader->is_cluster && reader->namespace && !reader->has_namespaced)
+        fprintf(stderr, "gpugate: note: nothing was found in namespace %s; is that its name?\n",
+                text_quote(reader->namespace));
     struct list names = {0};
     LIST_EACH (const struct unlisted, unlisted, &reader->unlisted)
         list_add(&names, unlisted->name);

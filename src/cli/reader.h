@@ -27,6 +27,7 @@ struct reader {
     void (*take)(void *context, const struct manifest *manifest);
     void (*fail)(void *context, const struct error *error); /* after it is printed and counted */
 
+    bool has_namespaced; /* whether the cluster gave an object of any namespace */
     bool is_cluster;
     const char *namespace; /* that --namespace names, or NULL */
     time_t now;

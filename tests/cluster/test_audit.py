@@ -192,3 +192,10 @@ def test_a_kind_that_cannot_be_listed_is_named_and_is_no_pass(cluster, gpugate, 
     changes = cli("diff", "--from", "none", "-o", "json", *flags, status=2).stdout
     assert "CronJob.batch" in json.loads(changes)["notListed"]
     assert "rootAccess" not in json.loads(cli("audit", "-o", "json", *flags).stdout)
+
+
+@pytest.mark.parametrize("command", ["audit", "check", "usage", "suggest", "diff --from none"])
+def test_a_misspelt_namespace_does_not_pass_in_silence(live, command):
+    assert 'nothing was found in namespace "adited"' in live(
+        *command.split(), "-n", "adited").stderr
+    assert "nothing was found" not in live(*command.split(), "-n", "audited", status=None).stderr
