@@ -202,9 +202,9 @@ static struct list join_items(struct diff *diff, const struct list *items)
     return joined;
 }
 
-static void add_items(struct list *items, const struct owners *owners, const struct list *some)
+static void add_items(struct list *items, const struct owners *owners)
 {
-    LIST_EACH (const struct owner, owner, some) {
+    LIST_EACH (const struct owner, owner, &owners->all) {
         const struct owner *top = owners_top(owners, owner);
         bool lacks_item = owner->outlook != NULL;
         for (const struct replicas *each = owner->replicas; each; each = each->next) {
@@ -220,8 +220,7 @@ static void add_items(struct list *items, const struct owners *owners, const str
 struct list diff_items(struct diff *diff)
 {
     struct list items = {0};
-    add_items(&items, &diff->owners, &diff->owners.workloads.values);
-    add_items(&items, &diff->owners, &diff->owners.others);
+    add_items(&items, &diff->owners);
     if (items.count)
         qsort((void *)items.items, items.count, sizeof *items.items, by_effect);
     return join_items(diff, &items);

@@ -7,16 +7,36 @@
 #define RECENT_REPLICAS 8
 #define TITLE_MAX 1024
 
-static const char *key_of(const char *namespace, const char *api_version, const char *kind,
-                          const char *name)
+static size_t group_length(const struct owner *owner)
 {
-    int group = strchr(api_version, '/') ? (int)strcspn(api_version, "/") : 0;
-    return text_format("%s/%.*s/%s/%s", namespace, group, api_version, kind, name);
+    return strchr(owner->api_version, '/') ? strcspn(owner->api_version, "/") : 0;
 }
 
-static const char *key_of_owner(const struct owner *owner)
+static bool is_same(const struct owner *a, const struct owner *b)
 {
-    return key_of(owner->namespace, owner->api_version, owner->kind, owner->name);
+    return text_is(a->name, b->name) && text_is(a->namespace, b->namespace) &&
+           text_is(a->kind, b->kind) && group_length(a) == group_length(b) &&
+           strncmp(a->api_version, b->api_version, group_length(a)) == 0;
+}
+
+static uint64_t mix(uint64_t hash, const char *text)
+{
+    for (; *text; text++)
+        hash = (hash ^ hash >> 32 ^ (uint8_t)*text) * 0x9e3779b97f4a7c15U;
+    return hash + 1;
+}
+
+/* Where the owner is, or belongs. Each bit of a hash chooses a branch, which takes two pointers an
+ * owner; a map would take more than the owner itself. The seed is an address, which the tenants who
+ * choose the names do not know. */
+static struct owner **find(const struct owners *owners, const struct owner *wanted)
+{
+    uint64_t hash =
+        mix(mix(mix((uintptr_t)owners->arena, wanted->namespace), wanted->kind), wanted->name);
+    struct owner **place = (struct owner **)&owners->tree;
+    for (; *place && !is_same(*place, wanted); hash <<= 1)
+        place = &(*place)->branches[hash >> 63];
+    return place;
 }
 
 static struct owner identify(const json_t *object)
@@ -35,22 +55,20 @@ static struct owner identify_controller(const json_t *object)
                           member_text(reference, "uid")};
 }
 
-/* With no key it cannot be found again, and takes less memory. */
-static struct owner *keep(struct owners *owners, struct owner seen, const char *key)
+/* With no place it cannot be found again. */
+static struct owner *keep(struct owners *owners, struct owner seen, struct owner **place)
 {
-    struct owner *owner = key ? map_get(&owners->workloads, key) : NULL;
-    if (owner)
-        return owner;
+    if (place && *place)
+        return *place;
     struct arena *own = arena_switch(owners->arena);
-    owner = ARENA_NEW(struct owner);
+    struct owner *owner = ARENA_NEW(struct owner);
     *owner = (struct owner){
         set_keep(&owners->texts, seen.namespace), set_keep(&owners->texts, seen.api_version),
         set_keep(&owners->texts, seen.kind), text_copy(seen.name, strlen(seen.name)),
         owners->drops_uids ? "" : text_copy(seen.uid, strlen(seen.uid))};
-    if (key)
-        map_put(&owners->workloads, key, owner);
-    else
-        list_add(&owners->others, owner);
+    list_add(&owners->all, owner);
+    if (place)
+        *place = owner;
     arena_switch(own);
     return owner;
 }
@@ -58,7 +76,7 @@ static struct owner *keep(struct owners *owners, struct owner seen, const char *
 static struct owner *keep_controller(struct owners *owners, const json_t *object)
 {
     struct owner seen = identify_controller(object);
-    return object_controller(object) ? keep(owners, seen, key_of_owner(&seen)) : NULL;
+    return object_controller(object) ? keep(owners, seen, find(owners, &seen)) : NULL;
 }
 
 static const char *keep_text(struct owners *owners, const char *text)
@@ -102,7 +120,7 @@ void owners_add_workload(struct owners *owners, const json_t *workload,
                          const struct decision *preview, const void *outlook)
 {
     struct owner seen = identify(workload);
-    struct owner *owner = keep(owners, seen, key_of_owner(&seen));
+    struct owner *owner = keep(owners, seen, find(owners, &seen));
     /* Manifests can hold one name twice, as in two overlays, and neither may hide the other. */
     if (owner->is_read)
         owner = keep(owners, seen, NULL);
@@ -123,7 +141,7 @@ void owners_add_workload(struct owners *owners, const json_t *workload,
 bool owners_have_template(const struct owners *owners, const json_t *pod)
 {
     struct owner seen = identify_controller(pod);
-    const struct owner *owner = map_get(&owners->workloads, key_of_owner(&seen));
+    const struct owner *owner = *find(owners, &seen);
     return object_controller(pod) && owner && has_containers(owner, containers_of(pod));
 }
 
@@ -160,8 +178,8 @@ static const struct owner *controller_of(const struct owners *owners, const stru
         return owner->controller;
     struct arena_mark mark = arena_mark();
     const struct owner *named =
-        map_get(&owners->workloads, key_of(owner->namespace, owner->api_version, kind,
-                                           text_copy(owner->name, (size_t)(dash - owner->name))));
+        *find(owners, &(struct owner){owner->namespace, owner->api_version, kind,
+                                      text_copy(owner->name, (size_t)(dash - owner->name))});
     arena_rewind(mark);
     return named;
 }

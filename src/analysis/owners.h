@@ -16,6 +16,7 @@ struct owner {
     const char *name;
     const char *uid; /* "" if unknown */
 
+    struct owner *branches[2]; /* in the tree by which it is found */
     struct owner *controller;
     struct replicas *replicas; /* of the pods that name it as their controller */
     const void *outlook;       /* of its templates; NULL if none could be judged */
@@ -38,8 +39,8 @@ struct owners {
     struct arena *arena;
     bool drops_uids; /* set it to save memory */
 
-    struct map workloads;
-    struct list others; /* struct owner: bare pods, and workloads whose name came twice */
+    struct list all;    /* struct owner */
+    struct owner *tree; /* all but bare pods, and workloads whose name came twice */
     struct map texts;
 };
 
