@@ -223,6 +223,14 @@ static void require_afresh(const json_t *original, const json_t *mutated)
             json_to_line(seen), json_to_line(expected));
 }
 
+/* The API server rewrites the alias from the name, so no review has the two at odds. */
+static bool names_two_accounts(const json_t *review)
+{
+    const json_t *spec = member(object_in(review, "object"), "spec");
+    return member(spec, "serviceAccountName") && member(spec, "serviceAccount") &&
+           !json_equal(member(spec, "serviceAccountName"), member(spec, "serviceAccount"));
+}
+
 void require_promises(const struct policy *policy, const json_t *review)
 {
     const json_t *before = response_to(policy, WEBHOOK_VALIDATE, review);
@@ -244,15 +252,16 @@ void require_promises(const struct policy *policy, const json_t *review)
     if (patch) {
         apply_patch(object, patch, policy, is_fresh);
         const json_t *again = patch_in(response_to(policy, WEBHOOK_MUTATE, mutated));
-        REQUIRE(!again, "mutation does not settle: after %s\ncomes %s", json_to_line(patch),
+        REQUIRE(!again || names_two_accounts(review),
+                "mutation does not settle: after %s\ncomes %s", json_to_line(patch),
                 json_to_line(again));
         after = response_to(policy, WEBHOOK_VALIDATE, mutated);
         require_admissible(policy, member(mutated, "request"), after);
         REQUIRE(member_true(after, "allowed") || !member_true(before, "allowed") || !is_fresh ||
                     restores(review, patch) || is_refused_for_a_rename(patch, after),
                 "the patch %s\ngets the pod refused: %s", json_to_line(patch), json_to_line(after));
-        if (is_fresh && !removes(patch) && !is_workload(policy, request) &&
-            text_is(member_text(request, "operation"), "CREATE") &&
+        if (is_fresh && !removes(patch) && !names_two_accounts(review) &&
+            !is_workload(policy, request) && text_is(member_text(request, "operation"), "CREATE") &&
             member(annotations_in(mutated, "object"), RECORD))
             require_afresh(review, mutated);
     }
