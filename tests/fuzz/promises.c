@@ -206,8 +206,9 @@ static json_t *spec_under(const struct policy *policy, const json_t *review)
         (!has_record(review) && removes(patch)))
         return NULL;
     apply_patch(object, patch, policy, false);
-    /* The API server derives these from a class, and they go with it. */
-    static const char *const derived[] = {"overhead", "priority", "preemptionPolicy", NULL};
+    /* The API server derives these from a class or the account, and they go with it. */
+    static const char *const derived[] = {"overhead", "priority", "preemptionPolicy",
+                                          "serviceAccount", NULL};
     for (const char *const *key = derived; *key; key++)
         json_object_del(member(object, "spec"), *key);
     return as_stored(member(object, "spec"));
