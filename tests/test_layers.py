@@ -8,7 +8,7 @@ import pytest
 from support import ROOT
 
 # From the top down.
-LAYERS = ["cli", "control", "inventory", "webhook", "http", "tls", "kube", "admission", "analysis",
+LAYERS = ["cli", "control", "inventory", "webhook", "http", "tls", "api", "admission", "analysis",
           "engine", "policy", "k8s", "codec", "base"]
 
 

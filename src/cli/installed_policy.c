@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "api/objects.h"
 #include "codec/json.h"
 #include "k8s/selector.h"
-#include "kube/objects.h"
 #include "policy/files.h"
 #include "policy/presets.h"
 

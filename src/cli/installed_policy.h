@@ -2,7 +2,7 @@
  * volumes of its Deployment. */
 #pragma once
 
-#include "kube/client.h"
+#include "api/client.h"
 
 struct installed {
     const char *deployment;   /* "namespace/name" */

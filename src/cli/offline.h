@@ -1,10 +1,10 @@
 /* What the commands that serve nothing share: their policy, and the namespaces' labels. */
 #pragma once
 
+#include "api/client.h"
 #include "base/file.h"
 #include "cli/command.h"
 #include "cli/input/manifests.h"
-#include "kube/client.h"
 
 /* clang-format off */
 #define FLAGS_CLUSTER \

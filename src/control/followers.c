@@ -1,8 +1,8 @@
 #include "control/followers.h"
 
+#include "api/follow.h"
 #include "base/thread.h"
 #include "codec/json.h"
-#include "kube/follow.h"
 
 /* Past this the collection is listed again, which forgets all that has gone. */
 #define SEEN_MEMORY_MAX (64 * MIB)

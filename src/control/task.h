@@ -3,11 +3,11 @@
 #pragma once
 
 #include "analysis/registration.h"
+#include "api/objects.h"
 #include "base/arena.h"
 #include "base/log.h"
 #include "engine/scope.h"
 #include "http/prometheus.h"
-#include "kube/objects.h"
 
 /* On everything that the writer makes. */
 #define MANAGED_BY_LABEL "app.kubernetes.io/managed-by"

@@ -1,9 +1,9 @@
 #include "control/worker.h"
 
+#include "api/follow.h"
 #include "base/clock.h"
 #include "base/thread.h"
 #include "control/followers.h"
-#include "kube/follow.h"
 
 #define PASS_MEMORY_MAX (512 * MIB)
 #define REST_SECONDS_MIN 0.1

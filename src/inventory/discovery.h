@@ -1,7 +1,7 @@
 /* Where a cluster serves a kind. */
 #pragma once
 
-#include "kube/request.h"
+#include "api/request.h"
 
 /* Set `kube`. It remembers the server's answers, in the running arena. */
 struct discovery {

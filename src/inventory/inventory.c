@@ -1,10 +1,10 @@
 #include "inventory/inventory.h"
 
+#include "api/objects.h"
 #include "base/arena.h"
 #include "codec/json.h"
 #include "inventory/discovery.h"
 #include "k8s/workload.h"
-#include "kube/objects.h"
 
 const struct inventory_kind inventory_pods = {"", "Pod", .plural = "pods", .is_required = true};
 const struct inventory_kind inventory_claim_templates = {"resource.k8s.io",

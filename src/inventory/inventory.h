@@ -1,8 +1,8 @@
 /* Reads every object of some kinds from a cluster: a page at a time, and one object in memory. */
 #pragma once
 
+#include "api/client.h"
 #include "k8s/kind.h"
-#include "kube/client.h"
 
 /* A kind to list. The cluster is asked where it serves a group that has a dot; any other group is
  * Kubernetes' own, at v1, and needs `plural` and `is_cluster_wide`. */

@@ -1,8 +1,8 @@
 /* Reviews that wait for a namespace which the cache lacks, and the thread that asks for it. */
 #pragma once
 
+#include "api/objects.h"
 #include "http/exchange.h"
-#include "kube/objects.h"
 #include "webhook/namespace_cache.h"
 
 /* Well within a webhook's timeout: past that, one that fails open would admit the pod. */

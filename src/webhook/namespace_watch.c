@@ -1,9 +1,9 @@
 #include "webhook/namespace_watch.h"
 
+#include "api/follow.h"
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/thread.h"
-#include "kube/follow.h"
 
 #define SILENCE_SECONDS 15
 #define LOG_SECONDS 10

@@ -1,4 +1,4 @@
-#include "kube/plugin.h"
+#include "api/plugin.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* From what a caller asks about to a URL, and from an answer to a value or an error. */
 #pragma once
 
-#include "kube/client.h"
+#include "api/client.h"
 
 /* An object or a collection. Every part is escaped on its way into the URL, and a name that could
  * lead elsewhere, such as ".." or "a/b", is an error. Parts that do not apply are NULL. */

@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "kube/config.h"
+#include "api/config.h"
 
 /* Set `config`; leave the rest zero. */
 struct kube_credentials {

@@ -1,4 +1,4 @@
-#include "kube/follow.h"
+#include "api/follow.h"
 
 #include <sys/param.h>
 #include <sys/random.h>

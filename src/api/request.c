@@ -1,4 +1,4 @@
-#include "kube/request.h"
+#include "api/request.h"
 
 #include <curl/curl.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "kube/objects.h"
+#include "api/objects.h"
 
 #include <string.h>
 

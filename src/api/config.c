@@ -1,4 +1,4 @@
-#include "kube/config.h"
+#include "api/config.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
  * or a conflict from other causes. The error of a 403 is the server's, which names the right. */
 #pragma once
 
-#include "kube/request.h"
+#include "api/request.h"
 
 /* Room for a resourceVersion. */
 #define KUBE_VERSION_SIZE 128

@@ -3,7 +3,7 @@
 
 #include <time.h>
 
-#include "kube/config.h"
+#include "api/config.h"
 
 /* A token, or a certificate and its key in PEM, or both. What is absent is "". */
 struct kube_credential {

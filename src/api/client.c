@@ -1,6 +1,6 @@
 /* libcurl is driven from here, and its callback only copies bytes. Nothing that can abandon a job
  * therefore ever runs inside the library. */
-#include "kube/client.h"
+#include "api/client.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -11,9 +11,9 @@
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "api/credentials.h"
 #include "base/arena.h"
 #include "base/clock.h"
-#include "kube/credentials.h"
 
 /* A machine that restarts says nothing to its clients. Only a probe shows that a watch is dead. */
 #define KEEPALIVE_SECONDS 2L

@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-#include "kube/config.h"
+#include "api/config.h"
 
 #define KUBE_TIMEOUT_SECONDS 60
 

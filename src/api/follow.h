@@ -1,7 +1,7 @@
 /* Keeps up with a collection: lists it, watches it, and starts over when it must. */
 #pragma once
 
-#include "kube/objects.h"
+#include "api/objects.h"
 
 /* A watch lasts up to this long, so a server that has fallen silent is noticed within this plus
  * the client's timeout, and a healthy one confirms at least this often. */

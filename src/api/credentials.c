@@ -1,4 +1,4 @@
-#include "kube/credentials.h"
+#include "api/credentials.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -6,8 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "api/plugin.h"
 #include "base/file.h"
-#include "kube/plugin.h"
 
 static void forget(FILE **held)
 {
