@@ -19,7 +19,7 @@ static bool runs_new_code(const struct pod *pod, const struct pod *old)
 /* A stored pod's replacement names a node only if its author did. */
 static bool is_new(enum occasion occasion, const struct pod *pod)
 {
-    if (occasion == OCCASION_RESTART)
+    if (pod && occasion == OCCASION_RESTART)
         return !*member_text(pod->spec, "nodeName") ||
                pod_author(pod, (const char *[]){"f:spec", "f:nodeName", NULL}) == BY_AUTHOR;
     return occasion == OCCASION_CREATE || occasion == OCCASION_PREVIEW;

@@ -130,7 +130,7 @@ const char *quantity_spell_milli(int64_t milli, bool in_units)
     const char *suffix = "";
     for (size_t i = 0; in_units && i < sizeof suffixes / sizeof *suffixes; i++) {
         int64_t unit = quantity_value(json_string(text_format("1%s", suffixes[i].name)));
-        if (amount % unit == 0 && amount / unit < least) {
+        if (unit > 1 && amount % unit == 0 && amount / unit < least) {
             least = amount / unit;
             suffix = suffixes[i].name;
         }
