@@ -13,16 +13,20 @@ from support.pods import GPU, PRODUCT, container, workload
 
 HARD = f"requests.{GPU}"
 MIG = "nvidia.com/mig-1g.5gb"
-CLUSTER = [
-    node("n1", {GPU: 8, "cpu": 64}, {PRODUCT: "A100"}), node("n2", {GPU: 4}, {PRODUCT: "T4"}),
-    node("n3", {GPU: 4}, {PRODUCT: "T4"}, unschedulable=True),
-    holder("small", 1, "n2", hours=3), holder("small", 2, None), holder("plain", 0),
-    holder("vision", 4, hours=10), holder("vision", 2, "n2", hours=1), holder("speech", 2, hours=5),
-    holder("speech", 8, status={"phase": "Succeeded"}),
-    quota("vision", {HARD: 8}), quota("speech", {HARD: 2}), quota("idle", {HARD: 4}),
-    *(thing("Namespace", name, labels=labels) for name, labels in {
-        "vision": {"team": "ai"}, "speech": {"team": "ai"}, "idle": {"team": "ops"},
-        "small": None}.items())]
+
+
+def cluster():
+    """Made anew for each test, since its pods' hours count from now."""
+    return [
+        node("n1", {GPU: 8, "cpu": 64}, {PRODUCT: "A100"}), node("n2", {GPU: 4}, {PRODUCT: "T4"}),
+        node("n3", {GPU: 4}, {PRODUCT: "T4"}, unschedulable=True),
+        holder("small", 1, "n2", hours=3), holder("small", 2, None), holder("plain", 0),
+        holder("vision", 4, hours=10), holder("vision", 2, "n2", hours=1),
+        holder("speech", 2, hours=5), holder("speech", 8, status={"phase": "Succeeded"}),
+        quota("vision", {HARD: 8}), quota("speech", {HARD: 2}), quota("idle", {HARD: 4}),
+        *(thing("Namespace", name, labels=labels) for name, labels in {
+            "vision": {"team": "ai"}, "speech": {"team": "ai"}, "idle": {"team": "ops"},
+            "small": None}.items())]
 
 
 @pytest.fixture
@@ -38,7 +42,7 @@ def columns(items, *keys):
 
 
 def test_the_table(cli):
-    assert cli("usage", cli.write("dump.yaml", *CLUSTER)).stdout == """\
+    assert cli("usage", cli.write("dump.yaml", *cluster())).stdout == """\
 NAMESPACE  GPUS  WAITING  PODS  GPU-HOURS  QUOTA  MODELS
 vision        6        0     2         42    6/8  A100 (4), T4 (2)
 speech        2        0     1         10    2/2  A100 (2)
@@ -53,7 +57,7 @@ T4         8     3     1  and 4 on nodes that are cordoned or not ready
 
 
 def test_a_terminal_gets_bars_and_one_screen(cli):
-    cli.write("dump.yaml", *CLUSTER, *(quota(f"more-{n}", {HARD: 1}) for n in range(30)))
+    cli.write("dump.yaml", *cluster(), *(quota(f"more-{n}", {HARD: 1}) for n in range(30)))
     shown = b""
     with cli.on_terminal("usage", "dump.yaml", NO_COLOR="1") as (_, screen):
         with contextlib.suppress(OSError):
@@ -64,23 +68,23 @@ def test_a_terminal_gets_bars_and_one_screen(cli):
 
 
 def test_json_is_the_same_in_any_order(usage):
-    answer = usage(CLUSTER)
+    answer = usage(cluster())
     assert answer["rows"][0] == {
         "group": "vision", "gpus": 6, "migSlices": 0, "shares": 0, "claimed": 0, "waiting": 0,
         "pods": 2, "quota": 8, "quotaUsed": 6, "quotas": {GPU: {"hard": 8, "used": 6}},
         "models": {"A100": 4, "T4": 2}, "gpuHours": pytest.approx(42, abs=2)}
     assert (answer["missing"], answer["notes"]) == ([], [])
-    shuffled = usage(random.Random(1).sample(CLUSTER, len(CLUSTER)))
+    shuffled = usage(random.Random(1).sample(cluster(), len(cluster())))
     for each in answer["rows"] + shuffled["rows"]:
         del each["gpuHours"]
     assert shuffled == answer
 
 
 def test_by_a_label(usage, cli):
-    assert columns(usage(CLUSTER, "--by=team")["rows"], "group", "gpus", "quota") == [
+    assert columns(usage(cluster(), "--by=team")["rows"], "group", "gpus", "quota") == [
         ("ai", 8, 10), (None, 1, None), ("ops", 0, 4)]
     unbounded = [thing("Namespace", "loose", labels={"team": "ai"}), holder("loose", 1)]
-    assert usage(CLUSTER + unbounded, "--by=team")["rows"][0]["quota"] is None
+    assert usage(cluster() + unbounded, "--by=team")["rows"][0]["quota"] is None
     assert '--by needs the labels of namespace "a"' in cli.error(
         "usage", "--by=team", cli.write("pods.yaml", holder("a", 1)))
 
@@ -227,7 +231,7 @@ def test_bad_input_gives_no_total(cli, bad, cause):
 
 def test_a_namespace_past_a_new_gpu_quota_is_named_before_it_holds(usage):
     def notes(total):
-        found = usage(CLUSTER, policies=["default", {"gpuQuota": {GPU: total}}])["notes"]
+        found = usage(cluster(), policies=["default", {"gpuQuota": {GPU: total}}])["notes"]
         return [each for each in found if "created again" in each]
     assert notes(5) == [f'vision: its pods ask for 6 "{GPU}" and gpuQuota is 5, so not all could '
                         "be created again"]
