@@ -5,9 +5,7 @@
 
 static const char *namespace_of(const struct subject *subject)
 {
-    return subject->kind->traits & KIND_CLUSTER_WIDE
-               ? ""
-               : member_text(member(subject->object, "metadata"), "namespace");
+    return subject->kind->traits & KIND_CLUSTER_WIDE ? "" : object_namespace(subject->object);
 }
 
 struct facts subject_facts(const struct subject *subject)

@@ -9,14 +9,9 @@ struct suspect {
     size_t ready_pods;
 };
 
-static const char *namespace_of(const json_t *object)
-{
-    return member_text(member(object, "metadata"), "namespace");
-}
-
 static const char *key_of(const json_t *object, const char *kind, const char *name)
 {
-    return text_format("%s/%s/%s", namespace_of(object), kind, name);
+    return text_format("%s/%s/%s", object_namespace(object), kind, name);
 }
 
 static const char *key_of_workload(const struct subject *workload)
@@ -99,7 +94,7 @@ void preflight_confirm(struct preflight *preflight, const struct subject *worklo
     struct list rules = decision_refusing_rules(&next);
     if (rules.count == 0)
         return;
-    struct owner owner = {namespace_of(workload->object), "", workload->kind->name,
+    struct owner owner = {object_namespace(workload->object), "", workload->kind->name,
                           object_name(workload->object)};
     const char *title = owner_describe(&owner, suspect->ready_pods);
     keep_text(preflight, &preflight->blockers,

@@ -16,11 +16,6 @@ const char *kube_name(const json_t *object)
     return member_text(member(object, "metadata"), "name");
 }
 
-const char *kube_namespace(const json_t *object)
-{
-    return member_text(member(object, "metadata"), "namespace");
-}
-
 static json_t *exchange(struct kube *kube, const char *method, const struct kube_target *target,
                         const char *content_type, const json_t *body, struct error *error)
 {

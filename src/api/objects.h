@@ -38,6 +38,5 @@ bool kube_delete(struct kube *kube, const struct kube_target *target, const json
 /* Whether a write has just failed because its namespace is being deleted. */
 bool kube_namespace_is_going(const struct kube *kube, const struct error *error);
 
-/* An object's metadata.name and metadata.namespace, or "". */
+/* An object's metadata.name, or "". */
 const char *kube_name(const json_t *object);
-const char *kube_namespace(const json_t *object);

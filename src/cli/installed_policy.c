@@ -4,6 +4,7 @@
 
 #include "api/objects.h"
 #include "codec/json.h"
+#include "k8s/pod.h"
 #include "k8s/selector.h"
 #include "policy/files.h"
 #include "policy/presets.h"
@@ -56,7 +57,7 @@ static const json_t *find_deployment(struct kube *kube, const struct map *webhoo
         return NULL;
     struct map deployments = {0};
     JSON_EACH (item, items)
-        map_put(&deployments, text_format("%s/%s", kube_namespace(item), kube_name(item)), item);
+        map_put(&deployments, text_format("%s/%s", object_namespace(item), kube_name(item)), item);
     struct list names = map_sorted_keys(&deployments), called = map_sorted_keys(webhooks);
     const json_t *found = names.count <= 1    ? json_array_get(items, 0)
                           : called.count == 1 ? map_get(&deployments, list_at(&called, 0))
@@ -161,7 +162,7 @@ bool installed_policy_read(struct kube *kube, struct installed *installed, struc
         return false;
     const json_t *spec = member(member(member(deployment, "spec"), "template"), "spec");
     struct installation installation = {kube,
-                                        kube_namespace(deployment),
+                                        object_namespace(deployment),
                                         spec,
                                         json_array_get(member(spec, "containers"), 0),
                                         &installed->files,

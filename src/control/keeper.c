@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "codec/json.h"
+#include "k8s/pod.h"
 
 #define UNPROCESSABLE 422
 
@@ -69,7 +70,7 @@ static bool is_current(const struct keeper *keeper, const struct kept *kept, con
 static void take_object(void *context, json_t *object)
 {
     struct keeper *keeper = context;
-    const char *namespace = kube_namespace(object), *name = kube_name(object);
+    const char *namespace = object_namespace(object), *name = kube_name(object);
 
     /* Some servers ignore a field selector. */
     if (keeper->name ? !text_is(name, keeper->name)

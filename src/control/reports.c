@@ -3,6 +3,7 @@
 #include "codec/json.h"
 #include "control/keeper.h"
 #include "inventory/inventory.h"
+#include "k8s/pod.h"
 #include "k8s/workload.h"
 
 static json_t *build_report(const struct kept_kind *kind, const struct kept *report)
@@ -29,7 +30,7 @@ static void take(void *context, json_t *object)
 {
     struct run *run = context;
     const struct policy *policy = run->pass->policy;
-    const char *namespace = kube_namespace(object);
+    const char *namespace = object_namespace(object);
     struct subject subject = {
         kind_find(&policy->kinds, object_group(object), member_text(object, "kind")), object,
         member(run->inventory.labels, namespace), run->audit.now};

@@ -4,6 +4,7 @@
 #include "base/arena.h"
 #include "codec/json.h"
 #include "inventory/discovery.h"
+#include "k8s/pod.h"
 #include "k8s/workload.h"
 
 const struct inventory_kind inventory_pods = {"", "Pod", .plural = "pods", .is_required = true};
@@ -68,7 +69,7 @@ static void take_item(void *context, json_t *object)
 {
     struct listing *listing = context;
     const struct inventory *inventory = listing->inventory;
-    const char *namespace = kube_namespace(object);
+    const char *namespace = object_namespace(object);
     if (inventory->labels && *namespace && !listing->target.namespace &&
         !member(inventory->labels, namespace)) {
         struct arena *own = arena_switch(listing->arena);

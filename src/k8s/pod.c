@@ -89,6 +89,11 @@ const char *object_name(const json_t *object)
     return member_text(metadata, *member_text(metadata, "name") ? "name" : "generateName");
 }
 
+const char *object_namespace(const json_t *object)
+{
+    return member_text(member(object, "metadata"), "namespace");
+}
+
 /* The API server has settled this for a pod, but not for a template or a manifest. */
 const char *spec_account(const json_t *spec)
 {

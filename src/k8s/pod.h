@@ -64,6 +64,9 @@ struct pod *pod_without_ephemeral(const struct pod *pod);
 /* The name of any object, or else its generateName, or else "". */
 const char *object_name(const json_t *object);
 
+/* "" if it names none. */
+const char *object_namespace(const json_t *object);
+
 /* The account that a spec names, or "". */
 const char *spec_account(const json_t *spec);
 

@@ -52,8 +52,6 @@ static void add_pattern(struct namespace_index *index, const char *text, struct 
     struct pattern *pattern = ARENA_NEW(struct pattern);
     *pattern = (struct pattern){text, set};
     size_t length = strcspn(text, "*") < PREFIX_MAX ? strcspn(text, "*") : PREFIX_MAX;
-    list_add(&index->patterns, text);
-    list_add(&index->pattern_sets, set);
     list_add(map_list(&index->by_prefix, text_copy(text, length)), pattern);
     index->prefix_lengths |= (uint64_t)1 << length;
 }

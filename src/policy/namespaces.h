@@ -24,11 +24,9 @@ struct namespaces {
 /* Zero is empty. */
 struct namespace_index {
     size_t count;
-    struct map named;     /* struct namespaces, by name */
-    struct map by_name;   /* for each namespace, a list of the sets that name it */
-    struct list patterns; /* names with a star */
-    struct list pattern_sets;
-    struct map by_prefix;    /* the patterns again, by the text before their first star */
+    struct map named;        /* struct namespaces, by name */
+    struct map by_name;      /* for each namespace, a list of the sets that name it */
+    struct map by_prefix;    /* names with a star, by the text before their first one */
     uint64_t prefix_lengths; /* a bit for each */
     struct list selectors;   /* struct namespaces */
 

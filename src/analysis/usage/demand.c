@@ -70,14 +70,9 @@ void demand_count(json_t *counts, const char *key, int64_t more)
         json_object_set_new(counts, key, json_integer(more));
 }
 
-static const char *namespace_of(const json_t *object)
-{
-    return member_text(member(object, "metadata"), "namespace");
-}
-
 static struct held_claim *claim_named(struct usage *usage, const json_t *user, const char *name)
 {
-    const char *key = text_format("%s/%s", namespace_of(user), name);
+    const char *key = text_format("%s/%s", object_namespace(user), name);
     struct held_claim *claim = map_get(&usage->claims, key);
     struct arena *own = arena_switch(usage->arena);
     if (!claim)
@@ -175,7 +170,7 @@ bool usage_add_pod(struct usage *usage, json_t *object, struct error *error)
     if (!found.parts)
         return true;
     struct arena *own = arena_switch(usage->arena);
-    found.namespace = demand_namespace(usage, namespace_of(object));
+    found.namespace = demand_namespace(usage, object_namespace(object));
     found.namespace->has_deadlines |= member(pod->spec, "activeDeadlineSeconds") != NULL;
     struct held_pod *kept = ARENA_NEW(struct held_pod);
     *kept = found;
@@ -239,7 +234,7 @@ bool usage_add_claim(struct usage *usage, json_t *object, struct error *error)
                       "");
     }
     struct arena *own = arena_switch(usage->arena);
-    claim->namespace = demand_namespace(usage, namespace_of(object));
+    claim->namespace = demand_namespace(usage, object_namespace(object));
     arena_switch(own);
     return true;
 }

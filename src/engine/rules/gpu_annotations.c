@@ -33,9 +33,8 @@ static bool is_for_others(const struct scope *scope, const char *key)
         if (!glob_match(pattern, key))
             continue;
         is_listed = true;
-        JSON_EACH (user, users)
-            if (glob_match(json_string_value(user), scope->facts->user))
-                return false;
+        if (rule_list_matches(users, scope->facts->user))
+            return false;
     }
     return is_listed;
 }

@@ -90,7 +90,7 @@ static void check_label(struct inspection *inspection, const struct label *label
     size_t before = inspection->violations.count;
     bool selects = member_exists(pod_node_selector(pod), label->key);
     const char *selected = member_text(pod_node_selector(pod), label->key);
-    if (selects && !json_holds(label->values, json_string(selected)))
+    if (selects && !json_holds_text(label->values, selected))
         rule_would_allow(report(inspection, label,
                                 text_format("spec.nodeSelector[%s]", text_quote(label->key)),
                                 text_format("selects %s", text_quote(selected))),

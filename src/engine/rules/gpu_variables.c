@@ -49,7 +49,7 @@ bool gpu_variable_opens_devices(const struct policy *policy, const json_t *varia
     MEMBER_EACH (pattern, harmless, policy->gpu_variables)
         if (glob_match(pattern, name)) {
             is_listed = true;
-            is_excused &= json_holds(harmless, json_string(member_text(variable, "value")));
+            is_excused &= json_holds_text(harmless, member_text(variable, "value"));
         }
     if (is_listed && is_excused)
         return false;
